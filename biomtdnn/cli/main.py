@@ -11,14 +11,18 @@ from biomtdnn.cli import check, export, inference, reasons, terminology, trainin
 from biomtdnn.errors import BiomtdnnError
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="biomtdnn", description="Natural language inference on clinical text."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for group in (training, check, inference, reasons, export, terminology, vectors):
         group.add_commands(commands)
-    arguments = parser.parse_args(argv)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
     return guarded(lambda: arguments.run(arguments))
 
 

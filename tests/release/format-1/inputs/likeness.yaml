@@ -1,0 +1,1 @@
+{"type": "similarity", "splits": {"train": "likeness-train.jsonl", "dev": "likeness-dev.jsonl", "test": "likeness-test.jsonl"}}

@@ -1,0 +1,1 @@
+{"type": "ranking", "labels": ["off", "on"], "splits": {"train": "relevance-train.jsonl", "dev": "relevance-dev.jsonl", "test": "relevance-test.jsonl"}}

@@ -1,0 +1,1 @@
+{"type": "single", "labels": ["lung", "other"], "splits": {"train": "topic-train.jsonl", "dev": "topic-dev.jsonl", "test": "topic-test.jsonl"}}

@@ -1,0 +1,160 @@
+# The interface of the release at commit 4d7e392. Add to this file, and never take from it.
+exports: [BiomtdnnError, Explanation, Linker, Mention, Prediction, Predictor, Verdict, build_terminology, load,
+  open_linker, open_terminology, train]
+
+functions:
+  biomtdnn:load: >-
+    model, *, device=None, precision='fp32', terminology=None, accept_terminology=False, linker=None, data=None,
+    abstain_below=None
+  biomtdnn:train: config, *, linker=None, **overrides
+  biomtdnn:open_terminology: source, data=None
+  biomtdnn:build_terminology: >-
+    sources, out, *, relations='all', data=None, vocabularies=('SNOMEDCT_US',), definition_vocabularies=('all',),
+    language='ENG', semantic_types=(), keep_suppressed=False
+  biomtdnn:open_linker: terminology, linker=None, shorthand=None
+  biomtdnn:Linker.link: self, texts
+  biomtdnn:Predictor.predict: self, inputs, task=None
+  biomtdnn:Predictor.evaluate: self, task, split=None, *, head=None, data=None, location=None
+  biomtdnn:Predictor.explain: self, premise, hypothesis, task=None
+  biomtdnn:Predictor.verify: self, note, statements, task=None
+  biomtdnn.knowledge.linking.metamap:write_metamap_input: texts, stream
+
+records:
+  Prediction: label, probabilities, score=None, truncated=False
+  Explanation: >-
+    premise, hypothesis, task, prediction, without_knowledge=None, terminology=None, premise_concepts=(),
+    hypothesis_concepts=(), paths=(), paths_left_out=0, facts=()
+  Verdict: statement, label, conflicting, evidence, truncated=False
+  Mention: start, end, text, id, name, negated=False, uncertain=False, relative=False
+  Evidence: label, probability, start, end, text
+  ConceptPath: premise, hypothesis, distance, relation, words
+  Fact: start, end, text, meaning, source
+  Concept: id, name, synonyms=(), related_terms=(), definitions=(), categories=(), xrefs=()
+
+terminology:  # a method's parameters, or null for an attribute
+  {fingerprint: null, sources: null, graph: null, name: null, folder: null, concept: id, concepts: '', parents: id,
+   children: id, distance: 'a, b', distance_matrix: 'first_ids, second_ids', path: 'a, b', describe_path: 'a, b',
+   relation: 'a, b', index: id, id_at: index, name_at: index, __len__: '', __contains__: id}
+
+commands:
+  train CONFIG: {flags: [epochs=1 seed=2]}
+  ensemble A B --output FOLDER:
+    defaults: {precision: fp32, device: null}
+    flags: [--task T, --location P, --device cpu, --precision bf16, --data D, --terminology T, --accept-terminology,
+      --linker F]
+  leaderboard: {defaults: {runs: runs}, flags: [RUNS, --against S]}
+  list: {}
+  check TASK: {flags: [--terminology T, --data D, --location P, --json]}
+  predict MODEL FILE:
+    defaults: {precision: fp32, abstain_below: null}
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
+      --abstain-below 0.5, --output F, --format jsonl, --format csv, --format mediqa, --format glue,
+      --premise-column C, --hypothesis-column C, --id-column C, --split S, --location P]
+  evaluate MODEL TASK:
+    defaults: {precision: fp32}
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --split S,
+      --head H, --location P, --abstain-below 0.5]
+  explain MODEL PREMISE HYPOTHESIS:
+    defaults: {precision: fp32}
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --html F,
+      --json, --task T, --abstain-below 0.5]
+  verify MODEL NOTE -:
+    defaults: {precision: fp32}
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --prose,
+      --task T, --abstain-below 0.5]
+  export MODEL OUT --format hf: {flags: [--format onnx, --task T, --int8]}
+  terminology build A B --out DIR:
+    defaults: {relations: all}
+    flags: [--data D, --relations is-a, --vocabularies A B, --definition-vocabularies A B, --semantic-types A B,
+      --language SPA, --keep-suppressed]
+  terminology link TERMINOLOGY FILE: {flags: [--data D, --linker F, --shorthand F]}
+  terminology distance TERMINOLOGY A B: {flags: [--data D]}
+  terminology texts TASK: {flags: [--data D, --location P, --splits A B]}
+  vectors train A B --out FILE:
+    defaults: {seed: 0}
+    flags: [--seed 1, --start V, --dimension 9, --epochs 9, --min-count 9, --workers 9]
+  vectors project SOURCE TARGET --out FILE: {defaults: {seed: 0}, flags: [--seed 1]}
+
+config:
+  {name: null, data: null, locations: {}, model: mtdnn, encoder: null, init_from: null, inherit_head: auto,
+   pair_head: null, max_length: 512, dropout: null, hypothesis_only: false, hidden_size: 300, word_vectors: null,
+   max_words: 500000, terminology: null, accept_terminology: false, knowledge.method: paper,
+   knowledge.shuffled: false, knowledge.width: 128, knowledge.temperature: 1.0, knowledge.learning_rate: null,
+   knowledge.linker: null, knowledge.shorthand: null, definitions: null, definitions.bidirectional: true,
+   definitions.attention: true, definitions.per_concept: 1, definitions.max_length: 200, mixing.rule: proportional,
+   mixing.temperature: 2.0, mixing.cap: null, mixing.caps: {}, epochs: 5, patience: null, select_by: score,
+   batch_size: 32, accumulation: 1, optimizer: adamw, learning_rate: 5.0e-5, weight_decay: 0.01, warmup: 0.1,
+   decay: true, clip: 1.0, precision: auto, compile: false, seed: 1, calibrate: true, abstain_below: 0,
+   evaluate_test: true, checkpoint_steps: 1000, trackers: []}
+
+config choices:
+  model: [mtdnn, features, bicnn-mi, infersent, esim]
+  pair_head: [linear, san]
+  knowledge.method: [paper, facts]
+  mixing.rule: [proportional, temperature, uniform]
+  select_by: [score, loss]
+  optimizer: [adamw, adamax, adam, adagrad]
+  precision: [auto, fp32, bf16, fp16]
+
+configs: >-
+  bicnn-mi demo esim esim-definitions esim-knowledge features finetune-demo finetune-facts finetune-mednli
+  finetune-open hypothesis-only infersent infersent-knowledge open paper pretrain-demo pretrain-open pretrain-paper
+
+tasks: >-
+  check-covid clinical-fresh clinical-sample cola healthver healthver-sample mediqa-nli mednli mnli mnli-sample mqp
+  mrpc nli-new-protocols qnli qnli-binary qnli-sample qqp quora-sample rqe rte snli snli-sample sst2 stsb terms-pair
+  terms-ranking terms-similarity terms-single wnli
+
+task files:
+  - type: pair
+    name: own
+    description: Every key at once.
+    labels: [a, b]
+    aliases: {"0": a}
+    skip_labels: ["-"]
+    dropout: 0.2
+    quoting: false
+    allow_empty_text: true
+    metrics: [accuracy, f1, macro_f1, macro_precision, macro_recall, matthews]
+    columns: {first: p, second: h, label: l, id: i, group: g}
+    join: {file: a.csv, key: k, gives: first, file_key: j, pick: s}
+    splits:
+      train: a.csv
+      dev: [a.csv]
+      test: {files: a.csv, part: [0, 0.5], header: [p, h], labelled: false, hub: validation, size: 3}
+    data_subfolder: own
+    hub: {path: owner/name, name: part, revision: main}
+    url: https://example.org/own
+    checksums: {a.csv: "0000000000000000000000000000000000000000000000000000000000000000"}
+    how_to_get: Ask for it.
+    generator: terminology
+  - {type: single, labels: [a, b], splits: {train: a.csv}, metrics: [matthews, macro_f1]}
+  - {type: similarity, splits: {train: a.csv}, metrics: [pearson, spearman]}
+  - {type: ranking, labels: [a, b], splits: {train: a.csv}, metrics: [accuracy, mrr]}
+
+make:
+  demo: SET
+  test: ''
+  lint: ''
+  pretrain: RECIPE LAUNCH SET
+  finetune-mednli: MEDNLI SNOMED RECIPE SEEDS LAUNCH SET
+  paper-tables: MEDNLI MEDIQA SNOMED UMLS VECTORS RECIPE SEEDS LAUNCH SET
+  leaderboard: RUNS
+  bench: SET
+  results: ''
+
+scripts:  # each with the flags that its help must name
+  pretrain_mtl.py: ''
+  bench_export.py: ''
+  bench_predict.py: ''
+  bench_terminology.py: ''
+  bench_vectors.py: ''
+  biomedical_corpus.py: ''
+  compare_systems.py: ''
+  eval_demo.py: ''
+  eval_linker.py: --data --splits --output
+  eval_verify.py: --tune
+  probe.py: ''
+
+files: [.ci/run, configs/launch/cpu.yaml, configs/launch/multi-gpu.yaml, configs/launch/multi-node.yaml,
+  scripts/baselines_on_public_data.sh]
