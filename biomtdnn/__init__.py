@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from biomtdnn.inference.verification import Verdict
     from biomtdnn.knowledge.concepts import Linker, Mention
     from biomtdnn.knowledge.linking.choose import open_linker
-    from biomtdnn.knowledge.sources import build_terminology, open_terminology
+    from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
     from biomtdnn.training.recipes import train
 
 __all__ = [
@@ -34,7 +34,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("load", "Explanation", "Prediction", "Predictor", "Verdict"), "inference.predictor"),
     **dict.fromkeys(("Linker", "Mention"), "knowledge.concepts"),
-    **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.sources"),
+    **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.terminology.sources"),
     "open_linker": "knowledge.linking.choose",
     "train": "training.recipes",
 }

@@ -21,7 +21,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.locations import data_folder
+from biomtdnn.files.locations import data_folder
 
 CONCEPTS, EDGES, DESCRIPTIONS, RELATIONSHIP_ROWS = 370_000, 1_200_000, 1_700_000, 3_400_000
 PAIRS, QUERIES = 14_000, 2_000
@@ -154,14 +154,14 @@ def generate_umls(folder: Path, selected: int, others: int) -> None:
 
 
 def build(source: Path, out: Path, relations: Any = "all") -> None:
-    from biomtdnn.knowledge.sources import build_terminology
+    from biomtdnn.knowledge.terminology.sources import build_terminology
 
     build_terminology(source, out, relations=relations)
 
 
 def open_and_ask(folder: Path) -> None:
     from biomtdnn.knowledge.linking.choose import open_linker
-    from biomtdnn.knowledge.sources import open_terminology
+    from biomtdnn.knowledge.terminology.sources import open_terminology
 
     terminology = open_terminology(folder)
     open_linker(terminology).link([terminology.name_at(100)])
@@ -172,7 +172,7 @@ def race_networkx(folder: Path) -> dict[str, float]:
     """One call a pair on both sides, by id. networkx gets a plain undirected graph, its quickest kind."""
     import networkx as nx
 
-    from biomtdnn.knowledge.sources import open_terminology
+    from biomtdnn.knowledge.terminology.sources import open_terminology
 
     terminology = open_terminology(folder)
     graph = nx.Graph(terminology.graph.edges(keys=False))
@@ -199,7 +199,7 @@ def race_networkx(folder: Path) -> dict[str, float]:
 def link_pairs(folder: Path, file: Path) -> dict[str, float]:
     from biomtdnn.features.interaction import LinkedWords, interaction_matrix
     from biomtdnn.knowledge.linking.choose import open_linker
-    from biomtdnn.knowledge.sources import open_terminology
+    from biomtdnn.knowledge.terminology.sources import open_terminology
 
     terminology = open_terminology(folder)
     pairs = json.loads(file.read_text())

@@ -12,9 +12,9 @@ from pathlib import Path
 from eval_linker import SPLITS, read_pubtator
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.sources import open_terminology
-from biomtdnn.locations import data_folder
-from biomtdnn.storage import write_text
+from biomtdnn.files.locations import data_folder
+from biomtdnn.files.storage import write_text
+from biomtdnn.knowledge.terminology.sources import open_terminology
 
 
 def collect(data: Path) -> dict[str, list[str]]:

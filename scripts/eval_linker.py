@@ -13,10 +13,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import data_folder
 from biomtdnn.knowledge.concepts import Concept, Linker, Mention
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
-from biomtdnn.knowledge.sources import open_terminology
-from biomtdnn.locations import data_folder
+from biomtdnn.knowledge.terminology.sources import open_terminology
 
 SPLITS = {"train": "Training", "dev": "Development", "test": "Test"}
 TREES = ("C", "D", "F03")  # diseases, chemicals and mental disorders: what the corpus marks

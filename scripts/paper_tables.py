@@ -7,8 +7,8 @@ from pathlib import Path
 from biomtdnn.cli.main import guarded
 from biomtdnn.cli.training import is_main_process
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.storage import write_text
 from biomtdnn.reports.paper_tables import paper_tables
-from biomtdnn.storage import write_text
 from biomtdnn.training.config_files import parse_overrides
 from biomtdnn.training.paper_grid import Grid, Inputs
 

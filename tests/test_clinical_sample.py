@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from biomtdnn.locations import builtin_folder
+from biomtdnn.files.locations import builtin_folder
 
 PREMISES = {"train": 730, "dev": 219, "test": 80}
 LABELS = ["contradiction", "entailment", "neutral"]

@@ -50,9 +50,9 @@ def add_commands(commands: Any) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from biomtdnn.data.files import DataFile
     from biomtdnn.data.sources import local_files
     from biomtdnn.data.tasks import builtin_tasks, load_task
+    from biomtdnn.files.data_files import DataFile
 
     source, output, format = DataFile.at(arguments.file), arguments.output, _format(arguments)
     columns = {
@@ -98,7 +98,7 @@ def _format(arguments: argparse.Namespace) -> str:
 
 @contextlib.contextmanager
 def _writing(output: Path | None) -> Iterator[TextIO]:
-    from biomtdnn.storage import replacing
+    from biomtdnn.files.storage import replacing
 
     if output is None:
         yield sys.stdout

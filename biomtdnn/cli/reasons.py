@@ -36,9 +36,9 @@ def _explain(arguments: argparse.Namespace) -> None:
     if arguments.html and arguments.html.exists() and not arguments.html.is_file():
         raise BiomtdnnError(f"--html {arguments.html} must be an ordinary file.")
 
+    from biomtdnn.files.storage import write_text
     from biomtdnn.reports.explanation import as_text
     from biomtdnn.reports.explanation_page import as_page
-    from biomtdnn.storage import write_text
 
     model = open_model(arguments)
     explanation = model.explain(arguments.premise, arguments.hypothesis, arguments.task)
@@ -53,7 +53,7 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    from biomtdnn.inference.passages import split_statements
+    from biomtdnn.text.sentences import split_statements
 
     note = _read(arguments.note, "NOTE")
     statements = split_statements(_read(arguments.statements, "STATEMENTS"), wrapped=arguments.prose)
@@ -65,7 +65,7 @@ def _verify(arguments: argparse.Namespace) -> None:
 
 def _read(file: str, role: str) -> str:
     """Line ends are kept as they are, so that offsets point into the file's own text."""
-    from biomtdnn.inference.passages import MAX_TEXT
+    from biomtdnn.text.sentences import MAX_TEXT
 
     if Path(file).suffix.lower() in _NOT_PLAIN_TEXT:
         raise BiomtdnnError(f"{role} must be plain text, not {file}. For a table of pairs, use predict.")

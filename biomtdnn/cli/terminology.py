@@ -59,7 +59,7 @@ def add_commands(subparsers: Any) -> None:
 
 def _build(args: argparse.Namespace) -> None:
     from biomtdnn.knowledge.readers.umls import UmlsFilter
-    from biomtdnn.knowledge.sources import build_terminology
+    from biomtdnn.knowledge.terminology.sources import build_terminology
 
     filters = {key: value for key, value in vars(args).items() if key in asdict(UmlsFilter())}
     built = build_terminology(args.sources, args.out, relations=args.relations, data=args.data, **filters)
@@ -68,7 +68,7 @@ def _build(args: argparse.Namespace) -> None:
 
 def _link(args: argparse.Namespace) -> None:
     from biomtdnn.knowledge.linking.choose import open_linker
-    from biomtdnn.knowledge.sources import open_terminology
+    from biomtdnn.knowledge.terminology.sources import open_terminology
 
     lines = _lines(args.file)
     batch = list(islice(lines, _LINES_A_BATCH))  # a wrong file name is refused before a long build
@@ -98,7 +98,7 @@ def _lines(file: str) -> Iterator[str]:
 
 
 def _distance(args: argparse.Namespace) -> None:
-    from biomtdnn.knowledge.sources import open_terminology
+    from biomtdnn.knowledge.terminology.sources import open_terminology
 
     terminology = open_terminology(args.terminology, args.data)
     path = terminology.path(*args.ids)

@@ -95,7 +95,7 @@ def _show_examples(model: Path, pairs: Sequence[tuple[str, str]]) -> None:
 
 def _list(arguments: argparse.Namespace) -> None:
     from biomtdnn.data.tasks import builtin_tasks, load_task
-    from biomtdnn.locations import builtin_folder
+    from biomtdnn.files.locations import builtin_folder
     from biomtdnn.training.config_files import builtin_configs
 
     print("Tasks")

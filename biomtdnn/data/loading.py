@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from biomtdnn.data.examples import Example, Split
-from biomtdnn.data.rows import Row, plain_label, require_room
 from biomtdnn.data.sources import MissingData, open_rows
+from biomtdnn.data.tables.rows import Row, plain_label, require_room
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.files import DataFile
-from biomtdnn.data.rows import ID_NAMES, Wanted, column_names
-from biomtdnn.data.tables import read_table
+from biomtdnn.data.tables.rows import ID_NAMES, Wanted, column_names
+from biomtdnn.data.tables.tables import read_table
+from biomtdnn.files.data_files import DataFile
 
 log = logging.getLogger(__name__)
 

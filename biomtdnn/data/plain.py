@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from biomtdnn.data.files import STDIN, DataFile
-from biomtdnn.data.rows import ID_NAMES, Row, Wanted, column_names, plain_label, require_room
-from biomtdnn.data.tables import read_table
+from biomtdnn.data.tables.rows import ID_NAMES, Row, Wanted, column_names, plain_label, require_room
+from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.data_files import STDIN, DataFile
 
 # Label names are printed and saved with a model, so a column of notes must never be taken for them.
 MAX_LABELS = 50

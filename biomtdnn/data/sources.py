@@ -4,15 +4,15 @@ import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from biomtdnn.data.downloads import download
-from biomtdnn.data.files import DataFile, find_beside, find_within
 from biomtdnn.data.hub import hub_source, read_hub
-from biomtdnn.data.records import pick_fields
-from biomtdnn.data.rows import Row, Wanted, column_names
-from biomtdnn.data.tables import read_table
+from biomtdnn.data.tables.records import pick_fields
+from biomtdnn.data.tables.rows import Row, Wanted, column_names
+from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.tasks import Join, TaskSpec
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.locations import data_folder
+from biomtdnn.files.data_files import DataFile, find_beside, find_within
+from biomtdnn.files.downloads import download
+from biomtdnn.files.locations import data_folder
 
 
 class MissingData(BiomtdnnError):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from biomtdnn.data.files import DataFile
-from biomtdnn.data.rows import Row
+from biomtdnn.data.tables.rows import Row
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.locations import builtin_folder
+from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.locations import builtin_folder
 from biomtdnn.settings import Settings, read_yaml, suggestion
 
 if TYPE_CHECKING:

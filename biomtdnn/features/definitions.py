@@ -12,7 +12,7 @@ from biomtdnn.features.lexicon import Lexicon
 from biomtdnn.features.packing import Movable
 from biomtdnn.features.ragged import Ragged
 from biomtdnn.features.sequences import Sequences
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 
 @dataclass

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biomtdnn.knowledge.concepts import Mention
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 _WORD = re.compile(r"\w+")
 

@@ -15,7 +15,7 @@ from biomtdnn.features.reading import Coverage
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.features.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Linker
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 _CHUNK = 4096
 

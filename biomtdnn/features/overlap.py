@@ -9,11 +9,11 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
-from biomtdnn.data.cues import NEGATION
 from biomtdnn.data.examples import Example
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.reading import Reading, require_readable
-from biomtdnn.features.words import split_words
+from biomtdnn.text.cues import NEGATION
+from biomtdnn.text.words import split_words
 
 NAMES = (
     "hypothesis in premise",

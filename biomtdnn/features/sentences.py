@@ -19,7 +19,7 @@ from biomtdnn.features.sequences import Grid, Sequences
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.features.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Linker, Mention
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 _CHUNK = 4096
 

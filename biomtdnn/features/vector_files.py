@@ -12,8 +12,8 @@ from typing import IO
 import numpy as np
 from tqdm import tqdm
 
-from biomtdnn.data.files import DataFile
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.data_files import DataFile
 
 log = logging.getLogger(__name__)
 

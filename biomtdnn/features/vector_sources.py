@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from biomtdnn.data.downloads import download
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.vector_files import file_on_disk
-from biomtdnn.locations import data_folder
+from biomtdnn.files.downloads import download
+from biomtdnn.files.locations import data_folder
 
 GLOVE = "glove"
 _GLOVE_NAME = "glove.840B.300d"

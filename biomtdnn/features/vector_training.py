@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from biomtdnn.data.files import DataFile
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.vector_extra import require_gensim
 from biomtdnn.features.vector_files import MAX_DIMENSION, read_vectors
 from biomtdnn.features.vector_writing import check_destination, merged_order, write_vectors
-from biomtdnn.features.words import split_words
+from biomtdnn.files.data_files import DataFile
+from biomtdnn.text.words import split_words
 
 log = logging.getLogger(__name__)
 

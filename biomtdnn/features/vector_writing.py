@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.vector_files import is_binary
-from biomtdnn.storage import replacing
+from biomtdnn.files.storage import replacing
 
 log = logging.getLogger(__name__)
 

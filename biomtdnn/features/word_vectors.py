@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from biomtdnn.features.vector_files import file_on_disk, read_vectors
 from biomtdnn.features.wordpieces import WordPieces
-from biomtdnn.storage import file_version
+from biomtdnn.files.storage import file_version
 
 VECTOR_FILES = _TABLE, _WORDS = "word_vectors.safetensors", "words.json"
 _SCALE_SAMPLE = 10_000

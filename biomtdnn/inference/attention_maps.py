@@ -12,12 +12,12 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.batches import PieceFeatures
 from biomtdnn.features.interaction import LinkedWords, attention, interaction_matrix
 from biomtdnn.features.sentences import SentenceFeatures
-from biomtdnn.features.words import split_words
 from biomtdnn.inference.engines import Engine, Ensemble, TorchEngine
 from biomtdnn.models.baselines.esim import Esim
 from biomtdnn.models.baselines.layers import WordModel
 from biomtdnn.models.forwards import has_segments
 from biomtdnn.models.multitask import MultiTaskModel
+from biomtdnn.text.words import split_words
 
 Source = Literal["paths", "knowledge", "co-attention", "encoder"]
 

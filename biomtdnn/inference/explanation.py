@@ -11,7 +11,7 @@ from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.prediction import Prediction, to_prediction
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.specs import HeadSpec
 
 MAX_CHARACTERS = 10_000  # of each text

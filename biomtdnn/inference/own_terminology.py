@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.sources import open_terminology
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.manifest import KnowledgeRecord
 
 log = logging.getLogger(__name__)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from biomtdnn.data.cues import NEGATION, NUMBER
 from biomtdnn.data.examples import Split
-from biomtdnn.data.metrics import compute_metrics
+from biomtdnn.data.task_types.metrics import compute_metrics
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.features.reading import Reading
 from biomtdnn.inference.calibration import calibration_error
 from biomtdnn.models.specs import HeadSpec
+from biomtdnn.text.cues import NEGATION, NUMBER
 
 
 def describe(split: Split, reading: Reading) -> dict[str, Any]:

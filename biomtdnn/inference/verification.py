@@ -8,9 +8,9 @@ import numpy as np
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.passages import LONGEST, MAX_TEXT, Passage, split_sentences, within_limit
 from biomtdnn.inference.retrieval import SentenceIndex
 from biomtdnn.models.specs import HeadSpec
+from biomtdnn.text.sentences import LONGEST, MAX_TEXT, Passage, split_sentences, within_limit
 
 MAX_STATEMENT = 2_000  # characters
 VERDICTS = {"entailment": "supported", "contradiction": "contradicted"}

@@ -12,7 +12,7 @@ from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 
 _SYSTEMS = {
     "cardiovascular": "HP:0001626",

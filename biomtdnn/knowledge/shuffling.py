@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from biomtdnn.knowledge.concepts import Linker, Mention
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 _Item = TypeVar("_Item")
 

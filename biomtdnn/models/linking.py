@@ -15,7 +15,7 @@ from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.facts.sources import IN_A_MODEL, FactLists
 from biomtdnn.knowledge.facts.writer import FactWriter
 from biomtdnn.knowledge.shuffling import ShuffledLinker
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.specs import Method
 
 

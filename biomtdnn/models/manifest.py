@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.storage import read_versioned
 from biomtdnn.models.specs import HeadSpec, Kind, Method, NetworkSpec, PoolerSpec
 from biomtdnn.settings import Settings
-from biomtdnn.storage import read_versioned
 
 MODEL_FORMAT = 1
 MANIFEST = "biomtdnn.json"

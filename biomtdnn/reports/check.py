@@ -74,7 +74,7 @@ def _open_coverage(
 ) -> tuple[str, Callable[[Sequence[Example]], dict[str, int]]]:
     from biomtdnn.features.interaction import LinkedWords, interaction_matrix
     from biomtdnn.knowledge.linking.choose import open_linker
-    from biomtdnn.knowledge.sources import open_terminology
+    from biomtdnn.knowledge.terminology.sources import open_terminology
 
     terminology = open_terminology(source, data)
     linker = open_linker(terminology)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.storage import ForeignFile
 from biomtdnn.reports.rows import Curve
-from biomtdnn.storage import ForeignFile
 from biomtdnn.training.run_folder import RESULTS, read_results
 
 log = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from pathlib import Path
 
+from biomtdnn.files.storage import write_text
 from biomtdnn.reports import notation, published
 from biomtdnn.reports.latex import as_latex
 from biomtdnn.reports.leaderboard_page import as_html
 from biomtdnn.reports.rows import Row, Score, boards
-from biomtdnn.storage import write_text
 
 log = logging.getLogger(__name__)
 

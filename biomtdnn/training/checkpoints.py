@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.storage import check_version, replacing
+from biomtdnn.files.storage import check_version, replacing
 from biomtdnn.training.identity import require_same
 
 CHECKPOINT_FORMAT = 1

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from biomtdnn.data.files import DataFile
 from biomtdnn.features.vector_sources import GLOVE, locate_vectors
+from biomtdnn.files.data_files import DataFile
 from biomtdnn.models.specs import WORD_MODELS, DefinitionSettings, Kind, Method
 from biomtdnn.settings import Settings
 

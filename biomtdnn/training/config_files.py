@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.locations import builtin_folder
+from biomtdnn.files.locations import builtin_folder
 from biomtdnn.settings import read_yaml, suggestion
 
 

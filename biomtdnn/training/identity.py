@@ -8,7 +8,7 @@ from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.vector_files import file_on_disk
-from biomtdnn.storage import file_version
+from biomtdnn.files.storage import file_version
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.task_data import TaskData
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.word_vectors import VECTOR_FILES
-from biomtdnn.storage import link_or_copy, replacing
+from biomtdnn.files.storage import link_or_copy, replacing
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, read_config
 from biomtdnn.training.paper_mediqa import check_mediqa

@@ -7,7 +7,7 @@ from biomtdnn.data.loading import load_split
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.linking.choose import open_linker
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.training.config import TrainConfig
 
 _TASK = "mediqa-nli"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models.hub import require_reachable
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.run_folder import RunFolder

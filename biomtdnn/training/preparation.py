@@ -7,7 +7,7 @@ from biomtdnn.features.protocols import Features
 from biomtdnn.features.reading import Coverage, Reading
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.linking import Linking
 from biomtdnn.models.specs import length_limit
 from biomtdnn.models.system import System

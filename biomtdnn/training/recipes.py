@@ -9,7 +9,7 @@ from pydantic import Field
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Linker
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.settings import Settings, suggestion
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, read_config, resolve_stages

@@ -15,7 +15,7 @@ from biomtdnn.inference.own_terminology import places_of, require_own
 from biomtdnn.inference.scoring import naming_full_device
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.facts.sources import FactLists
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models.baselines.features import FeatureModel
 from biomtdnn.models.baselines.layers import WordModel
 from biomtdnn.models.manifest import KnowledgeRecord, Manifest, read_manifest

@@ -9,7 +9,7 @@ from typing import Any
 import filelock
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.storage import read_versioned, replacing, write_text
+from biomtdnn.files.storage import read_versioned, replacing, write_text
 
 RESULTS_FORMAT = 1
 RESULTS = "results.json"

@@ -2,9 +2,9 @@ import hashlib
 
 import pytest
 
-from biomtdnn.data import downloads
 from biomtdnn.data.loading import MissingData, load_split
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files import downloads
 
 BODY = b"premise,hypothesis,label\nFebrile.,Has a fever.,present\n"
 SHA256 = hashlib.sha256(BODY).hexdigest()

@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from biomtdnn.data import rows as limits
 from biomtdnn.data.loading import MissingData, load_split
+from biomtdnn.data.tables import rows as limits
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from tests.data.invented import MEDNLI_FOLDER, invented_rows, json_lines, write_mediqa_zip, write_mednli_zip

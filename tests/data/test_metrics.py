@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn import metrics
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.metrics import compute_metrics
+from biomtdnn.data.task_types.metrics import compute_metrics
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 

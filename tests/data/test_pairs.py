@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from biomtdnn.data import tables
 from biomtdnn.data.pairs import read_pairs
-from biomtdnn.data.rows import MAX_ROW_CHARACTERS
+from biomtdnn.data.tables import tables
+from biomtdnn.data.tables.rows import MAX_ROW_CHARACTERS
 from biomtdnn.errors import BiomtdnnError
 
 ROWS = [("007", "Febrile, 39 °C", "NA"), ("123456789012345678", "null", "2024-01-02")]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from biomtdnn.data import rows as limits
 from biomtdnn.data.loading import load_split
+from biomtdnn.data.tables import rows as limits
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.specs import HeadSpec

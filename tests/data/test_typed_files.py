@@ -7,11 +7,11 @@ import io
 import pyarrow as pa
 import pytest
 
-from biomtdnn.data import tables, workbooks
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.pairs import read_pairs
-from biomtdnn.data.parquet import read_parquet
-from biomtdnn.data.rows import Wanted
+from biomtdnn.data.tables import tables, workbooks
+from biomtdnn.data.tables.parquet import read_parquet
+from biomtdnn.data.tables.rows import Wanted
 from biomtdnn.errors import BiomtdnnError
 from tests.data.variants import ROWS, delimited, parquet, with_xml, workbook
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from biomtdnn.inference.passages import LONGEST, split_sentences, split_statements, within_limit
+from biomtdnn.text.sentences import LONGEST, split_sentences, split_statements, within_limit
 
 
 @pytest.mark.parametrize(

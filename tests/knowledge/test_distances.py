@@ -4,8 +4,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from biomtdnn.knowledge import distances
-from biomtdnn.knowledge.sources import build_terminology
+from biomtdnn.knowledge.terminology import distances
+from biomtdnn.knowledge.terminology.sources import build_terminology
 
 GRAPHS = {
     "sparse, in many parts": lambda seed: nx.gnm_random_graph(120, 110, seed),

@@ -10,8 +10,8 @@ import biomtdnn
 from biomtdnn.knowledge.facts.glossary import entries
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.writer import FactWriter, written
-from biomtdnn.knowledge.linking.words import Keys, Tokens
 from biomtdnn.knowledge.shuffling import ShuffledLinker
+from biomtdnn.text.tokens import Keys, Tokens
 
 LISTS = FactLists.read()
 # Invented words, so that the glossary has no say.

@@ -12,7 +12,7 @@ from biomtdnn.data.tasks import SplitSpec, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge import generated
 from biomtdnn.knowledge.generated import generate_split
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 
 TASKS = ("terms-single", "terms-pair", "terms-similarity", "terms-ranking")
 FRAMES = [

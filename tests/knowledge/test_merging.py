@@ -1,7 +1,7 @@
 import pytest
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.sources import build_terminology
+from biomtdnn.knowledge.terminology.sources import build_terminology
 from tests.knowledge.invented import CUI, SCTID, write_rf2_zip, write_rrf
 
 

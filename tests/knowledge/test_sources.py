@@ -10,10 +10,11 @@ import networkx as nx
 import pytest
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge import store
-from biomtdnn.knowledge.linking import index, words
+from biomtdnn.knowledge.linking import index
 from biomtdnn.knowledge.linking.choose import open_linker
-from biomtdnn.knowledge.sources import build_terminology, open_terminology
+from biomtdnn.knowledge.terminology import store
+from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
+from biomtdnn.text import tokens as words
 from tests.knowledge import invented
 from tests.knowledge.invented import OBO_ID, write_obo, write_rf2_zip, write_rrf
 
@@ -80,7 +81,7 @@ def test_a_damaged_cache_entry_is_built_again(tmp_path):
 
 def test_processes_that_open_a_source_at_once_build_it_once(tmp_path):
     code = (
-        "import logging, sys; from biomtdnn.knowledge.sources import open_terminology;"
+        "import logging, sys; from biomtdnn.knowledge.terminology.sources import open_terminology;"
         "logging.basicConfig(level='INFO'); print(open_terminology(sys.argv[1]).fingerprint)"
     )
     command = [sys.executable, "-c", code, write_obo(tmp_path)]
@@ -212,7 +213,7 @@ def test_open_downloads_only_what_the_data_folder_lacks(tmp_path, monkeypatch):
         asked.append(url)
         raise BiomtdnnError("No network.")
 
-    monkeypatch.setattr("biomtdnn.data.downloads.download", offline)
+    monkeypatch.setattr("biomtdnn.files.downloads.download", offline)
     with pytest.raises(BiomtdnnError, match=r"doid\.obo in terminology/doid/.*No network"):
         open_terminology("open", tmp_path)
     assert asked == ["https://purl.obolibrary.org/obo/doid.obo"]

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["biomtdnn.training.run", "biomtdnn.data.scorers", "transformers.models.bert.modeling_bert"]
+    ["biomtdnn.training.run", "biomtdnn.data.task_types.scorers", "transformers.models.bert.modeling_bert"]
 )
 
 

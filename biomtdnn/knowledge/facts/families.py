@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.linking.variants import spellings
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 _NAMED_LEVELS = 3  # further up, names are too general to match by their words alone
 _MAX_WORDS = 5

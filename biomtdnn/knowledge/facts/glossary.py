@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from biomtdnn.knowledge.linking.words import Keys, Tokens, split_tokens
+from biomtdnn.text.tokens import Keys, Tokens, split_tokens
 
 _BROADER = ">"
 

@@ -9,9 +9,9 @@ from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.families import Families
 from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.facts.sources import FactLists
-from biomtdnn.knowledge.linking.context import context_of
-from biomtdnn.knowledge.linking.words import GENERAL_WORDS, Keys, Tokens, word_set
 from biomtdnn.knowledge.shuffling import drawn_for
+from biomtdnn.text.assertion import context_of
+from biomtdnn.text.tokens import GENERAL_WORDS, Keys, Tokens, word_set
 
 Source = Literal["terminology", "glossary", "reference range"]
 

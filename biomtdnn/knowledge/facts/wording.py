@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from biomtdnn.knowledge.linking.words import FUNCTION_WORDS, key_of, split_tokens, word_set
+from biomtdnn.text.tokens import FUNCTION_WORDS, key_of, split_tokens, word_set
 
 _ENDING = re.compile(r"(?<=....)(?:ing|ed|ness|ion|ic|ia|al|y|e)$")
 # Terminologies pad their names with these, and hypotheses their claims: sharing one shows nothing.

@@ -8,8 +8,8 @@ from biomtdnn.knowledge.facts.families import Families, joins_two
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.terms import Source, Term, terms_of
 from biomtdnn.knowledge.facts.wording import Stems
-from biomtdnn.knowledge.linking.words import Keys
-from biomtdnn.knowledge.terminology import Terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.text.tokens import Keys
 
 
 @dataclass(frozen=True, slots=True)

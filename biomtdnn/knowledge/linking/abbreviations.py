@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from biomtdnn.knowledge.linking.words import FUNCTION_WORDS, Tokens
+from biomtdnn.text.tokens import FUNCTION_WORDS, Tokens
 
 _SHORT_TOKENS = 5
 _LONG_TOKENS = 12

@@ -12,11 +12,11 @@ import marisa_trie
 import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.cache import cached
 from biomtdnn.knowledge.concepts import Concept
-from biomtdnn.knowledge.folders import cached
 from biomtdnn.knowledge.linking.categories import Standing, standing_of
 from biomtdnn.knowledge.linking.variants import is_acronym, narrowings, rewordings, spellings
-from biomtdnn.knowledge.linking.words import Keys, fold, split_tokens
+from biomtdnn.text.tokens import Keys, fold, split_tokens
 
 INDEX_VERSION = 1
 LONGEST_KEY = 200  # characters; a longer term is not indexed, which bounds the work at each word of a text

@@ -8,11 +8,11 @@ from typing import Protocol
 from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.abbreviations import definitions
 from biomtdnn.knowledge.linking.categories import is_substance
-from biomtdnn.knowledge.linking.context import context_of
 from biomtdnn.knowledge.linking.index import open_term_index
 from biomtdnn.knowledge.linking.matcher import Match, Matcher
 from biomtdnn.knowledge.linking.shorthand import Expansion, Shorthand
-from biomtdnn.knowledge.linking.words import GENERAL_WORDS, Tokens
+from biomtdnn.text.assertion import context_of
+from biomtdnn.text.tokens import GENERAL_WORDS, Tokens
 
 
 class LinkTarget(Protocol):

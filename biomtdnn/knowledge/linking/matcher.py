@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from biomtdnn.knowledge.linking.categories import Standing
 from biomtdnn.knowledge.linking.index import Kind, Sense, TermIndex, spelling_of
-from biomtdnn.knowledge.linking.triggers import TRIGGERS
 from biomtdnn.knowledge.linking.variants import is_acronym
-from biomtdnn.knowledge.linking.words import FUNCTION_WORDS, GENERAL_WORDS, Keys, fold, singular, word_set
+from biomtdnn.text.tokens import FUNCTION_WORDS, GENERAL_WORDS, Keys, fold, singular, word_set
+from biomtdnn.text.triggers import TRIGGERS
 
 # SNOMED CT has "No chest pain" and "Family history of asthma". Linking the finding itself, with its
 # context marked, keeps it comparable with the same finding in another sentence.

@@ -12,10 +12,10 @@ from typing import TextIO
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept, Mention
-from biomtdnn.knowledge.linking.context import context_of
 from biomtdnn.knowledge.linking.linker import LinkTarget
 from biomtdnn.knowledge.linking.metamap_formats import Candidate, Document, read_metamap
-from biomtdnn.knowledge.linking.words import Tokens
+from biomtdnn.text.assertion import context_of
+from biomtdnn.text.tokens import Tokens
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from biomtdnn.data.files import DataFile
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.data_files import DataFile
 
 MAX_BYTES = 2 * 2**30
 

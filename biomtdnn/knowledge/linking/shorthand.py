@@ -9,7 +9,7 @@ from typing import NamedTuple
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.linking.index import Kind, spelling_of
 from biomtdnn.knowledge.linking.matcher import Matcher
-from biomtdnn.knowledge.linking.words import Tokens, read_list, split_tokens
+from biomtdnn.text.tokens import Tokens, read_list, split_tokens
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import SourceFile, list_files
 from biomtdnn.knowledge.readers import rf2, umls
 from biomtdnn.knowledge.readers.content import Content
-from biomtdnn.knowledge.readers.files import SourceFile, list_files
 from biomtdnn.knowledge.readers.graphs import read_graph
 from biomtdnn.knowledge.readers.mesh import read_mesh
 from biomtdnn.knowledge.readers.obo import read_obo

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import GB, SourceFile
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import IS_A, Content, OutsideEdge, SourceInfo
-from biomtdnn.knowledge.readers.files import GB, SourceFile
 
 logger = logging.getLogger(__name__)
 

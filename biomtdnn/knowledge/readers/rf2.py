@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from sys import intern
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import GB, SourceFile
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import IS_A, Content, Edge, SourceInfo
-from biomtdnn.knowledge.readers.files import GB, SourceFile
 
 logger = logging.getLogger(__name__)
 

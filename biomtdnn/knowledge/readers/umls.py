@@ -11,9 +11,9 @@ from string import ascii_lowercase
 from sys import intern
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import GB, SourceFile
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import IS_A, Content, Edge, SourceInfo
-from biomtdnn.knowledge.readers.files import GB, SourceFile
 from biomtdnn.knowledge.readers.rf2 import split_semantic_tag
 from biomtdnn.settings import suggestion
 

@@ -2,7 +2,7 @@ import networkx as nx
 import pytest
 
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
-from biomtdnn.knowledge.sources import build_terminology
+from biomtdnn.knowledge.terminology.sources import build_terminology
 
 PLAIN = (
     "fever, chills, cough, nausea, vomiting, pain, chest pain, abdominal pain, headache, rash, pneumonia, "

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 from scripts.eval_linker import evaluate
 
 

@@ -5,7 +5,7 @@ import pytest
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers import mesh
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 
 
 def record(id, name, *numbers):

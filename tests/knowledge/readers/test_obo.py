@@ -4,7 +4,7 @@ import pytest
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
-from biomtdnn.knowledge.sources import open_terminology
+from biomtdnn.knowledge.terminology.sources import open_terminology
 
 AWKWARD = r"""format-version: 1.4
 ! a comment

@@ -4,8 +4,9 @@ import zipfile
 import pytest
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.readers import files, rf2
-from biomtdnn.knowledge.sources import build_terminology, open_terminology
+from biomtdnn.files import archives as files
+from biomtdnn.knowledge.readers import rf2
+from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
 from tests.knowledge.invented import (
     SCTID,
     concept_row,

@@ -7,7 +7,7 @@ import pytest
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.readers.formats import read_sources
 from biomtdnn.knowledge.readers.umls import UmlsFilter
-from biomtdnn.knowledge.sources import build_terminology, open_terminology
+from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
 from tests.knowledge.invented import CUI, atom, relation, rrf_tables, write_obo, write_rrf
 
 

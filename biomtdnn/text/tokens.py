@@ -51,7 +51,7 @@ _SPELLINGS = [  # mostly British to American
 
 def read_list(name: str) -> list[str]:
     """The lines of a built-in list, without comments and blanks."""
-    text = (resources.files(__package__) / "lists" / name).read_text(encoding="utf-8")
+    text = (resources.files(__package__) / "rules" / name).read_text(encoding="utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 

@@ -16,7 +16,7 @@ def compute_metrics(
     Predictions are label names for classification, and scores for similarity and ranking.
     Ranking adds a count, `groups_left_out`: the questions that lack a positive or a negative candidate.
     """
-    from biomtdnn.data import scorers  # `evaluate` takes seconds to import
+    from biomtdnn.data.task_types import scorers  # `evaluate` takes seconds to import
 
     if len(examples) != len(predictions):
         raise ValueError(f"{len(predictions)} predictions for {len(examples)} examples")

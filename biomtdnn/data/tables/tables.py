@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, TextIO
 
-from biomtdnn.data import delimited, records
-from biomtdnn.data.files import DataFile
-from biomtdnn.data.rows import MAX_DOCUMENT_CHARACTERS, MAX_ROW_CHARACTERS, Row, Wanted, too_long
+from biomtdnn.data.tables import delimited, records
+from biomtdnn.data.tables.rows import MAX_DOCUMENT_CHARACTERS, MAX_ROW_CHARACTERS, Row, Wanted, too_long
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.data_files import DataFile
 
 MAX_HELD_BYTES = 256_000_000  # a workbook or Parquet file from a pipe, a gzip or a zip
 
@@ -35,11 +35,11 @@ def read_table(
                 f"{file} has a password, or Excel's old format. Save it as a plain .xlsx file."
             )
         if start.startswith(b"PK\x03\x04") or file.suffix in (".xlsx", ".xlsm"):
-            from biomtdnn.data.workbooks import read_workbook
+            from biomtdnn.data.tables.workbooks import read_workbook
 
             yield from read_workbook(_seekable(stream, file), file, wanted, header)
         elif start.startswith(b"PAR1\x15") or file.suffix == ".parquet":
-            from biomtdnn.data.parquet import read_parquet
+            from biomtdnn.data.tables.parquet import read_parquet
 
             yield from read_parquet(_seekable(stream, file), str(file), wanted)
         else:

@@ -8,7 +8,7 @@ import platformdirs
 
 def builtin_folder(name: str) -> Path:
     """`tasks` or `configs`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     shipped = package / "builtin" / name
     return shipped if shipped.is_dir() else package.parent / name
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.folders import cached, staged
+from biomtdnn.files.archives import files_on_disk
+from biomtdnn.files.cache import cached, staged
+from biomtdnn.files.locations import data_folder
 from biomtdnn.knowledge.linking.index import INDEX_VERSION
-from biomtdnn.knowledge.merging import merge
 from biomtdnn.knowledge.readers.content import IS_A, Content
-from biomtdnn.knowledge.readers.files import files_on_disk
 from biomtdnn.knowledge.readers.formats import read_sources
 from biomtdnn.knowledge.readers.umls import UmlsFilter
-from biomtdnn.knowledge.store import FORMAT_VERSION, MANIFEST, write_terminology
-from biomtdnn.knowledge.terminology import Terminology
-from biomtdnn.locations import data_folder
+from biomtdnn.knowledge.terminology.merging import merge
+from biomtdnn.knowledge.terminology.store import FORMAT_VERSION, MANIFEST, write_terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -107,7 +107,7 @@ def _locate(source: str | os.PathLike[str], data: str | Path | None) -> list[Pat
 def _open_source(data: Path | None, name: str, pattern: str, address: str) -> Path:
     if data and (found := sorted((data / "terminology" / name).glob(pattern))):
         return found[-1]  # MeSH files carry their year, so this is the newest
-    from biomtdnn.data.downloads import download
+    from biomtdnn.files.downloads import download
 
     try:
         return download(address, None)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from biomtdnn.knowledge.linking.triggers import Trigger, trigger_at
-from biomtdnn.knowledge.linking.words import Tokens, word_set
+from biomtdnn.text.tokens import Tokens, word_set
+from biomtdnn.text.triggers import Trigger, trigger_at
 
 _SHORT_LINE = 45  # characters; a shorter line was ended on purpose, not wrapped
 _ABBREVIATIONS = word_set("dr mr mrs ms vs pt approx e g st hx neg")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import sentencex
 
-from biomtdnn.data.cues import NEGATION
+from biomtdnn.text.cues import NEGATION
 
 MAX_TEXT = 1_000_000  # characters
 LONGEST = 800  # characters; a longer run without a full stop is read in overlapping parts

@@ -12,7 +12,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.locations import cache_folder
+from biomtdnn.files.locations import cache_folder
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from biomtdnn.knowledge.linking.words import fold, read_list, split_tokens
+from biomtdnn.text.tokens import fold, read_list, split_tokens
 
 
 class Trigger(NamedTuple):

@@ -7,8 +7,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 
-from biomtdnn.data.files import DataFile
-from biomtdnn.data.rows import (
+from biomtdnn.data.tables.rows import (
     HEADER_WITHIN_LINES,
     MAX_ROW_CHARACTERS,
     LaterHeaders,
@@ -19,6 +18,7 @@ from biomtdnn.data.rows import (
     too_long,
 )
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.data_files import DataFile
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\w\n])"?[,;\s]*', re.IGNORECASE)  # Excel's own convention
 _FORMULA_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
-from biomtdnn.data.rows import Row, Wanted
+from biomtdnn.data.tables.rows import Row, Wanted
 from biomtdnn.errors import BiomtdnnError
 
 # Numbers stay as they were written, so that long ids are not rounded. pandas writes an empty cell as NaN.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.locations import cache_folder
+from biomtdnn.files.locations import cache_folder
 
 TIMEOUT_SECONDS = 10  # of silence, not for the whole transfer
 MAX_BYTES = 4 << 30

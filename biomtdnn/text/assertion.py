@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from biomtdnn.knowledge.linking.items import SEPARATORS, Item, items_of
-from biomtdnn.knowledge.linking.triggers import Trigger
-from biomtdnn.knowledge.linking.words import Tokens, word_set
+from biomtdnn.text.items import SEPARATORS, Item, items_of
+from biomtdnn.text.tokens import Tokens, word_set
+from biomtdnn.text.triggers import Trigger
 
 _REACH = 7  # words from a trigger, or from the last item of its list, to the mention
 _REACH_BACK = 4

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from biomtdnn.data.rows import Row, Wanted, typed_text
+from biomtdnn.data.tables.rows import Row, Wanted, typed_text
 from biomtdnn.errors import BiomtdnnError
 
 _ROWS_A_BATCH = 256

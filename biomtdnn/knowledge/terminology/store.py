@@ -22,7 +22,7 @@ _REBUILD = "Build it again with `biomtdnn terminology build`."
 
 def write_terminology(content: Content, relations: str, folder: Path) -> None:
     """Fill the empty `folder`. Concepts are numbered in the order that `content` has them."""
-    from biomtdnn.knowledge.distances import build_index
+    from biomtdnn.knowledge.terminology.distances import build_index
 
     concepts = content.concepts.values()
     indexes = {id: index for index, id in enumerate(content.concepts)}

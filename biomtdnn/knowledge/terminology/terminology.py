@@ -14,7 +14,7 @@ import numpy as np
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import SourceInfo
-from biomtdnn.knowledge.store import ID_TRIE, Texts, map_array, read_manifest
+from biomtdnn.knowledge.terminology.store import ID_TRIE, Texts, map_array, read_manifest
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -171,7 +171,9 @@ class Terminology:
 
     @cached_property
     def _kernels(self) -> ModuleType:
-        from biomtdnn.knowledge import distances  # numba is slow to import, and linking does not need it
+        from biomtdnn.knowledge.terminology import (
+            distances,  # numba is slow to import, and linking does not need it
+        )
 
         return distances
 

@@ -14,9 +14,9 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 
-from biomtdnn.data.files import DataFile
-from biomtdnn.data.rows import HEADER_WITHIN_LINES, LaterHeaders, Row, Wanted, no_header, typed_text
+from biomtdnn.data.tables.rows import HEADER_WITHIN_LINES, LaterHeaders, Row, Wanted, no_header, typed_text
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.data_files import DataFile
 
 MAX_UNPACKED_BYTES = 256_000_000
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
