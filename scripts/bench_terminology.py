@@ -197,7 +197,7 @@ def race_networkx(folder: Path) -> dict[str, float]:
 
 
 def link_pairs(folder: Path, file: Path) -> dict[str, float]:
-    from biomtdnn.features.interaction import LinkedWords, interaction_matrix
+    from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import open_terminology
 

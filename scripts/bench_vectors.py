@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from biomtdnn.features.vector_files import read_vectors
+from biomtdnn.vectors.files import read_vectors
 
 DIMENSION = 300
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.reading import Reading
+from biomtdnn.features.input_stats import Reading
 from biomtdnn.inference.engines import Engine, Options, Scored, open_engine
 from biomtdnn.inference.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
 

@@ -49,13 +49,13 @@ def _whole_number(least: int) -> Callable[[str], int]:
 
 
 def _train(args: argparse.Namespace) -> None:
-    from biomtdnn.features.vector_training import train_vectors
+    from biomtdnn.vectors.training import train_vectors
 
     options = {key: value for key, value in vars(args).items() if key in _TRAINING_OPTIONS}
     print(json.dumps(train_vectors(args.corpus, args.out, **options), indent=2))
 
 
 def _project(args: argparse.Namespace) -> None:
-    from biomtdnn.features.vector_projection import project_vectors
+    from biomtdnn.vectors.projection import project_vectors
 
     print(json.dumps(project_vectors(args.source, args.target, args.out, seed=args.seed), indent=2))

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.packing import Movable
-from biomtdnn.features.reading import Reading
+from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.pieces.packing import Movable
 
 
 @dataclass(kw_only=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from biomtdnn.features.vector_files import file_on_disk, read_vectors
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.files.storage import file_version
+from biomtdnn.vectors.files import file_on_disk, read_vectors
 
 VECTOR_FILES = _TABLE, _WORDS = "word_vectors.safetensors", "words.json"
 _SCALE_SAMPLE = 10_000

@@ -9,9 +9,9 @@ import torch
 from scipy.special import softmax
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.batches import PieceFeatures
-from biomtdnn.features.interaction import LinkedWords, attention, interaction_matrix
-from biomtdnn.features.sentences import SentenceFeatures
+from biomtdnn.features.knowledge.interaction import LinkedWords, attention, interaction_matrix
+from biomtdnn.features.pieces.batches import PieceFeatures
+from biomtdnn.features.words.word_pairs import SentenceFeatures
 from biomtdnn.inference.engines import Engine, Ensemble, TorchEngine
 from biomtdnn.models.baselines.esim import Esim
 from biomtdnn.models.baselines.layers import WordModel

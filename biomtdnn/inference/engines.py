@@ -12,10 +12,10 @@ from scipy.special import logsumexp
 
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.batches import PieceFeatures
-from biomtdnn.features.facts import FactFeaturizer
+from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.knowledge.facts import FactFeaturizer
+from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.protocols import Featurizer
-from biomtdnn.features.reading import Reading
 from biomtdnn.inference.calibration import soften
 from biomtdnn.inference.onnx_model import OnnxModel
 from biomtdnn.inference.own_terminology import find_terminology

@@ -13,9 +13,9 @@ import transformers
 
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.batches import PieceBatch
-from biomtdnn.features.packing import pack
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.pieces.batches import PieceBatch
+from biomtdnn.features.pieces.packing import pack
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.inference.calibration import soften
 from biomtdnn.inference.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
 from biomtdnn.knowledge.facts.sources import IN_A_MODEL

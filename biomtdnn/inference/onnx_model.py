@@ -11,10 +11,10 @@ import torch
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.batches import PieceFeatures
+from biomtdnn.features.pieces.batches import PieceFeatures
+from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.features.protocols import Featurizer, without_premises
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import Pieces, WordPieces
 from biomtdnn.models.linking import Linking, piece_featurizer
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.pretrained import load_tokenizer, reading

@@ -9,7 +9,7 @@ import numpy as np
 from biomtdnn.data.examples import Split
 from biomtdnn.data.task_types.metrics import compute_metrics
 from biomtdnn.data.tasks import TaskSpec
-from biomtdnn.features.reading import Reading
+from biomtdnn.features.input_stats import Reading
 from biomtdnn.inference.calibration import calibration_error
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.cues import NEGATION, NUMBER

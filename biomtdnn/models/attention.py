@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from biomtdnn.features.packing import Packed
+from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models.kernels import dropout
 
 

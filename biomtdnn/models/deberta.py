@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from biomtdnn.features.packing import Packed
+from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models.attention import from_blocks, to_blocks
 from biomtdnn.models.forwards import dense, dropout_rate, finish_bert_layer, maybe_compiled
 from biomtdnn.models.kernels import dropout

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 from transformers.activations import ACT2FN
 
-from biomtdnn.features.packing import Packed
+from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models import deberta, forwards
 from biomtdnn.models.specs import PoolerSpec
 

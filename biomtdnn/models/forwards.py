@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from biomtdnn.features.packing import Packed
+from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models.attention import attend_all, attend_first, from_blocks, to_blocks
 from biomtdnn.models.kernels import add_dropped, dropout, linear
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from biomtdnn.features.packing import Packed
+from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.features.protocols import Batch
 from biomtdnn.models.specs import HeadSpec
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from biomtdnn.features.batches import PieceFeaturizer
-from biomtdnn.features.facts import FactFeaturizer
-from biomtdnn.features.knowledge import Knowledge
+from biomtdnn.features.knowledge.facts import FactFeaturizer
+from biomtdnn.features.knowledge.path_attention import Knowledge
+from biomtdnn.features.pieces.batches import PieceFeaturizer
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Featurizer
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.facts.sources import IN_A_MODEL, FactLists
 from biomtdnn.knowledge.facts.writer import FactWriter

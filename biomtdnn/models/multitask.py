@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from biomtdnn.features.batches import PieceBatch
+from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.models.base import Model
 from biomtdnn.models.encoder import Encoder
 from biomtdnn.models.knowledge_branch import KnowledgeBranch

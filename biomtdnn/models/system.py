@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from biomtdnn.features.overlap import OverlapFeaturizer
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Featurizer, without_premises
-from biomtdnn.features.sentences import SentenceFeaturizer, SentenceKnowledge
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.words.overlap import OverlapFeaturizer
+from biomtdnn.features.words.word_pairs import SentenceFeaturizer, SentenceKnowledge
 from biomtdnn.models.base import Model
 from biomtdnn.models.baselines.bicnn_mi import BiCnnMi
 from biomtdnn.models.baselines.esim import Esim

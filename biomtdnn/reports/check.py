@@ -72,7 +72,7 @@ def check_task(
 def _open_coverage(
     source: str, data: str | Path | None
 ) -> tuple[str, Callable[[Sequence[Example]], dict[str, int]]]:
-    from biomtdnn.features.interaction import LinkedWords, interaction_matrix
+    from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import open_terminology
 

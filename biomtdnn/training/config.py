@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from biomtdnn.features.vector_sources import GLOVE, locate_vectors
 from biomtdnn.files.data_files import DataFile
 from biomtdnn.models.specs import WORD_MODELS, DefinitionSettings, Kind, Method
 from biomtdnn.settings import Settings
+from biomtdnn.vectors.sources import GLOVE, locate_vectors
 
 log = logging.getLogger(__name__)
 

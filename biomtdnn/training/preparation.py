@@ -3,8 +3,8 @@
 import logging
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.features.input_stats import Coverage, Reading
 from biomtdnn.features.protocols import Features
-from biomtdnn.features.reading import Coverage, Reading
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology.terminology import Terminology

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from biomtdnn.features.protocols import Features
-from biomtdnn.features.sentences import SentenceFeatures
+from biomtdnn.features.words.word_pairs import SentenceFeatures
 from biomtdnn.inference.own_terminology import places_of, require_own
 from biomtdnn.inference.scoring import naming_full_device
 from biomtdnn.knowledge.concepts import Linker

@@ -11,7 +11,7 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.tasks import load_task
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import read_config
 from biomtdnn.training.schedule import Schedule

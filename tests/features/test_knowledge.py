@@ -10,10 +10,10 @@ from transformers import AutoTokenizer
 
 import biomtdnn
 from biomtdnn.data.examples import Example
-from biomtdnn.features.interaction import attention
-from biomtdnn.features.knowledge import Knowledge
+from biomtdnn.features.knowledge.interaction import attention
+from biomtdnn.features.knowledge.path_attention import Knowledge
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import WordPieces
 from biomtdnn.models.knowledge_branch import KnowledgeBranch
 
 GRAPH = nx.DiGraph([("pneumonia", "lung disease"), ("asthma", "lung disease"), ("bronchitis", "pneumonia")])

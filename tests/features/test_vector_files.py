@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from biomtdnn import BiomtdnnError
-from biomtdnn.features.vector_files import read_vectors
-from biomtdnn.features.vector_writing import check_destination, merged_order, write_vectors
+from biomtdnn.vectors.files import read_vectors
+from biomtdnn.vectors.writing import check_destination, merged_order, write_vectors
 
 WORDS = ["fever", "naïve", "Cough"]
 TABLE = np.array([[0.5, -1, 2], [0.25, 0, 1], [3, 4, -0.125]], dtype="<f4")
@@ -162,7 +162,7 @@ def fasttext_model(tmp_path):
 
 def test_a_fasttext_model_gives_gensims_vectors(fasttext_model, monkeypatch):
     path, theirs = fasttext_model
-    monkeypatch.setattr("biomtdnn.features.vector_fasttext._BLOCK_NUMBERS", 24)
+    monkeypatch.setattr("biomtdnn.vectors.fasttext._BLOCK_NUMBERS", 24)
     for limit in (None, 2):
         words, table = read_vectors(path, limit)
         assert words == theirs.index_to_key[:limit]

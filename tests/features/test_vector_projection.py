@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
-from biomtdnn.features import vector_projection
-from biomtdnn.features.vector_files import read_vectors
-from biomtdnn.features.vector_projection import Pairs, project_vectors, score, split
+from biomtdnn.vectors import projection as vector_projection
+from biomtdnn.vectors.files import read_vectors
+from biomtdnn.vectors.projection import Pairs, project_vectors, score, split
 
 
 @pytest.fixture(autouse=True)

@@ -8,9 +8,9 @@ import pytest
 
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
-from biomtdnn.features import vector_training
-from biomtdnn.features.vector_files import read_vectors
-from biomtdnn.features.vector_training import train_vectors
+from biomtdnn.vectors import training as vector_training
+from biomtdnn.vectors.files import read_vectors
+from biomtdnn.vectors.training import train_vectors
 
 pytest.importorskip("gensim")
 

@@ -5,9 +5,9 @@ from transformers import AutoTokenizer
 
 from biomtdnn import BiomtdnnError
 from biomtdnn.data.examples import Example
-from biomtdnn.features.packing import pack
-from biomtdnn.features.reading import MAX_CHARACTERS
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.input_stats import MAX_CHARACTERS
+from biomtdnn.features.pieces.packing import pack
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from tests.tiny import EXAMPLES
 
 

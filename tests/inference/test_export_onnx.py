@@ -14,7 +14,7 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.inference.engines import Options, open_engine
 from biomtdnn.inference.onnx_model import like_lengths, padded_inputs
 from biomtdnn.models.int8 import rounded

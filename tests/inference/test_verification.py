@@ -10,7 +10,7 @@ import pytest
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
-from biomtdnn.features.reading import Reading
+from biomtdnn.features.input_stats import Reading
 from biomtdnn.inference.engines import Scored
 from biomtdnn.inference.verification import Verifier, verifying_head
 from biomtdnn.models.linking import Linking

@@ -10,10 +10,10 @@ from sklearn.preprocessing import StandardScaler
 
 import biomtdnn
 from biomtdnn.data.examples import Example
-from biomtdnn.features.overlap import NAMES, OverlapBatch, OverlapFeaturizer
-from biomtdnn.features.sentences import SentenceFeaturizer, SentenceKnowledge
-from biomtdnn.features.sequences import Sequences
 from biomtdnn.features.word_vectors import WordVectors
+from biomtdnn.features.words.overlap import NAMES, OverlapBatch, OverlapFeaturizer
+from biomtdnn.features.words.sequences import Sequences
+from biomtdnn.features.words.word_pairs import SentenceFeaturizer, SentenceKnowledge
 from biomtdnn.models.baselines import bicnn_mi
 from biomtdnn.models.baselines.esim import Esim
 from biomtdnn.models.baselines.features import FeatureModel

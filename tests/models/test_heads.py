@@ -7,10 +7,10 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from biomtdnn.features.packing import pack
+from biomtdnn.features.pieces.packing import pack
+from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.features.wordpieces import Pieces
 from biomtdnn.models.heads import HeadSpec, LinearHead, SanHead
 
 LENGTHS, PREMISES, WIDTH = [7, 4, 9], [3, 2, 7], 6

@@ -6,8 +6,8 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from biomtdnn import BiomtdnnError
-from biomtdnn.features.packing import pack
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.pieces.packing import pack
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.models import attention, forwards
 from biomtdnn.models.hub import require_reachable
 from biomtdnn.models.pretrained import load_pretrained

@@ -7,7 +7,7 @@ import numpy as np
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.tasks import TaskSpec
-from biomtdnn.features.reading import Reading
+from biomtdnn.features.input_stats import Reading
 from biomtdnn.inference.records import assess, describe, outcomes
 from biomtdnn.models.specs import HeadSpec
 

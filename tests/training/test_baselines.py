@@ -34,7 +34,7 @@ def test_unknown_words_are_counted(train, word_vectors):
     with open(word_vectors) as file:
         known = {line.split()[0] for line in file}
     with pytest.MonkeyPatch.context() as patch:  # so that the count below needs no tokeniser of ours
-        patch.setattr("biomtdnn.features.lexicon.find_words", re.compile(r"\w+").finditer)
+        patch.setattr("biomtdnn.features.words.lexicon.find_words", re.compile(r"\w+").finditer)
         counts = train("infersent", epochs=0)["tasks"]["nli"]["splits"]["train"]["vocabulary"]
     words = re.findall(r"\w+", " ".join(text for pair in TEXT_PAIRS[:33] for text in pair))
     assert counts["words"] == len(words)

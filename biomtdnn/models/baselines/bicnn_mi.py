@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from biomtdnn.features.sentences import SentenceBatch
-from biomtdnn.features.sequences import Grid
+from biomtdnn.features.words.sequences import Grid
+from biomtdnn.features.words.word_pairs import SentenceBatch
 from biomtdnn.models.baselines.layers import WordModel
 from biomtdnn.models.specs import HeadSpec, NetworkSpec
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from biomtdnn.features.definitions import DefinitionBatch
+from biomtdnn.features.words.definitions import DefinitionBatch
 from biomtdnn.models.baselines.layers import Dense, Recurrent
 from biomtdnn.models.specs import DefinitionSettings
 

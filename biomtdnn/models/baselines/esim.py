@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from biomtdnn.features.sentences import SentenceBatch
+from biomtdnn.features.words.word_pairs import SentenceBatch
 from biomtdnn.models.baselines.definitions import DefinitionReader
 from biomtdnn.models.baselines.layers import Dense, Recurrent, WordModel, align, max_pool, mean_pool
 from biomtdnn.models.specs import HeadSpec, NetworkSpec

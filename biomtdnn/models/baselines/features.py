@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.overlap import NAMES, OverlapBatch
+from biomtdnn.features.words.overlap import NAMES, OverlapBatch
 from biomtdnn.models.base import Model
 from biomtdnn.models.hub import require_reachable
 from biomtdnn.models.pretrained import reading

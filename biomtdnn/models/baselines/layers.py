@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from biomtdnn.features.sentences import SentenceBatch
-from biomtdnn.features.sequences import Grid, Sequences
+from biomtdnn.features.words.sequences import Grid, Sequences
+from biomtdnn.features.words.word_pairs import SentenceBatch
 from biomtdnn.models import kernels
 from biomtdnn.models.base import Model
 from biomtdnn.models.specs import NetworkSpec

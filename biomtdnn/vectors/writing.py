@@ -13,8 +13,8 @@ import numpy as np
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.vector_files import is_binary
 from biomtdnn.files.storage import replacing
+from biomtdnn.vectors.files import is_binary
 
 log = logging.getLogger(__name__)
 

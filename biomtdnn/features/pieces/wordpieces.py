@@ -9,8 +9,8 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from biomtdnn.data.examples import Example
+from biomtdnn.features.input_stats import require_readable
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.features.reading import require_readable
 
 _CHUNK = 1024  # an Encoding is far larger than its ids, so few are alive at a time
 

@@ -15,8 +15,8 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.vector_files import read_vectors
-from biomtdnn.features.vector_writing import check_destination, merged_order, write_vectors
+from biomtdnn.vectors.files import read_vectors
+from biomtdnn.vectors.writing import check_destination, merged_order, write_vectors
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from biomtdnn.features.lexicon import Lexicon
-from biomtdnn.features.packing import Movable
+from biomtdnn.features.pieces.packing import Movable
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.features.sequences import Sequences
+from biomtdnn.features.words.lexicon import Lexicon
+from biomtdnn.features.words.sequences import Sequences
 from biomtdnn.knowledge.terminology.terminology import Terminology
 
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.knowledge import Attended, Knowledge
-from biomtdnn.features.packing import Packed, pack
+from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.knowledge.path_attention import Attended, Knowledge
+from biomtdnn.features.pieces.packing import Packed, pack
+from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.features.protocols import Batch
-from biomtdnn.features.reading import Reading
-from biomtdnn.features.wordpieces import Pieces, WordPieces
 
 
 @dataclass

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.interaction import LinkedWords, interaction_matrix, mean_attention
+from biomtdnn.features.input_stats import Coverage
+from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix, mean_attention
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.features.reading import Coverage
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.terminology import Terminology
 

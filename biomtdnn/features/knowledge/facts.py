@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.batches import PieceFeatures
-from biomtdnn.features.reading import Coverage, Reading
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.input_stats import Coverage, Reading
+from biomtdnn.features.pieces.batches import PieceFeatures
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact, FactWriter, written
 

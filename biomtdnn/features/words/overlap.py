@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
+from biomtdnn.features.input_stats import Reading, require_readable
 from biomtdnn.features.protocols import Batch
-from biomtdnn.features.reading import Reading, require_readable
 from biomtdnn.text.cues import NEGATION
 from biomtdnn.text.words import split_words
 

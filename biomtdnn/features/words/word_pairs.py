@@ -10,14 +10,14 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.definitions import DefinitionBatch, DefinitionCollector, Definitions
-from biomtdnn.features.lexicon import Lexicon
+from biomtdnn.features.input_stats import Coverage, Reading, Vocabulary, require_readable
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.features.reading import Coverage, Reading, Vocabulary, require_readable
-from biomtdnn.features.sequences import Grid, Sequences
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import WordPieces
+from biomtdnn.features.words.definitions import DefinitionBatch, DefinitionCollector, Definitions
+from biomtdnn.features.words.lexicon import Lexicon
+from biomtdnn.features.words.sequences import Grid, Sequences
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.terminology.terminology import Terminology
 

@@ -92,7 +92,7 @@ def _blocks(
 ) -> tuple[int | None, Iterator[Block]]:
     """How many vectors the file says it holds, and the vectors."""
     if stream.peek(4).startswith(_FASTTEXT_MODEL):
-        from biomtdnn.features.vector_fasttext import fasttext_blocks
+        from biomtdnn.vectors.fasttext import fasttext_blocks
 
         # One word more than is wanted shows that the limit cut the file.
         return None, fasttext_blocks(stream, str(file), None if max_words is None else max_words + 1)

@@ -11,11 +11,11 @@ import numpy as np
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.vector_extra import require_gensim
-from biomtdnn.features.vector_files import MAX_DIMENSION, read_vectors
-from biomtdnn.features.vector_writing import check_destination, merged_order, write_vectors
 from biomtdnn.files.data_files import DataFile
 from biomtdnn.text.words import split_words
+from biomtdnn.vectors.extra import require_gensim
+from biomtdnn.vectors.files import MAX_DIMENSION, read_vectors
+from biomtdnn.vectors.writing import check_destination, merged_order, write_vectors
 
 log = logging.getLogger(__name__)
 

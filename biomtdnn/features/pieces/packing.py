@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.ragged import count_within
-from biomtdnn.features.wordpieces import Pieces
 
 # Empty slots that a block may hold before another block is cheaper. A GPU pays more for a launch than a slot.
 _CPU_SLACK = 96

@@ -6,8 +6,8 @@ import re
 
 import numpy as np
 
+from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.wordpieces import WordPieces
 from biomtdnn.text.words import find_words
 
 
