@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
-    from biomtdnn.inference.explanation import Explanation
+    from biomtdnn.inference.explain.explanation import Explanation
     from biomtdnn.inference.prediction import Prediction
     from biomtdnn.inference.predictor import Predictor, load
-    from biomtdnn.inference.verification import Verdict
+    from biomtdnn.inference.verify.verification import Verdict
     from biomtdnn.knowledge.concepts import Linker, Mention
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology

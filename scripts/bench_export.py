@@ -25,10 +25,10 @@ import biomtdnn
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.export import export_model
-from biomtdnn.inference.splits import read_split
+from biomtdnn.inference.evaluation.splits import read_split
+from biomtdnn.inference.export.export import export_model
+from biomtdnn.models.encoders.pretrained import load_tokenizer, quiet_transformers
 from biomtdnn.models.manifest import read_manifest
-from biomtdnn.models.pretrained import load_tokenizer, quiet_transformers
 
 SOURCE = "source"
 _FORMS = {"hf": ("hf", False), "onnx fp32": ("onnx", False), "onnx int8": ("onnx", True)}

@@ -22,7 +22,7 @@ from bench_export import Pairs, stock
 import biomtdnn
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
-from biomtdnn.inference.splits import read_split
+from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.models.saved import load_model
 
 Labeller = Callable[[Pairs], list[str]]

@@ -15,7 +15,7 @@ import numpy as np
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import Reading
 from biomtdnn.inference.engines import Engine, Options, Scored, open_engine
-from biomtdnn.inference.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
+from biomtdnn.inference.verify.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
 
 LABELS = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}
 GRID = {

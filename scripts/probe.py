@@ -13,7 +13,7 @@ from typing import NamedTuple
 import biomtdnn
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
-from biomtdnn.inference.splits import read_split
+from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.knowledge.generated import Findings, inference_label
 
 # By whether they affirm the finding. None is among the generated tasks' frames.

@@ -16,7 +16,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from biomtdnn.inference.export import export_model
+    from biomtdnn.inference.export.export import export_model
 
     model, out = arguments.model.expanduser(), arguments.out.expanduser()
     export_model(model, out, arguments.format, arguments.task, arguments.int8)

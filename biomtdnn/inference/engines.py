@@ -16,14 +16,14 @@ from biomtdnn.features.input_stats import Reading
 from biomtdnn.features.knowledge.facts import FactFeaturizer
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.protocols import Featurizer
-from biomtdnn.inference.calibration import soften
-from biomtdnn.inference.onnx_model import OnnxModel
-from biomtdnn.inference.own_terminology import find_terminology
+from biomtdnn.inference.evaluation.calibration import soften
+from biomtdnn.inference.export.onnx_model import OnnxModel
 from biomtdnn.inference.scoring import naming_full_device, score
+from biomtdnn.inference.terminology_check import find_terminology
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.knowledge.linking.choose import open_linker
-from biomtdnn.models.linking import Linking
 from biomtdnn.models.manifest import MEMBERS, KnowledgeRecord, Manifest, read_manifest
+from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.saved import load_model
 from biomtdnn.models.specs import HeadSpec
 

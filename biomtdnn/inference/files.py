@@ -12,8 +12,8 @@ from biomtdnn.data.examples import Example
 from biomtdnn.data.pairs import read_pairs
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.predictor import Predictor
-from biomtdnn.inference.splits import read_split
 from biomtdnn.inference.writers import Writer, choose_writer
 from biomtdnn.models.specs import HeadSpec
 

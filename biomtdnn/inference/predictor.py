@@ -11,11 +11,11 @@ from biomtdnn.data.examples import Example
 from biomtdnn.data.tasks import TaskSpec, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine, Options, open_engine
-from biomtdnn.inference.explanation import Explanation, explain
+from biomtdnn.inference.evaluation.results import abstention, assess, describe
+from biomtdnn.inference.evaluation.splits import read_split
+from biomtdnn.inference.explain.explanation import Explanation, explain
 from biomtdnn.inference.prediction import Prediction, to_prediction
-from biomtdnn.inference.records import abstention, assess, describe
-from biomtdnn.inference.splits import read_split
-from biomtdnn.inference.verification import Verdict, Verifier, verifying_head
+from biomtdnn.inference.verify.verification import Verdict, Verifier, verifying_head
 from biomtdnn.models.specs import HeadSpec, length_limit
 from biomtdnn.text.sentences import split_statements
 

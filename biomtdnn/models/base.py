@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from biomtdnn.features.protocols import Batch
-from biomtdnn.models.heads import Head, build_head
+from biomtdnn.models.heads.base import Head, build_head
 from biomtdnn.models.specs import HeadSpec
 
 

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.models.base import Model
-from biomtdnn.models.encoder import Encoder
-from biomtdnn.models.knowledge_branch import KnowledgeBranch
+from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.methods.branch import KnowledgeBranch
 from biomtdnn.models.specs import HeadSpec
 
 

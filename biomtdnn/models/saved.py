@@ -14,13 +14,13 @@ import transformers
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.knowledge.facts.sources import IN_A_MODEL, FactLists
-from biomtdnn.models.baselines.features import FeatureModel, load_embedder
-from biomtdnn.models.encoder import Encoder
-from biomtdnn.models.knowledge_branch import KnowledgeBranch
+from biomtdnn.models.baselines.logistic import FeatureModel, load_embedder
+from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.encoders.pretrained import load_tokenizer, quiet_transformers, reading, without_pooler
+from biomtdnn.models.kinds.base import WORD_NETWORKS, System
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
+from biomtdnn.models.methods.branch import KnowledgeBranch
 from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.models.pretrained import load_tokenizer, quiet_transformers, reading, without_pooler
-from biomtdnn.models.system import WORD_NETWORKS, System
 
 SHORTHAND = "shorthand"
 _ENCODER, _WEIGHTS = "encoder", "heads.safetensors"

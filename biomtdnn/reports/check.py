@@ -10,7 +10,7 @@ from biomtdnn.data.audit import Audit
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import MissingData
 from biomtdnn.data.tasks import load_task
-from biomtdnn.inference.splits import read_split
+from biomtdnn.inference.evaluation.splits import read_split
 
 CHECK_FORMAT = 1
 

@@ -1,6 +1,6 @@
 """An explanation in words, for a terminal."""
 
-from biomtdnn.inference.explanation import Explanation
+from biomtdnn.inference.explain.explanation import Explanation
 from biomtdnn.inference.prediction import Prediction
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact

@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import Any
 
 from biomtdnn.data.examples import Example
-from biomtdnn.inference.attention_maps import Matrix, matrices
 from biomtdnn.inference.engines import Engine, head_named
-from biomtdnn.inference.explanation import Explanation
-from biomtdnn.inference.word_effects import MAX_WORDS, WordEffect, word_effects
+from biomtdnn.inference.explain.attention_maps import Matrix, matrices
+from biomtdnn.inference.explain.explanation import Explanation
+from biomtdnn.inference.explain.word_effects import MAX_WORDS, WordEffect, word_effects
 from biomtdnn.knowledge.linking.metamap import MetaMapLinker
 from biomtdnn.knowledge.shuffling import ShuffledLinker
 from biomtdnn.reports.explanation import RELATIONS, headline, marks

@@ -7,11 +7,11 @@ from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.models.baselines.bicnn_mi import BiCnnMi
-from biomtdnn.models.baselines.features import FeatureModel, load_embedder
 from biomtdnn.models.baselines.layers import WordModel
-from biomtdnn.models.pretrained import load_pretrained
+from biomtdnn.models.baselines.logistic import FeatureModel, load_embedder
+from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.models.kinds.base import WORD_NETWORKS, System
 from biomtdnn.models.specs import HeadSpec, NetworkSpec
-from biomtdnn.models.system import WORD_NETWORKS, System
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.inheritance import choose_donors, head_spec, inherit_heads
 

@@ -14,8 +14,8 @@ from biomtdnn.data.tasks import TaskSpec, builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import link_or_copy
 from biomtdnn.inference.engines import Ensemble, Options, head_named, open_engine
-from biomtdnn.inference.records import assess, describe, outcomes
-from biomtdnn.inference.splits import read_split
+from biomtdnn.inference.evaluation.results import assess, describe, outcomes
+from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.training.identity import require_same

@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 
 from biomtdnn.data.examples import Split
 from biomtdnn.features.protocols import Features
-from biomtdnn.inference.calibration import calibration_error, fit_temperature, soften
-from biomtdnn.inference.records import abstention, assess, describe, gold_indexes, outcomes
+from biomtdnn.inference.evaluation.calibration import calibration_error, fit_temperature, soften
+from biomtdnn.inference.evaluation.results import abstention, assess, describe, gold_indexes, outcomes
 from biomtdnn.inference.scoring import score
 from biomtdnn.models.base import Model
 from biomtdnn.models.specs import HeadSpec

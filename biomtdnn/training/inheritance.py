@@ -5,7 +5,7 @@ import logging
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.base import Model
-from biomtdnn.models.heads import Head
+from biomtdnn.models.heads.base import Head
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.training.config import TrainConfig
 

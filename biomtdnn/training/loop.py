@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.records import measure
+from biomtdnn.inference.evaluation.results import measure
 from biomtdnn.training.checkpoints import Checkpoints, Progress
 from biomtdnn.training.evaluation import mean_loss, shared_scores
 from biomtdnn.training.signals import stop_requests

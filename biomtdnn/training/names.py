@@ -1,8 +1,8 @@
 """What a run calls its system and its encoder, on the leaderboard."""
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.models.encoders.pretrained import display_name
 from biomtdnn.models.manifest import Manifest
-from biomtdnn.models.pretrained import display_name
 from biomtdnn.training.config import TrainConfig
 
 _BASELINES = {"features": "Features", "bicnn-mi": "Bi-CNN-MI", "infersent": "InferSent", "esim": "ESIM"}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.terminology.sources import open_terminology
-from biomtdnn.models.hub import require_reachable
+from biomtdnn.models.encoders.hub import require_reachable
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.run_folder import RunFolder
 from biomtdnn.training.task_data import TaskData, read_tasks

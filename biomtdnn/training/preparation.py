@@ -8,9 +8,9 @@ from biomtdnn.features.protocols import Features
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology.terminology import Terminology
-from biomtdnn.models.linking import Linking
+from biomtdnn.models.kinds.base import System
+from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.specs import length_limit
-from biomtdnn.models.system import System
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.schedule import Schedule
 from biomtdnn.training.task_data import TaskData

@@ -11,17 +11,17 @@ import torch
 
 from biomtdnn.features.protocols import Features
 from biomtdnn.features.words.word_pairs import SentenceFeatures
-from biomtdnn.inference.own_terminology import places_of, require_own
 from biomtdnn.inference.scoring import naming_full_device
+from biomtdnn.inference.terminology_check import places_of, require_own
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.terminology.sources import open_terminology
-from biomtdnn.models.baselines.features import FeatureModel
 from biomtdnn.models.baselines.layers import WordModel
+from biomtdnn.models.baselines.logistic import FeatureModel
+from biomtdnn.models.kinds.base import System
 from biomtdnn.models.manifest import KnowledgeRecord, Manifest, read_manifest
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.saved import SHORTHAND, Saved, fingerprint, save_model
-from biomtdnn.models.system import System
 from biomtdnn.training.checkpoints import Checkpoints, Progress
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores, task_record

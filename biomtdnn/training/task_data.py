@@ -9,7 +9,7 @@ from biomtdnn.data.examples import Split
 from biomtdnn.data.tasks import TaskSpec, builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.inference.splits import read_split
+from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.settings import suggestion
 from biomtdnn.training.config import TrainConfig
 

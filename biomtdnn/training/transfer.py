@@ -7,12 +7,12 @@ import torch
 
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.models.encoder import Encoder
-from biomtdnn.models.knowledge_branch import KnowledgeBranch
+from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.models.kinds.base import System
+from biomtdnn.models.methods.branch import KnowledgeBranch
 from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.models.pretrained import load_pretrained
 from biomtdnn.models.saved import load_model
-from biomtdnn.models.system import System
 from biomtdnn.training.baselines import assemble_features, assemble_word_model
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.inheritance import choose_donors, head_spec, inherit_heads

@@ -14,7 +14,7 @@ from biomtdnn.features.knowledge.interaction import attention
 from biomtdnn.features.knowledge.path_attention import Knowledge
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.models.knowledge_branch import KnowledgeBranch
+from biomtdnn.models.methods.branch import KnowledgeBranch
 
 GRAPH = nx.DiGraph([("pneumonia", "lung disease"), ("asthma", "lung disease"), ("bronchitis", "pneumonia")])
 GRAPH.add_node("gout")

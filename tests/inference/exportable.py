@@ -6,13 +6,13 @@ import torch
 import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.models.knowledge_branch import KnowledgeBranch
+from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.models.kinds.base import System
 from biomtdnn.models.manifest import KnowledgeRecord, Manifest
+from biomtdnn.models.methods.branch import KnowledgeBranch
 from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.models.pretrained import load_pretrained
 from biomtdnn.models.saved import Saved, save_model
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.models.system import System
 from tests.data.invented import LABELS
 from tests.tiny import TEXT_PAIRS
 

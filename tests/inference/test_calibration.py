@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
-from biomtdnn.inference.calibration import TEMPERATURES, calibration_error, fit_temperature
+from biomtdnn.inference.evaluation.calibration import TEMPERATURES, calibration_error, fit_temperature
 from tests.tiny import PAIRS, TEXT_PAIRS
 
 

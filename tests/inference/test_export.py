@@ -12,7 +12,7 @@ from huggingface_hub import ModelCard
 from sentence_transformers import CrossEncoder
 
 import biomtdnn
-from biomtdnn.inference import export_formats
+from biomtdnn.inference.export import export_formats
 from tests.inference.exportable import HEADS, MAX_LENGTH, PAIRS, answers, export, inputs_of, write_model
 from tests.tiny import FAMILIES
 

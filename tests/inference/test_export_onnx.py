@@ -16,10 +16,10 @@ from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.inference.engines import Options, open_engine
-from biomtdnn.inference.onnx_model import like_lengths, padded_inputs
-from biomtdnn.models.int8 import rounded
+from biomtdnn.inference.export.int8 import rounded
+from biomtdnn.inference.export.onnx_model import like_lengths, padded_inputs
+from biomtdnn.inference.export.padded import PaddedModel
 from biomtdnn.models.manifest import MODEL_FORMAT
-from biomtdnn.models.padded import PaddedModel
 from biomtdnn.models.saved import load_model
 from tests.inference.exportable import HEADS, MAX_LENGTH, PAIRS, answers, export, write_model
 from tests.tiny import EXAMPLES, FAMILIES

@@ -11,7 +11,7 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.inference.engines import Options, open_engine
-from biomtdnn.inference.export import export_model
+from biomtdnn.inference.export.export import export_model
 
 PAIR = ("She has qqx, Ca 13.9.", "She has a lung disease.")
 AS_READ = ("She has qqx (lung disease), Ca 13.9 (high calcium).", PAIR[1])

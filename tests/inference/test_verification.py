@@ -12,8 +12,8 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.features.input_stats import Reading
 from biomtdnn.inference.engines import Scored
-from biomtdnn.inference.verification import Verifier, verifying_head
-from biomtdnn.models.linking import Linking
+from biomtdnn.inference.verify.verification import Verifier, verifying_head
+from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.specs import HeadSpec
 
 HEAD = HeadSpec(name="nli", type="pair", labels=("neutral", "contradiction", "entailment"))

@@ -16,9 +16,9 @@ from biomtdnn.features.words.sequences import Sequences
 from biomtdnn.features.words.word_pairs import SentenceFeaturizer, SentenceKnowledge
 from biomtdnn.models.baselines import bicnn_mi
 from biomtdnn.models.baselines.esim import Esim
-from biomtdnn.models.baselines.features import FeatureModel
 from biomtdnn.models.baselines.infersent import InferSent
 from biomtdnn.models.baselines.layers import Recurrent
+from biomtdnn.models.baselines.logistic import FeatureModel
 from biomtdnn.models.specs import DefinitionSettings, HeadSpec, NetworkSpec
 
 HEADS = [HeadSpec(name="nli", type="pair", labels=("a", "b", "c"), dropout=0)]

@@ -11,7 +11,7 @@ from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.models.heads import HeadSpec, LinearHead, SanHead
+from biomtdnn.models.heads.base import HeadSpec, LinearHead, SanHead
 
 LENGTHS, PREMISES, WIDTH = [7, 4, 9], [3, 2, 7], 6
 

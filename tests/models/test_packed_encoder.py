@@ -8,9 +8,10 @@ from transformers import AutoModelForSequenceClassification
 from biomtdnn import BiomtdnnError
 from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.models import attention, forwards
-from biomtdnn.models.hub import require_reachable
-from biomtdnn.models.pretrained import load_pretrained
+from biomtdnn.models.encoders import attention
+from biomtdnn.models.encoders import routes as forwards
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.pretrained import load_pretrained
 from tests.tiny import EXAMPLES, FAMILIES, PACKED_FAMILIES, TEXT_PAIRS
 
 needs_gpu = [

@@ -8,7 +8,7 @@ from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.features.input_stats import Reading
-from biomtdnn.inference.records import assess, describe, outcomes
+from biomtdnn.inference.evaluation.results import assess, describe, outcomes
 from biomtdnn.models.specs import HeadSpec
 
 LABELS = ("entailment", "neutral", "contradiction")

@@ -12,9 +12,9 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
-from biomtdnn.inference import explanation
-from biomtdnn.inference.attention_maps import matrices
-from biomtdnn.inference.word_effects import word_effects
+from biomtdnn.inference.explain import explanation
+from biomtdnn.inference.explain.attention_maps import matrices
+from biomtdnn.inference.explain.word_effects import word_effects
 from biomtdnn.reports.explanation_page import MAX_SIDE, as_page
 from tests.knowledge.invented import SCTID
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer, TfidfTransformer
 
-from biomtdnn.models.linking import Linking
+from biomtdnn.models.methods.linking import Linking
 
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _IGNORED = ENGLISH_STOP_WORDS | {"patient", "patients", "pt", "s", "does", "did"}

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from transformers.activations import ACT2FN
 
 from biomtdnn.features.pieces.packing import Packed
-from biomtdnn.models import deberta, forwards
+from biomtdnn.models.encoders import deberta
+from biomtdnn.models.encoders import routes as forwards
 from biomtdnn.models.specs import PoolerSpec
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from biomtdnn.features.words.word_pairs import SentenceFeatures
 from biomtdnn.inference.engines import Engine, Ensemble, TorchEngine
 from biomtdnn.models.baselines.esim import Esim
 from biomtdnn.models.baselines.layers import WordModel
-from biomtdnn.models.forwards import has_segments
+from biomtdnn.models.encoders.routes import has_segments
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.text.words import split_words
 

@@ -16,15 +16,20 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.calibration import soften
-from biomtdnn.inference.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
+from biomtdnn.inference.evaluation.calibration import soften
+from biomtdnn.inference.export.int8 import quantise
+from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
+from biomtdnn.inference.export.padded import PaddedModel
 from biomtdnn.knowledge.facts.sources import IN_A_MODEL
-from biomtdnn.models.forwards import has_segments
-from biomtdnn.models.int8 import quantise
+from biomtdnn.models.encoders.pretrained import (
+    load_tokenizer,
+    quiet_transformers,
+    save_tokenizer,
+    stock_classifier,
+)
+from biomtdnn.models.encoders.routes import has_segments
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.models.padded import PaddedModel
-from biomtdnn.models.pretrained import load_tokenizer, quiet_transformers, save_tokenizer, stock_classifier
 from biomtdnn.models.saved import Saved
 from biomtdnn.models.specs import HeadSpec
 

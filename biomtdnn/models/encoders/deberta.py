@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from biomtdnn.features.pieces.packing import Packed
-from biomtdnn.models.attention import from_blocks, to_blocks
-from biomtdnn.models.forwards import dense, dropout_rate, finish_bert_layer, maybe_compiled
+from biomtdnn.models.encoders.attention import from_blocks, to_blocks
+from biomtdnn.models.encoders.routes import dense, dropout_rate, finish_bert_layer, maybe_compiled
 from biomtdnn.models.kernels import dropout
 
 

@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from biomtdnn.inference.onnx_model import GRAPH, TOKENIZER, output_name
+from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, output_name
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.specs import HeadSpec
 

@@ -15,9 +15,9 @@ from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.features.protocols import Featurizer, without_premises
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.models.linking import Linking, piece_featurizer
+from biomtdnn.models.encoders.pretrained import load_tokenizer, reading
 from biomtdnn.models.manifest import Manifest
-from biomtdnn.models.pretrained import load_tokenizer, reading
+from biomtdnn.models.methods.linking import Linking, piece_featurizer
 from biomtdnn.models.saved import present
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer"

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from biomtdnn.models import forwards
+from biomtdnn.models.encoders import routes as forwards
 from biomtdnn.models.multitask import MultiTaskModel
 
 _HIDDEN = -1e9  # added to an empty slot's attention score

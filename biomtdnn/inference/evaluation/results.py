@@ -10,7 +10,7 @@ from biomtdnn.data.examples import Split
 from biomtdnn.data.task_types.metrics import compute_metrics
 from biomtdnn.data.tasks import TaskSpec
 from biomtdnn.features.input_stats import Reading
-from biomtdnn.inference.calibration import calibration_error
+from biomtdnn.inference.evaluation.calibration import calibration_error
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.cues import NEGATION, NUMBER
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import replacing
-from biomtdnn.inference.export_formats import write_hf, write_onnx
-from biomtdnn.inference.model_card import model_card
-from biomtdnn.inference.onnx_model import require_onnx
+from biomtdnn.inference.export.export_formats import write_hf, write_onnx
+from biomtdnn.inference.export.model_card import model_card
+from biomtdnn.inference.export.onnx_model import require_onnx
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
 from biomtdnn.models.saved import follow_umask, load_model
 

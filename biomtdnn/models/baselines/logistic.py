@@ -11,8 +11,8 @@ from torch import Tensor
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.words.overlap import NAMES, OverlapBatch
 from biomtdnn.models.base import Model
-from biomtdnn.models.hub import require_reachable
-from biomtdnn.models.pretrained import reading
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.pretrained import reading
 from biomtdnn.models.specs import HeadSpec
 
 _NEVER = -30.0  # the logit of a label with no training example

@@ -12,9 +12,9 @@ import transformers
 from safetensors import SafetensorError
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.models.encoder import Encoder
-from biomtdnn.models.heads import Head, LinearHead
-from biomtdnn.models.hub import require_reachable
+from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.heads.base import Head, LinearHead
 from biomtdnn.models.specs import HeadSpec, PoolerSpec
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.retrieval import SentenceIndex
+from biomtdnn.inference.verify.retrieval import SentenceIndex
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.sentences import LONGEST, MAX_TEXT, Passage, split_sentences, within_limit
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from biomtdnn.features.pieces.packing import Packed
-from biomtdnn.models.attention import attend_all, attend_first, from_blocks, to_blocks
+from biomtdnn.models.encoders.attention import attend_all, attend_first, from_blocks, to_blocks
 from biomtdnn.models.kernels import add_dropped, dropout, linear
 
 Forward = Callable[[Any, Packed, bool, bool], Tensor]

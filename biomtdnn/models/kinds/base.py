@@ -13,7 +13,7 @@ from biomtdnn.models.baselines.bicnn_mi import BiCnnMi
 from biomtdnn.models.baselines.esim import Esim
 from biomtdnn.models.baselines.infersent import InferSent
 from biomtdnn.models.baselines.layers import WordModel
-from biomtdnn.models.linking import Linking, piece_featurizer
+from biomtdnn.models.methods.linking import Linking, piece_featurizer
 
 WORD_NETWORKS = {"bicnn-mi": BiCnnMi, "infersent": InferSent, "esim": Esim}
 
