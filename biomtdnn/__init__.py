@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
+    from biomtdnn.experiments.recipes import train
     from biomtdnn.inference.explain.explanation import Explanation
     from biomtdnn.inference.prediction import Prediction
     from biomtdnn.inference.predictor import Predictor, load
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from biomtdnn.knowledge.concepts import Linker, Mention
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
-    from biomtdnn.training.recipes import train
 
 __all__ = [
     "BiomtdnnError",
@@ -36,7 +36,7 @@ _HOMES = {
     **dict.fromkeys(("Linker", "Mention"), "knowledge.concepts"),
     **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.terminology.sources"),
     "open_linker": "knowledge.linking.choose",
-    "train": "training.recipes",
+    "train": "experiments.recipes",
 }
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from biomtdnn.cli.main import guarded
 from biomtdnn.reports import notation
-from biomtdnn.reports.bootstrap import Bootstrap
-from biomtdnn.reports.leaderboard import collect
-from biomtdnn.reports.rows import Comparison, Row
-from biomtdnn.reports.uncertainty import Estimate, compare
+from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
+from biomtdnn.reports.leaderboard.leaderboard import collect
+from biomtdnn.reports.leaderboard.rows import Comparison, Row
+from biomtdnn.reports.leaderboard.uncertainty import Estimate, compare
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"

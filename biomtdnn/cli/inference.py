@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from biomtdnn.cli.models import add_answer_options, add_model, open_model
+from biomtdnn.cli.options import add_answer_options, add_model, open_model
 from biomtdnn.errors import BiomtdnnError
 
 _SUBMISSIONS = ("mediqa", "glue")

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.models import add_answer_options, add_model, open_model
+from biomtdnn.cli.options import add_answer_options, add_model, open_model
 from biomtdnn.errors import BiomtdnnError
 
 _NOT_PLAIN_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz", ".docx", ".rtf", ".pdf")

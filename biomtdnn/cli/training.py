@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.models import add_model_options, model_options
+from biomtdnn.cli.options import add_model_options, model_options
 
 
 def add_commands(commands: Any) -> None:
@@ -39,7 +39,7 @@ def is_main_process() -> bool:
 
 
 def train(config: str, overrides: Sequence[str]) -> None:
-    from biomtdnn.training import recipes
+    from biomtdnn.experiments import recipes
     from biomtdnn.training.config import TrainConfig
     from biomtdnn.training.config_files import merge, parse_overrides, read_config
 
@@ -55,8 +55,8 @@ def train(config: str, overrides: Sequence[str]) -> None:
 
 
 def _ensemble(arguments: argparse.Namespace) -> None:
+    from biomtdnn.experiments.ensembles import build_ensemble
     from biomtdnn.inference.engines import Options
-    from biomtdnn.training.ensembles import build_ensemble
 
     options = Options(**model_options(arguments))
     print_scores(
@@ -75,8 +75,8 @@ def print_scores(runs: Sequence[dict[str, Any]]) -> None:
 
 
 def leaderboard(folder: Path, against: str | None = None) -> None:
-    from biomtdnn.reports.leaderboard import collect
-    from biomtdnn.reports.tables import write_leaderboard
+    from biomtdnn.reports.leaderboard.leaderboard import collect
+    from biomtdnn.reports.leaderboard.tables import write_leaderboard
 
     print(write_leaderboard(collect(folder.expanduser(), against), folder.expanduser()))
 

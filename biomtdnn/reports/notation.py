@@ -1,6 +1,6 @@
 """How a leaderboard writes its figures, the same in every format. A missing figure is an empty string."""
 
-from biomtdnn.reports.rows import Comparison, Interval, Score
+from biomtdnn.reports.leaderboard.rows import Comparison, Interval, Score
 
 METHOD = (
     "An interval covers the choice of examples, by bootstrap, and the choice of seeds where there are "

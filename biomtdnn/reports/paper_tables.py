@@ -3,10 +3,10 @@
 import statistics
 from collections.abc import Sequence
 
+from biomtdnn.experiments.paper_grid import WORD_SYSTEMS, Cell, Grid
+from biomtdnn.experiments.paper_mediqa import mediqa_accuracy
 from biomtdnn.reports import published
-from biomtdnn.reports.tables import markdown_table
-from biomtdnn.training.paper_grid import WORD_SYSTEMS, Cell, Grid
-from biomtdnn.training.paper_mediqa import mediqa_accuracy
+from biomtdnn.reports.leaderboard.tables import markdown_table
 
 _NOT_RUN = "not run"
 _PAIR = ("Measured", "Published")

@@ -13,8 +13,8 @@ from biomtdnn.inference.scoring import score
 from biomtdnn.models.base import Model
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.ranks import Ranks
-from biomtdnn.training.task_data import TaskData
+from biomtdnn.training.loop.processes import Ranks
+from biomtdnn.training.setup.task_data import TaskData
 
 
 def shared_scores(model: Model, task: str, features: Features, ranks: Ranks) -> np.ndarray:

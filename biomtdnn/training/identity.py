@@ -9,7 +9,7 @@ from typing import Any
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import file_version
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.task_data import TaskData
+from biomtdnn.training.setup.task_data import TaskData
 from biomtdnn.vectors.files import file_on_disk
 
 # These say where things are and how the work is divided, so they may change when a run resumes.

@@ -22,18 +22,18 @@ from biomtdnn.models.kinds.base import System
 from biomtdnn.models.manifest import KnowledgeRecord, Manifest, read_manifest
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.saved import SHORTHAND, Saved, fingerprint, save_model
-from biomtdnn.training.checkpoints import Checkpoints, Progress
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores, task_record
 from biomtdnn.training.identity import experiment, identify, identify_encoder, require_same
-from biomtdnn.training.loop import Loop
+from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
+from biomtdnn.training.loop.loop import Loop
+from biomtdnn.training.loop.processes import Ranks
+from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
-from biomtdnn.training.preparation import featurize, log_shares
-from biomtdnn.training.ranks import Ranks
 from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
-from biomtdnn.training.task_data import TaskData
-from biomtdnn.training.transfer import assemble
-from biomtdnn.training.updates import Updater
+from biomtdnn.training.setup.preparation import featurize, log_shares
+from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.transfer import assemble
 
 log = logging.getLogger(__name__)
 

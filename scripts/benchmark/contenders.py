@@ -20,12 +20,12 @@ from benchmark import report, workloads
 from benchmark.workloads import BATCH_SIZE, MAX_LENGTH, Batches
 from biomtdnn.models import kernels
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.loop import Loop
-from biomtdnn.training.preparation import featurize
-from biomtdnn.training.ranks import Ranks
-from biomtdnn.training.task_data import TaskData
-from biomtdnn.training.transfer import assemble
-from biomtdnn.training.updates import Updater
+from biomtdnn.training.loop.loop import Loop
+from biomtdnn.training.loop.processes import Ranks
+from biomtdnn.training.loop.updates import Updater
+from biomtdnn.training.setup.preparation import featurize
+from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.transfer import assemble
 
 Timing = dict[str, float]
 

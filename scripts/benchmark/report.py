@@ -4,7 +4,7 @@ import statistics
 from collections import defaultdict
 from typing import Any
 
-from biomtdnn.reports.tables import markdown_table
+from biomtdnn.reports.leaderboard.tables import markdown_table
 
 PRODUCT = "biomtdnn"
 WITHOUT_ONEDNN = "biomtdnn without oneDNN"

@@ -14,8 +14,8 @@ from biomtdnn.data.tasks import load_task
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import read_config
-from biomtdnn.training.schedule import Schedule
-from biomtdnn.training.task_data import TaskData, prepare_task, read_tasks
+from biomtdnn.training.loop.schedule import Schedule
+from biomtdnn.training.setup.task_data import TaskData, prepare_task, read_tasks
 
 BATCH_SIZE = 32
 MAX_LENGTH = 256

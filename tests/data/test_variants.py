@@ -14,7 +14,7 @@ import biomtdnn
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.files import predict_file
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.task_data import read_tasks
+from biomtdnn.training.setup.task_data import read_tasks
 from tests.data.variants import (
     HEADER,
     RECORDS,

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import biomtdnn
-from biomtdnn.training import updates
+from biomtdnn.training.loop import updates
 from tests.tiny import FAMILIES, PAIRS, TEXT_PAIRS
 
 # Each kind's config and changes. "encoder" names a tiny family; "terminology" and "word_vectors" are flags.

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from biomtdnn import BiomtdnnError
-from biomtdnn.reports.leaderboard import collect
-from biomtdnn.reports.rows import boards
-from biomtdnn.reports.tables import write_leaderboard
+from biomtdnn.reports.leaderboard.leaderboard import collect
+from biomtdnn.reports.leaderboard.rows import boards
+from biomtdnn.reports.leaderboard.tables import write_leaderboard
 from tests.tiny import TEXT_PAIRS
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from biomtdnn.cli.main import main
-from biomtdnn.reports.leaderboard_page import Axis
+from biomtdnn.reports.leaderboard.leaderboard_page import Axis
 from tests.reports.invented import examples, guesses, scored, task, write_run
 
 RESULTS = Path(__file__).parents[2] / "results"

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from biomtdnn.reports import bootstrap
-from biomtdnn.reports.bootstrap import Bootstrap
-from biomtdnn.reports.finished_runs import Outcomes, find_experiments
-from biomtdnn.reports.leaderboard import collect
-from biomtdnn.reports.uncertainty import Estimate, holm
+from biomtdnn.reports.leaderboard import bootstrap
+from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
+from biomtdnn.reports.leaderboard.finished_runs import Outcomes, find_experiments
+from biomtdnn.reports.leaderboard.leaderboard import collect
+from biomtdnn.reports.leaderboard.uncertainty import Estimate, holm
 from tests.reports.invented import LABELS, examples, guesses, scored, task, write_run
 
 GOLD = np.random.default_rng(0).integers(3, size=240)

@@ -111,7 +111,10 @@ def test_two_ranks_and_a_kill_change_nothing(settings, word_vectors, defining_te
     job = settings | {"model": "esim", "word_vectors": word_vectors, "terminology": defining_terminology}
     job |= {"definitions": {}, "hidden_size": 8, "dropout": 0, "optimizer": "adamax", "checkpoint_steps": 2}
     assert launch(job, tmp_path / "whole")[0][0] == 0
-    assert launch(job, tmp_path / "parts", fault=Fault("updates.Updater.update", 4))[0][0] == -signal.SIGKILL
+    assert (
+        launch(job, tmp_path / "parts", fault=Fault("loop.updates.Updater.update", 4))[0][0]
+        == -signal.SIGKILL
+    )
     (status, log), _ = launch(job, tmp_path / "parts", 2)
     assert status == 0 and "Resuming after update 2 " in log
     ours, theirs = (load_file(tmp_path / name / "model/heads.safetensors") for name in ("parts", "whole"))

@@ -6,10 +6,10 @@ import yaml
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.data.tasks import load_task
+from biomtdnn.experiments.recipes import is_recipe, parse_recipe
 from biomtdnn.models.specs import DefinitionSettings
 from biomtdnn.training.config import KnowledgeSettings, Mixing, TrainConfig
 from biomtdnn.training.config_files import builtin_configs, merge, parse_overrides, read_config
-from biomtdnn.training.recipes import is_recipe, parse_recipe
 
 
 def configured(name, *overrides):

@@ -6,7 +6,7 @@ import pytest
 
 import biomtdnn
 from biomtdnn.cli.main import main
-from biomtdnn.reports.leaderboard import collect
+from biomtdnn.reports.leaderboard.leaderboard import collect
 from tests.tiny import PAIRS, TEXT_PAIRS
 
 

@@ -57,9 +57,9 @@ def test_several_ranks_give_one_processs_weights(job, alone, tmp_path, ranks, ac
 
 
 def test_a_dead_rank_ends_the_run_and_another_number_of_processes_resumes_it(job, alone, tmp_path):
-    (status, log), _ = launch(job, tmp_path, 2, Fault("updates.Updater.update", 8, rank=1))
+    (status, log), _ = launch(job, tmp_path, 2, Fault("loop.updates.Updater.update", 8, rank=1))
     assert status == 1 and "Lost contact with another process" in log
-    [(status, log)] = launch(job, tmp_path, 1, Fault("updates.Updater.update", 16, "SIGTERM"))
+    [(status, log)] = launch(job, tmp_path, 1, Fault("loop.updates.Updater.update", 16, "SIGTERM"))
     assert "Resuming after update 5 " in log
     assert "Resuming after update 21 " in launch(job, tmp_path, 2)[0][1]
     assert_same_run(tmp_path, alone)
@@ -70,7 +70,7 @@ def test_a_dead_rank_ends_the_run_and_another_number_of_processes_resumes_it(job
     [("SIGTERM", 1, "saved after update 8"), ("fill the disk", 0, "Cannot write"), ("poison", 1, "diverged")],
 )
 def test_trouble_on_one_rank_stops_both(job, tmp_path, strike, rank, message):
-    outcomes = launch(job, tmp_path, 2, Fault("updates.Updater.update", 8, strike, rank))
+    outcomes = launch(job, tmp_path, 2, Fault("loop.updates.Updater.update", 8, strike, rank))
     assert all(status > 0 and message in log for status, log in outcomes)
 
 

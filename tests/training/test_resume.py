@@ -13,7 +13,7 @@ from biomtdnn.training.run_folder import RunFolder
 from tests.tiny import weights
 from tests.training.processes import Fault, launch
 
-UPDATE = "updates.Updater.update"
+UPDATE = "loop.updates.Updater.update"
 
 
 @pytest.fixture(scope="module")
@@ -46,10 +46,13 @@ def assert_resumes_to(expected, job, folder, after):
         (Fault(UPDATE, 3), 0),
         (Fault(UPDATE, 13), 10),
         (Fault(UPDATE, 19), 17),
-        (Fault("checkpoints.save_file", 2, "kill half-way through writing"), 5),
-        (Fault("checkpoints.save_file", 4, "kill half-way through writing"), 15),  # the best epoch's file
-        (Fault("checkpoints.save_file", 5), 15),  # between that file and the checkpoint that names it
-        (Fault("loop.measure", 6), 30),
+        (Fault("loop.checkpoints.save_file", 2, "kill half-way through writing"), 5),
+        (
+            Fault("loop.checkpoints.save_file", 4, "kill half-way through writing"),
+            15,
+        ),  # the best epoch's file
+        (Fault("loop.checkpoints.save_file", 5), 15),  # between that file and the checkpoint that names it
+        (Fault("loop.loop.measure", 6), 30),
         (Fault("run.save_model", 1), 34),
         (Fault("run_folder.write_text", 3), 34),  # between the model and the results
     ],
@@ -65,7 +68,7 @@ def test_a_killed_run_resumes_to_the_same_weights(job, uninterrupted, tmp_path, 
     [
         (Fault(UPDATE, 8, "SIGTERM"), "Stopped and saved after update 8", 8),
         (Fault(UPDATE, 17, "SIGINT"), "Stopped and saved after update 17", 17),
-        (Fault("loop.measure", 2, "SIGTERM"), "Stopped and saved after update 17", 17),
+        (Fault("loop.loop.measure", 2, "SIGTERM"), "Stopped and saved after update 17", 17),
         (Fault(UPDATE, 8, "fill the disk"), "What was saved before is intact", 5),
         (Fault("run.save_model", 1, "fill the disk"), "What was saved before is intact", 34),
         (Fault(UPDATE, 11, "poison"), "Training diverged", 10),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from biomtdnn.training.config import Mixing, TrainConfig
-from biomtdnn.training.schedule import Schedule, balance, draws_per_epoch
+from biomtdnn.training.loop.schedule import Schedule, balance, draws_per_epoch
 
 SIZES = {"large": 900, "small": 100}
 

@@ -10,9 +10,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import biomtdnn
 from biomtdnn.models import kernels
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.optimizers import PaperAdamax
-from biomtdnn.training.schedule import Schedule
-from biomtdnn.training.updates import Updater
+from biomtdnn.training.loop.optimizers import PaperAdamax
+from biomtdnn.training.loop.schedule import Schedule
+from biomtdnn.training.loop.updates import Updater
 from tests.tiny import FAMILIES, PAIRS, STOCK_LABELS, weights
 
 
@@ -92,7 +92,7 @@ def test_patience_stops_the_run_and_the_best_epoch_is_the_one_saved(run, tiny_ta
             kept[path.name] = {name: value.clone() for name, value in load_file(path).items()}
         return {"accuracy": next(scores)}
 
-    monkeypatch.setattr("biomtdnn.training.loop.measure", scripted)
+    monkeypatch.setattr("biomtdnn.training.loop.loop.measure", scripted)
     folder = run(epochs=9, patience=2, evaluate_test=False)
     results = json.loads((folder / "results.json").read_text())
     assert (len(results["history"]), results["best_epoch"]) == (4, 2)

@@ -11,7 +11,7 @@ import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import ForeignFile
-from biomtdnn.reports.rows import Curve
+from biomtdnn.reports.leaderboard.rows import Curve
 from biomtdnn.training.run_folder import RESULTS, read_results
 
 log = logging.getLogger(__name__)

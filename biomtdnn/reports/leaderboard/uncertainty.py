@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from biomtdnn.reports.rows import Comparison, Interval
+from biomtdnn.reports.leaderboard.rows import Comparison, Interval
 
 LEVEL = 0.95
 _ROUNDING = 1e-9

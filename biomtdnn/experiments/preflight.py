@@ -7,7 +7,7 @@ from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models.encoders.hub import require_reachable
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.run_folder import RunFolder
-from biomtdnn.training.task_data import TaskData, read_tasks
+from biomtdnn.training.setup.task_data import TaskData, read_tasks
 
 
 def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:

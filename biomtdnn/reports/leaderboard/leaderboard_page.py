@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from biomtdnn.reports import notation, published
-from biomtdnn.reports.comparisons import FEWEST_EXAMPLES
+from biomtdnn.reports.leaderboard.comparisons import FEWEST_EXAMPLES
+from biomtdnn.reports.leaderboard.rows import Board, Row, boards
 from biomtdnn.reports.pages import render
-from biomtdnn.reports.rows import Board, Row, boards
 
 _MOST_STEPS = 5
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.experiments.paper_mediqa import check_mediqa
+from biomtdnn.experiments.preflight import preflight
+from biomtdnn.experiments.recipes import is_recipe, parse_recipe, run_all
 from biomtdnn.features.word_vectors import VECTOR_FILES
 from biomtdnn.files.storage import link_or_copy, replacing
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, read_config
-from biomtdnn.training.paper_mediqa import check_mediqa
-from biomtdnn.training.preflight import preflight
-from biomtdnn.training.recipes import is_recipe, parse_recipe, run_all
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Grid:
         if self.inputs.mediqa:
             check_mediqa(self.inputs.mediqa, [cell.runs[0] for cell in waiting])
 
-        from biomtdnn.training.preparation import NothingDefined  # imports torch, which takes seconds
+        from biomtdnn.training.setup.preparation import NothingDefined  # imports torch, which takes seconds
 
         for cell in waiting:
             try:

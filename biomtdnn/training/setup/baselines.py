@@ -13,7 +13,7 @@ from biomtdnn.models.encoders.pretrained import load_pretrained
 from biomtdnn.models.kinds.base import WORD_NETWORKS, System
 from biomtdnn.models.specs import HeadSpec, NetworkSpec
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.inheritance import choose_donors, head_spec, inherit_heads
+from biomtdnn.training.setup.head_transfer import choose_donors, head_spec, inherit_heads
 
 _COMPARED_ROWS = 10_000
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from biomtdnn.reports import notation
-from biomtdnn.reports.rows import Board, Row, boards
+from biomtdnn.reports.leaderboard.rows import Board, Row, boards
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

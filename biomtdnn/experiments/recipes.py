@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import Field
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.experiments.preflight import preflight
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.settings import Settings, suggestion
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, read_config, resolve_stages
-from biomtdnn.training.preflight import preflight
 
 # In a recipe, any other training key goes to both stages.
 _CLINICAL_KEYS = {

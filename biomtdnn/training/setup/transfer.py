@@ -13,9 +13,9 @@ from biomtdnn.models.kinds.base import System
 from biomtdnn.models.methods.branch import KnowledgeBranch
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.saved import load_model
-from biomtdnn.training.baselines import assemble_features, assemble_word_model
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.inheritance import choose_donors, head_spec, inherit_heads
+from biomtdnn.training.setup.baselines import assemble_features, assemble_word_model
+from biomtdnn.training.setup.head_transfer import choose_donors, head_spec, inherit_heads
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from biomtdnn.models.kinds.base import System
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.specs import length_limit
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.schedule import Schedule
-from biomtdnn.training.task_data import TaskData
+from biomtdnn.training.loop.schedule import Schedule
+from biomtdnn.training.setup.task_data import TaskData
 
 log = logging.getLogger(__name__)
 

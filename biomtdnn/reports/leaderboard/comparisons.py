@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biomtdnn.reports.bootstrap import Bootstrap, ratio, units
-from biomtdnn.reports.finished_runs import Outcomes
-from biomtdnn.reports.rows import Row, Score, Slice
-from biomtdnn.reports.uncertainty import Estimate, compare
+from biomtdnn.reports.leaderboard.bootstrap import Bootstrap, ratio, units
+from biomtdnn.reports.leaderboard.finished_runs import Outcomes
+from biomtdnn.reports.leaderboard.rows import Row, Score, Slice
+from biomtdnn.reports.leaderboard.uncertainty import Estimate, compare
 
 FEWEST_EXAMPLES = 20  # below this, a bootstrap's interval is far too narrow
 _NOT_RECORDED = "results.json does not hold each example's outcome"

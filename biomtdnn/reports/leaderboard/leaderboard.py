@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.reports.bootstrap import label_scores
-from biomtdnn.reports.comparisons import Entry, add_statistics
-from biomtdnn.reports.finished_runs import Run, find_experiments
-from biomtdnn.reports.rows import LabelScore, Row, Score
+from biomtdnn.reports.leaderboard.bootstrap import label_scores
+from biomtdnn.reports.leaderboard.comparisons import Entry, add_statistics
+from biomtdnn.reports.leaderboard.finished_runs import Run, find_experiments
+from biomtdnn.reports.leaderboard.rows import LabelScore, Row, Score
 
 _SHOWN_DIGITS = 8  # of a fingerprint
 

@@ -11,11 +11,11 @@ from biomtdnn.features.protocols import Batch, Features
 from biomtdnn.models.base import Model
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.optimizers import build_optimizer
-from biomtdnn.training.ranks import Ranks
-from biomtdnn.training.schedule import Schedule, balance
-from biomtdnn.training.task_data import TaskData
-from biomtdnn.training.vocabulary import UsedEmbeddings
+from biomtdnn.training.loop.optimizers import build_optimizer
+from biomtdnn.training.loop.processes import Ranks
+from biomtdnn.training.loop.schedule import Schedule, balance
+from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
+from biomtdnn.training.setup.task_data import TaskData
 
 
 class Updater:

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from biomtdnn.files.storage import write_text
 from biomtdnn.reports import notation, published
-from biomtdnn.reports.latex import as_latex
-from biomtdnn.reports.leaderboard_page import as_html
-from biomtdnn.reports.rows import Row, Score, boards
+from biomtdnn.reports.leaderboard.latex import as_latex
+from biomtdnn.reports.leaderboard.leaderboard_page import as_html
+from biomtdnn.reports.leaderboard.rows import Row, Score, boards
 
 log = logging.getLogger(__name__)
 

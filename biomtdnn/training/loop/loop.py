@@ -11,11 +11,11 @@ from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.evaluation.results import measure
-from biomtdnn.training.checkpoints import Checkpoints, Progress
 from biomtdnn.training.evaluation import mean_loss, shared_scores
-from biomtdnn.training.signals import stop_requests
-from biomtdnn.training.task_data import TaskData
-from biomtdnn.training.updates import Updater
+from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
+from biomtdnn.training.loop.signals import stop_requests
+from biomtdnn.training.loop.updates import Updater
+from biomtdnn.training.setup.task_data import TaskData
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from biomtdnn.reports.finished_runs import Outcomes
+from biomtdnn.reports.leaderboard.finished_runs import Outcomes
 
 RESAMPLES = 5_000
 # A larger split is dealt at random into this many lots, and the lots are resampled. Their sums are as
