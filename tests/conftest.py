@@ -1,5 +1,7 @@
 import functools
+import http.server
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -95,3 +97,37 @@ def run(settings, tmp_path):
         return tmp_path / folder
 
     return train
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A local web server. `pages` maps a path to bytes, or to (announced length, bytes); the rest is 503."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    finished = threading.Event()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            web.requests.append(self.path)
+            if web.silent:
+                finished.wait()
+            elif (page := web.pages.get(self.path)) is None:
+                self.send_error(503)
+            else:
+                length, body = page if isinstance(page, tuple) else (len(page), page)
+                self.send_response(200)
+                self.send_header("Content-Length", str(length))
+                self.end_headers()
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *arguments):
+            pass
+
+    web = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    web.pages, web.requests, web.silent, web.url = {}, [], False, f"http://127.0.0.1:{web.server_port}"
+    threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
+    yield web
+    finished.set()
+    web.shutdown()
+    web.server_close()

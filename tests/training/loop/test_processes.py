@@ -13,7 +13,7 @@ from biomtdnn import BiomtdnnError
 from tests.tiny import weights
 from tests.training.processes import Fault, free_port, launch
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,15 @@ from sentence_transformers import CrossEncoder
 
 import biomtdnn
 from biomtdnn.inference.export import export_formats
-from tests.inference.exportable import HEADS, MAX_LENGTH, PAIRS, answers, export, inputs_of, write_model
+from tests.inference.export.exportable import (
+    HEADS,
+    MAX_LENGTH,
+    PAIRS,
+    answers,
+    export,
+    inputs_of,
+    write_model,
+)
 from tests.tiny import FAMILIES
 
 HF = ("--format", "hf")

@@ -14,7 +14,7 @@ from biomtdnn.cli.main import main
 from biomtdnn.reports.leaderboard.leaderboard_page import Axis
 from tests.reports.invented import examples, guesses, scored, task, write_run
 
-RESULTS = Path(__file__).parents[2] / "results"
+RESULTS = Path(__file__).parents[3] / "results"
 NAME = r"""[=A] <script>alert("x")</script> 50% & $a_b^c$ #{1} ~ \input{x} -- it's `|"""
 LABELS = ("<img src=x>", "a&b", '"></svg>')
 

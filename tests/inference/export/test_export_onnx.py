@@ -21,7 +21,7 @@ from biomtdnn.inference.export.onnx_model import like_lengths, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
 from biomtdnn.models.manifest import MODEL_FORMAT
 from biomtdnn.models.saved import load_model
-from tests.inference.exportable import HEADS, MAX_LENGTH, PAIRS, answers, export, write_model
+from tests.inference.export.exportable import HEADS, MAX_LENGTH, PAIRS, answers, export, write_model
 from tests.tiny import EXAMPLES, FAMILIES
 
 ONNX = ("--format", "onnx")

@@ -9,7 +9,7 @@ from biomtdnn.knowledge.facts.measurements import Measurement
 from biomtdnn.knowledge.facts.sources import FactLists
 
 measurements = FactLists.read().ranges.read
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RANGES = yaml.safe_load((ROOT / "biomtdnn/knowledge/facts/lists/ranges.yaml").read_text("utf-8"))["measures"]
 
 # Each text is one measurement from its first character to its last. Texts are separated by " | ".
