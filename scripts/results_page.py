@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 
 from biomtdnn.cli.main import guarded
-from biomtdnn.reports import notation
+from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.leaderboard import collect
 from biomtdnn.reports.leaderboard.rows import Comparison, Row

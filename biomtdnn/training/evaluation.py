@@ -13,7 +13,7 @@ from biomtdnn.inference.scoring import score
 from biomtdnn.models.base import Model
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.loop.processes import Ranks
+from biomtdnn.training.processes import Ranks
 from biomtdnn.training.setup.task_data import TaskData
 
 

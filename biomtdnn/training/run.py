@@ -27,9 +27,9 @@ from biomtdnn.training.evaluation import shared_scores, task_record
 from biomtdnn.training.identity import experiment, identify, identify_encoder, require_same
 from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
 from biomtdnn.training.loop.loop import Loop
-from biomtdnn.training.loop.processes import Ranks
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
+from biomtdnn.training.processes import Ranks
 from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
 from biomtdnn.training.setup.preparation import featurize, log_shares
 from biomtdnn.training.setup.task_data import TaskData

@@ -21,8 +21,8 @@ from benchmark.workloads import BATCH_SIZE, MAX_LENGTH, Batches
 from biomtdnn.models import kernels
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.loop.loop import Loop
-from biomtdnn.training.loop.processes import Ranks
 from biomtdnn.training.loop.updates import Updater
+from biomtdnn.training.processes import Ranks
 from biomtdnn.training.setup.preparation import featurize
 from biomtdnn.training.setup.task_data import TaskData
 from biomtdnn.training.setup.transfer import assemble

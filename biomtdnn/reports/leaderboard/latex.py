@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from biomtdnn.reports import notation
+from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.rows import Board, Row, boards
 
 _ESCAPES = str.maketrans(

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from biomtdnn.reports import notation, published
+from biomtdnn.reports import published
+from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.comparisons import FEWEST_EXAMPLES
 from biomtdnn.reports.leaderboard.rows import Board, Row, boards
 from biomtdnn.reports.pages import render

@@ -11,7 +11,8 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 
 from biomtdnn.files.storage import write_text
-from biomtdnn.reports import notation, published
+from biomtdnn.reports import published
+from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.latex import as_latex
 from biomtdnn.reports.leaderboard.leaderboard_page import as_html
 from biomtdnn.reports.leaderboard.rows import Row, Score, boards

@@ -12,9 +12,9 @@ from biomtdnn.models.base import Model
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.loop.optimizers import build_optimizer
-from biomtdnn.training.loop.processes import Ranks
 from biomtdnn.training.loop.schedule import Schedule, balance
 from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
+from biomtdnn.training.processes import Ranks
 from biomtdnn.training.setup.task_data import TaskData
 
 
