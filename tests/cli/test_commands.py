@@ -13,7 +13,7 @@ from biomtdnn.cli.main import main
 from tests.cli.make import ROOT, make
 from tests.data.invented import write_mediqa_zip, write_mednli_zip
 from tests.tiny import TEXT_PAIRS
-from tests.training.processes import free_port
+from tests.training.launching import free_port
 
 
 @pytest.fixture(scope="module")

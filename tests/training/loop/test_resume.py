@@ -11,7 +11,7 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.training.run_folder import RunFolder
 from tests.tiny import weights
-from tests.training.processes import Fault, launch
+from tests.training.launching import Fault, launch
 
 UPDATE = "loop.updates.Updater.update"
 

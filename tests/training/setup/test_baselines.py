@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from tests.tiny import TEXT_PAIRS, write_vectors
-from tests.training.processes import Fault, launch
+from tests.training.launching import Fault, launch
 
 
 @pytest.fixture

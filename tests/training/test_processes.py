@@ -11,9 +11,9 @@ import torch
 
 from biomtdnn import BiomtdnnError
 from tests.tiny import weights
-from tests.training.processes import Fault, free_port, launch
+from tests.training.launching import Fault, free_port, launch
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")
