@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
+    from biomtdnn.data.task_types.prediction import Prediction
     from biomtdnn.experiments.recipes import train
     from biomtdnn.inference.explain.explanation import Explanation
-    from biomtdnn.inference.prediction import Prediction
     from biomtdnn.inference.predictor import Predictor, load
     from biomtdnn.inference.verify.verification import Verdict
     from biomtdnn.knowledge.concepts import Linker, Mention

@@ -12,9 +12,20 @@ from biomtdnn.errors import BiomtdnnError
 
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:
-    """A sentence that names the choice nearest to a misspelt one."""
+    """Write a sentence that names the choice nearest to a misspelt one."""
     nearest = difflib.get_close_matches(wrong.lower(), list(choices), n=1, cutoff=0)
     return f"Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def one_of(choices: Iterable[str]) -> pydantic.AfterValidator:
+    """Make a validator that takes only what `choices`, such as a table of classes, holds when it runs."""
+
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"'{value}' is not one of: {', '.join(choices)}. {suggestion(value, choices)}")
+        return value
+
+    return pydantic.AfterValidator(check)
 
 
 class Settings(pydantic.BaseModel):
@@ -45,7 +56,7 @@ class Settings(pydantic.BaseModel):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML file that holds one mapping."""
+    """Read a YAML file that holds one mapping."""
     try:
         with path.open("rb") as stream:
             values = yaml.safe_load(stream)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Engine, Options, Scored, open_engine
 from biomtdnn.inference.verify.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
 
@@ -44,10 +44,10 @@ class Remembering:
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         if new := [item for item in examples if (item.first, item.second) not in self._known]:
             scored = self._engine.score(task, new)
-            for item, scores, cut in zip(new, scored.scores, scored.reading.truncated, strict=True):
+            for item, scores, cut in zip(new, scored.scores, scored.stats.truncated, strict=True):
                 self._known[item.first, item.second] = scores, cut
         rows, cuts = zip(*(self._known[item.first, item.second] for item in examples), strict=True)
-        return Scored(np.array(rows), Reading(np.array(cuts)))
+        return Scored(np.array(rows), InputStats(np.array(cuts)))
 
 
 def read_cases(folder: Path, split: str) -> list[Case]:
@@ -135,7 +135,7 @@ def main() -> None:
             "claims": sum(case.kind != "other" for case in cases),
             "verify": score_verify(cases, verifiers, Search()),
             "abstract_as_one_premise": accuracies(cases, labels)
-            | {"cut": round(float(whole.reading.truncated.mean()), 4)},
+            | {"cut": round(float(whole.stats.truncated.mean()), 4)},
             "share_of_text_that_is_evidence": round(float(np.mean(by_chance)), 4),
         }
     print(json.dumps(report, indent=2))

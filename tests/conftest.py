@@ -5,8 +5,10 @@ import threading
 from pathlib import Path
 
 import pytest
+import yaml
 
 import biomtdnn
+from biomtdnn.data.tasks import load_task
 
 REAL_DATA = os.environ.get("BIOMTDNN_DATA")
 
@@ -131,3 +133,17 @@ def server(monkeypatch):
     finished.set()
     web.shutdown()
     web.server_close()
+
+
+@pytest.fixture
+def own_task(tmp_path):
+    """Write a user's task file, and its train.csv if given."""
+
+    def write(table=None, **settings):
+        if table is not None:
+            (tmp_path / "train.csv").write_text(table, encoding="utf-8")
+        usual = {"type": "pair", "labels": ["absent", "present"], "splits": {"train": "train.csv"}}
+        (tmp_path / "mine.yaml").write_text(yaml.safe_dump(usual | settings), encoding="utf-8")
+        return load_task(tmp_path / "mine.yaml")
+
+    return write

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.data.tasks import Hub
+from biomtdnn.data.task_spec import Hub
 from biomtdnn.errors import BiomtdnnError
 
 PROBE_SECONDS = 5

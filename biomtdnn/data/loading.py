@@ -1,24 +1,18 @@
 """From a task's rows to checked examples."""
 
-import difflib
 import hashlib
 import json
 import logging
-import math
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.sources import MissingData, open_rows
 from biomtdnn.data.tables.rows import Row, plain_label, require_room
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 
 __all__ = ["MissingData", "fingerprint", "load_split"]
-
-# Not "3,500", in which the comma may separate thousands.
-_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +30,7 @@ def load_split(
     if spec.generator:
         raise BiomtdnnError(f"{spec.name} has no files: use biomtdnn.knowledge.generated.generate_split.")
     rows, source = open_rows(spec, split, data, location)
-    examples, skipped = _examples(spec, split, rows)
+    examples, skipped = _parse_examples(spec, split, rows)
     if not examples:
         raise BiomtdnnError(f"The {split} split of {spec.name} ({source}) has no rows.")
     if skipped:
@@ -48,18 +42,16 @@ def load_split(
 
 
 def fingerprint(examples: Iterable[Example]) -> str:
-    """A digest of texts, labels, groups and order. Ids are left out: they differ between copies of a set."""
+    """Hash the texts, labels, groups and order. Ids are left out: they differ between copies of a set."""
     digest = hashlib.sha256()
     for example in examples:
         digest.update(json.dumps([example.first, example.second, example.label, example.group]).encode())
     return digest.hexdigest()[:16]
 
 
-def _examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Example], int]:
+def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Example], int]:
     labelled, part = spec.labelled(split), spec.splits[split].part
-    spellings = {
-        plain_label(text): name for text, name in ({n: n for n in spec.labels} | spec.aliases).items()
-    }
+    task_type = spec.task_type
     to_skip = {plain_label(label) for label in spec.skip_labels}
     examples: list[Example] = []
     ids: set[str] = set()
@@ -68,7 +60,7 @@ def _examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Exa
     for number, row in enumerate(rows, 1):
         first = row.text("first", spec.allow_empty_text)
         group = row.text("group") if spec.columns.group else first
-        if part and not part[0] <= _position(group) < part[1]:
+        if part and not part[0] <= _group_position(group) < part[1]:
             continue
         if labelled and to_skip and plain_label(row.text("label", allow_empty=True)) in to_skip:
             skipped += 1
@@ -76,10 +68,10 @@ def _examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Exa
         example = Example(
             id=row.text("id") if "id" in row.cells else str(number),
             first=first,
-            second=None if spec.type == "single" else row.text("second", spec.allow_empty_text),
-            label=_label(spec, row, spellings) if labelled else None,
+            second=row.text("second", spec.allow_empty_text) if task_type.reads_pairs else None,
+            label=task_type.parse_label(row) if labelled else None,
             # Numbered, because a group is often named by its question, and results must hold no text.
-            group=groups.setdefault(group, str(len(groups))) if spec.type == "ranking" else None,
+            group=groups.setdefault(group, str(len(groups))) if task_type.groups_rows else None,
         )
         if example.id in ids:
             raise BiomtdnnError(
@@ -93,30 +85,7 @@ def _examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Exa
     return examples, skipped
 
 
-def _position(group: str) -> float:
-    """A group's place from 0 to 1. It depends on no other row, so added rows move nothing between splits."""
+def _group_position(group: str) -> float:
+    """Hash a group to a number from 0 to 1. No other row counts, so new rows move none between splits."""
     digest = hashlib.sha256(" ".join(group.casefold().split()).encode()).digest()
     return int.from_bytes(digest[:6]) / 2**48
-
-
-def _label(spec: TaskSpec, row: Row, spellings: dict[str, str]) -> str | float:
-    text = row.text("label")
-    if spec.type == "similarity":
-        try:
-            score = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-        except ValueError:
-            score = math.nan
-        if not math.isfinite(score):
-            raise BiomtdnnError(f"{row.where}: the score must be a number with a decimal point, like 3.5.")
-        return score
-    name = text if text in spec.labels and not spec.aliases else spellings.get(plain_label(text))
-    if name is None:
-        # A shifted column can put anything here, so only a number or a near miss is shown.
-        near = re.fullmatch(r"-?\d?", text) or difflib.get_close_matches(text.casefold(), spellings, 1, 0.8)
-        shown = f" '{text}'" if near else ""
-        known = ", ".join([*spec.labels, *spec.aliases])
-        raise BiomtdnnError(
-            f"{row.where}: unknown label{shown}. {spec.name} takes {known}. "
-            "Correct it, or add it to `aliases` or `skip_labels` in a YAML file for the task."
-        )
-    return name

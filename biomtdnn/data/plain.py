@@ -5,11 +5,11 @@ import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
 from biomtdnn.data.tables.rows import ID_NAMES, Row, Wanted, column_names, plain_label, require_room
 from biomtdnn.data.tables.tables import read_table
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec, TypeAndLabels
+from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.data_files import STDIN, DataFile
 
@@ -24,37 +24,33 @@ _USE_YAML = "describe the task in a YAML file (docs/tasks.md)"
 log = logging.getLogger(__name__)
 
 
-class Head(Protocol):
-    @property
-    def type(self) -> str: ...
-    @property
-    def labels(self) -> tuple[str, ...]: ...
-
-
-def plain_task(file: DataFile, split: str, heads: Sequence[Head]) -> TaskSpec:
-    """The rows are read once, since a pipe cannot be read twice, and the task keeps them."""
+def plain_task(file: DataFile, split: str, heads: Sequence[TypeAndLabels]) -> TaskSpec:
+    """Work out a task from its rows. It keeps them, since a pipe cannot be read twice."""
     folder = file.path != STDIN and file.path.is_dir()
     files = _split_files(file.path) if folder else {split: file}
-    rows = {name: _read(source, folder and name == "test") for name, source in files.items()}
+    rows = {name: _read_rows(source, folder and name == "test") for name, source in files.items()}
     labelled = [row for part in rows.values() for row in part if "label" in row.cells]
-    kind = _kind([row for part in rows.values() for row in part], labelled)
-    if len(heads) == 1 and (heads[0].type == "single") == (kind == "single"):
+    has_pairs = _has_pairs([row for part in rows.values() for row in part])
+    # The table lists the general types first, so the last that suits the rows is the most particular.
+    kind = [name for name, one in TASK_TYPES.items() if one.reads_pairs == has_pairs and one.suits(labelled)][
+        -1
+    ]
+    if len(heads) == 1 and heads[0].task_type.reads_pairs == has_pairs:
         kind, labels = heads[0].type, heads[0].labels
-    elif kind == "similarity":
+    elif not TASK_TYPES[kind].names_labels:
         labels = ()
     else:
-        labels = _labels(labelled, [head.labels for head in heads if head.type == kind], file)
-        if kind == "single" and labels in _INFERENCE and all(head.type != kind for head in heads):
+        labels = _choose_labels(labelled, [head.labels for head in heads if head.type == kind], file)
+        if not has_pairs and labels in _INFERENCE and all(head.type != kind for head in heads):
             raise BiomtdnnError(
                 f"{file} has the labels of inference, but no columns called 'premise' and 'hypothesis'. "
                 f"Rename yours, or {_USE_YAML}."
             )
-    metrics = {"similarity": ["pearson", "spearman"], "ranking": ["accuracy", "mrr"]}
     values = {
         "name": file.path.resolve().name if folder else file.stem,
         "type": kind,
         "labels": labels,
-        "metrics": metrics.get(kind, ["accuracy", "macro_f1"]),
+        "metrics": TASK_TYPES[kind].usual_metrics,
         "skip_labels": ["-"] if "entailment" in labels else [],  # SNLI's mark for no majority
         "splits": {
             name: {"files": source.title, "labelled": "label" in rows[name][0].cells}
@@ -82,7 +78,7 @@ def _split_files(folder: Path) -> dict[str, DataFile]:
     return files
 
 
-def _read(file: DataFile, may_lack_labels: bool) -> list[Row]:
+def _read_rows(file: DataFile, may_lack_labels: bool) -> list[Row]:
     names = {
         "first": column_names("first", None) + column_names("first", None, single=True),
         "second": column_names("second", None),
@@ -110,22 +106,19 @@ def _read(file: DataFile, may_lack_labels: bool) -> list[Row]:
     return rows
 
 
-def _kind(rows: list[Row], labelled: list[Row]) -> str:
+def _has_pairs(rows: list[Row]) -> bool:
     if not any("premise" in row.cells or "second" in row.cells for row in rows):
-        return "single"
+        return False
     pair = Wanted({"premise": column_names("first", None), "second": column_names("second", None)})
     for row in rows:
         if not pair.names.keys() <= row.cells.keys():
             missing = pair.missing(dict.fromkeys(row.cells, 0))
             raise BiomtdnnError(f"{row.where}: no column called {missing}. Rename yours, or {_USE_YAML}.")
-    texts = (plain_label(row.text("label")) for row in labelled)
-    fractions = any(re.fullmatch(r"-?\d*[.,]\d+", text) for text in texts)
-    scored = bool(labelled) and all("class" not in row.cells for row in labelled)
-    return "similarity" if fractions or scored else "pair"
+    return True
 
 
-def _labels(rows: list[Row], of_heads: list[tuple[str, ...]], file: DataFile) -> tuple[str, ...]:
-    """A known set of labels, against which a misspelt one then shows; or else the file's own."""
+def _choose_labels(rows: list[Row], of_heads: list[tuple[str, ...]], file: DataFile) -> tuple[str, ...]:
+    """Prefer a known set of labels, against which a misspelt one shows. Otherwise take the file's own."""
     counts = collections.Counter(plain_label(row.text("label")) for row in rows)
 
     def covered(labels: tuple[str, ...]) -> int:

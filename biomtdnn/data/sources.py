@@ -8,7 +8,7 @@ from biomtdnn.data.hub import hub_source, read_hub
 from biomtdnn.data.tables.records import pick_fields
 from biomtdnn.data.tables.rows import Row, Wanted, column_names
 from biomtdnn.data.tables.tables import read_table
-from biomtdnn.data.tasks import Join, TaskSpec
+from biomtdnn.data.task_spec import Join, TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.data_files import DataFile, find_beside, find_within
 from biomtdnn.files.downloads import download
@@ -116,7 +116,7 @@ def _where_it_belongs(
 
 
 def _wanted(spec: TaskSpec, split: str, on_hub: bool = False) -> Wanted:
-    single = spec.type == "single"
+    single = not spec.task_type.reads_pairs
     roles = ["first"] + ["second"] * (not single) + ["label"] * spec.labelled(split)
     names = {role: column_names(role, getattr(spec.columns, role), single) for role in roles}
     if on_hub:

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.data.tasks import TaskSpec, builtin_tasks, load_task
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import link_or_copy
 from biomtdnn.inference.engines import Ensemble, Options, head_named, open_engine
-from biomtdnn.inference.evaluation.results import assess, describe, outcomes
+from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
 from biomtdnn.models.specs import HeadSpec
@@ -58,8 +59,10 @@ def build_ensemble(
     head, records = manifest.heads[0], {}
     for name, split in splits.items():
         scored = engine.score(head.name, split.examples, progress=True)
-        records[name] = describe(split, scored.reading) | assess(spec, head, split, scored.scores)
-        records[name] |= outcomes(spec, head, split, scored.reading, scored.scores)
+        scores = reorder_scores(scored.scores, head, spec)
+        records[name] = split_summary(split, scored.stats)
+        records[name] |= spec.task_type.evaluate(spec.metrics, split.examples, scores)
+        records[name]["outcomes"] = spec.task_type.outcomes(split.examples, scores, scored.stats.linked)
     runs = [found for folder in folders if (found := _results_behind(folder))]
     terminology = engine.linking and engine.linking.terminology
     results = {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,16 @@ def train(config: str | Path, *, linker: Linker | None = None, **overrides: Any)
     given = overrides.get("terminology")
     if not isinstance(given, str | os.PathLike | None):
         overrides["terminology"] = open_terminology(getattr(given, "folder", given)).folder
-    plain = json.loads(json.dumps(overrides, default=str))  # paths become text
-    values = merge(read_config(config), plain)
+    values = merge(read_config(config), json.loads(json.dumps(overrides, default=_as_text)))
     if is_recipe(values):
         return run_recipe(parse_recipe(values, config), linker)
     return run_all([TrainConfig.parse(values, config)], linker)[0]
+
+
+def _as_text(value: object) -> str:
+    """Write a value that JSON cannot hold. A path of one word gets "./", lest it name a built-in task."""
+    text = str(value)
+    return f"./{text}" if isinstance(value, os.PathLike) and re.fullmatch(r"[\w-]+", text) else text
 
 
 def is_recipe(values: dict[str, Any]) -> bool:

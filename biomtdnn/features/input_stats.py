@@ -34,7 +34,7 @@ class Vocabulary:
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputStats:
     truncated: np.ndarray  # whether each example was cut
     linked: np.ndarray | None = None  # whether each has a concept
     coverage: Coverage | None = None

@@ -1,7 +1,7 @@
 """What the trainer and the predictor need from any system's features."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -9,19 +9,20 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.packing import Movable
 
 
 @dataclass(kw_only=True)
 class Batch(Movable):
-    targets: Tensor | None = None  # [examples]
-    groups: Tensor | None = None  # [questions, examples] which candidates are each question's; ranking only
+    # Only training fills these two.
+    targets: Tensor = field(default_factory=Tensor)  # [examples]
+    unit_sizes: Tensor = field(default_factory=Tensor)  # [units] how many examples, in turn, each unit holds
 
 
 class Features(Protocol):
     @property
-    def reading(self) -> Reading: ...
+    def stats(self) -> InputStats: ...
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         """Each example's tokens, by which work is shared out."""

@@ -8,15 +8,15 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
-from scipy.special import logsumexp
 
 from biomtdnn.data.examples import Example
+from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.knowledge.facts import FactFeaturizer
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.protocols import Featurizer
-from biomtdnn.inference.evaluation.calibration import soften
+from biomtdnn.inference.evaluation.results import reorder_scores
 from biomtdnn.inference.export.onnx_model import OnnxModel
 from biomtdnn.inference.scoring import naming_full_device, score
 from biomtdnn.inference.terminology_check import find_terminology
@@ -43,7 +43,7 @@ class Options:
 @dataclass(frozen=True)
 class Scored:
     scores: np.ndarray  # calibrated log-probabilities, or one score an example
-    reading: Reading
+    stats: InputStats
 
 
 class Engine(Protocol):
@@ -101,7 +101,7 @@ class TorchEngine:
         autocast = torch.autocast(model.device.type, torch.bfloat16, enabled=self._bf16)
         with autocast, naming_full_device("Use precision bf16, or another device."):
             scores = score(model, task, features, np.arange(len(examples)), progress)
-        return Scored(soften(scores, self.manifest.temperatures.get(task)), features.reading)
+        return Scored(apply_temperature(scores, self.manifest.temperatures.get(task)), features.stats)
 
     def facts(self, example: Example) -> list[Fact]:
         return _facts(self.featurizer, example)
@@ -127,7 +127,7 @@ class OnnxEngine:
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features = self.featurizer(examples)
         assert isinstance(features, PieceFeatures)
-        return Scored(self.model.score(task, features, progress), features.reading)
+        return Scored(self.model.score(task, features, progress), features.stats)
 
     def facts(self, example: Example) -> list[Fact]:
         return _facts(self.featurizer, example)
@@ -145,16 +145,14 @@ class Ensemble:
         self.linking = next((member.linking for member in members if member.linking), None)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
-        head, parts, readings = head_named(self.manifest, task), [], []
+        head, parts, all_stats = head_named(self.manifest, task), [], []
         for member in self.members:
-            scored, labels = member.score(task, examples, progress), head_named(member.manifest, task).labels
-            order = [labels.index(label) for label in head.labels] if head.classifies else [0]
-            parts.append(scored.scores[:, order])
-            readings.append(scored.reading)
-        mean = logsumexp(parts, axis=0) - np.log(len(parts)) if head.classifies else np.mean(parts, axis=0)
-        reading = next((reading for reading in readings if reading.coverage), readings[0])
-        cut = np.any([reading.truncated for reading in readings], axis=0)
-        return Scored(mean, replace(reading, truncated=cut, vocabulary=None))
+            scored = member.score(task, examples, progress)
+            parts.append(reorder_scores(scored.scores, head_named(member.manifest, task), head))
+            all_stats.append(scored.stats)
+        stats = next((stats for stats in all_stats if stats.coverage), all_stats[0])
+        cut = np.any([stats.truncated for stats in all_stats], axis=0)
+        return Scored(head.task_type.average(parts), replace(stats, truncated=cut, vocabulary=None))
 
     def facts(self, example: Example) -> list[Fact]:
         return next(filter(None, (member.facts(example) for member in self.members)), [])

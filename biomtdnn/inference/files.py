@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from biomtdnn.data.examples import Example
 from biomtdnn.data.pairs import read_pairs
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.predictor import Predictor
@@ -31,7 +31,9 @@ def predict_file(
     head = predictor._head(task)
     writer = choose_writer(format, head, None)
     # Row numbers in place of MEDIQA's ids would make a submission that looks right and scores nothing.
-    examples = read_pairs(path, single=head.type == "single", needs_ids=format == "mediqa", **columns)
+    examples = read_pairs(
+        path, single=not head.task_type.reads_pairs, needs_ids=format == "mediqa", **columns
+    )
     _write(predictor, head, examples, writer, out)
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.tasks import TaskSpec, load_task
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine, Options, open_engine
-from biomtdnn.inference.evaluation.results import abstention, assess, describe
+from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.explain.explanation import Explanation, explain
-from biomtdnn.inference.prediction import Prediction, to_prediction
 from biomtdnn.inference.verify.verification import Verdict, Verifier, verifying_head
 from biomtdnn.models.specs import HeadSpec, length_limit
 from biomtdnn.text.sentences import split_statements
@@ -65,12 +66,12 @@ class Predictor:
         chosen = self._head_for(spec, head)
         rows = read_split(spec, split, data, location)
         scored, linking = self._engine.score(chosen.name, rows.examples, progress=True), self._engine.linking
+        scores = reorder_scores(scored.scores, chosen, spec)
         return {
             "task": spec.name,
             "split": split,
-            **assess(spec, chosen, rows, scored.scores),
-            **abstention(chosen, rows, scored.scores, self._abstain_below),
-            **describe(rows, scored.reading),
+            **spec.task_type.evaluate(spec.metrics, rows.examples, scores, self._abstain_below),
+            **split_summary(rows, scored.stats),
             "head": chosen.name,
             "encoder": self._manifest.encoder,
             "terminology": linking.terminology.name if linking else None,
@@ -79,7 +80,7 @@ class Predictor:
     def explain(self, premise: str, hypothesis: str, task: str | None = None) -> Explanation:
         """The answer for one pair, with its concepts, their paths, and the answer without them."""
         head = self._head(task)
-        if head.type == "single":
+        if not head.task_type.reads_pairs:
             raise BiomtdnnError(f"explain is for pairs, and the {head.name} head reads one text.")
         example = Example("1", _text("The premise", premise), _text("The hypothesis", hypothesis))
         return explain(self._engine, head, example, self._abstain_below)
@@ -103,10 +104,10 @@ class Predictor:
         truncated = 0
         while chunk := list(itertools.islice(examples, _CHUNK)):
             scored = self._engine.score(head.name, chunk)
-            cuts = scored.reading.truncated.tolist()
+            cuts = scored.stats.truncated.tolist()
             truncated += sum(cuts)
             for example, scores, cut in zip(chunk, scored.scores, cuts, strict=True):
-                yield example, to_prediction(head, scores, cut, self._abstain_below)
+                yield example, head.task_type.decode(scores, cut, self._abstain_below)
         if truncated:
             log.warning(
                 "Cut %d inputs to %s.",
@@ -146,7 +147,9 @@ def _example(head: HeadSpec, number: int, item: Any) -> Example:
     texts: list[Any] = (
         [item] if isinstance(item, str | dict | Set) or not isinstance(item, Iterable) else list(item)
     )
-    wanted, shape = (1, "one text") if head.type == "single" else (2, "a (premise, hypothesis) pair of texts")
+    wanted, shape = (
+        (2, "a (premise, hypothesis) pair of texts") if head.task_type.reads_pairs else (1, "one text")
+    )
     if len(texts) != wanted or not all(isinstance(text, str) for text in texts):
         raise BiomtdnnError(f"Input {number} must be {shape}, for the {head.name} head.")
     return Example(str(number), *(_text(f"Input {number}", text) for text in texts))

@@ -4,12 +4,13 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TextIO
+from typing import TextIO
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.tasks import TaskSpec, builtin_tasks, load_task
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.prediction import Prediction
 from biomtdnn.models.specs import HeadSpec
 
 Answers = Iterable[tuple[Example, Prediction]]
@@ -37,13 +38,7 @@ def as_text(cell: str) -> str:
 def _json_lines(head: HeadSpec) -> Writer:
     def write(answers: Answers, out: TextIO) -> None:
         for example, prediction in answers:
-            line: dict[str, Any] = {"id": example.id}
-            if head.classifies:
-                line |= {"label": prediction.label, "probabilities": prediction.probabilities}
-            else:
-                line["score"] = prediction.score
-            if head.classifies and prediction.label is None:
-                line["abstained"] = True
+            line = {"id": example.id, **head.task_type.json_fields(prediction)}
             if prediction.truncated:
                 line["truncated"] = True
             out.write(json.dumps(line) + "\n")
@@ -55,21 +50,16 @@ def _csv(head: HeadSpec) -> Writer:
     def write(answers: Answers, out: TextIO) -> None:
         # All text is quoted, or a spreadsheet that expects semicolons could start a formula after one.
         table = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-        names = (
-            ["label", *(f"probability_{label}" for label in head.labels)] if head.classifies else ["score"]
-        )
-        table.writerow(["id", *names, "truncated"])
+        table.writerow(["id", *head.task_type.csv_cells(Prediction(None, {})), "truncated"])
         for example, prediction in answers:
-            cells: list[Any] = [prediction.score]
-            if head.classifies:
-                cells = [as_text(prediction.label or ""), *map(prediction.probabilities.get, head.labels)]
-            table.writerow([as_text(example.id), *cells, int(prediction.truncated)])
+            cells = [example.id, *head.task_type.csv_cells(prediction).values(), int(prediction.truncated)]
+            table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
 
     return write
 
 
 def _mediqa(head: HeadSpec) -> Writer:
-    if head.type != "pair" or set(head.labels) not in (set(_THREE_WAY), set(_TWO_WAY)):
+    if not head.task_type.reads_pairs or set(head.task_type.outputs) not in (set(_THREE_WAY), set(_TWO_WAY)):
         raise BiomtdnnError(
             f"A MEDIQA submission needs a pair head with the labels {', '.join(_THREE_WAY)} (NLI) "
             f"or {', '.join(_TWO_WAY)} (RQE). The {head.name} head is not one."
@@ -86,9 +76,9 @@ def _mediqa(head: HeadSpec) -> Writer:
 
 
 def _glue(head: HeadSpec, task: TaskSpec | None) -> Writer:
-    if head.type == "ranking":
+    if not head.task_type.has_glue_format:
         raise BiomtdnnError(
-            f"A GLUE submission needs labels, and the {head.name} head ranks. For QNLI, train on qnli-binary."
+            f"A GLUE submission cannot hold a {head.type} head's answers. For QNLI, train on qnli-binary."
         )
     # GLUE wants labels as its own files spell them: names for some tasks, 0 and 1 for the others.
     aliases = task.aliases if task and len(task.labels) == 2 else {}

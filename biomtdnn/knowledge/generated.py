@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.terminology.sources import open_terminology
 
@@ -193,7 +193,7 @@ def generate_split(spec: TaskSpec, split: str) -> Split:
     """The same examples on every call. No concept of the dev split is named in the train split."""
     size = _checked_size(spec, split)
     findings, make = _findings(split == "dev"), _MAKERS[spec.type]
-    rng = random.Random(f"{spec.type} {split}")
+    rng, grouped = random.Random(f"{spec.type} {split}"), spec.task_type.groups_rows
     examples: list[Example] = []
     seen: set[tuple[str, str | None]] = set()
     for turn in itertools.count():
@@ -201,21 +201,23 @@ def generate_split(spec: TaskSpec, split: str) -> Split:
             break
         for _ in range(_ATTEMPTS):
             rows = make(findings, spec, turn, rng)
-            key = (rows[0].first, None if spec.type == "ranking" else rows[0].second) if rows else None
+            key = (rows[0].first, None if grouped else rows[0].second) if rows else None
             if key and key not in seen:
                 seen.add(key)
                 break
         else:
             raise BiomtdnnError(f"{spec.name}: the terminology gives only {len(examples)} {split} examples.")
-        group = str(turn) if spec.type == "ranking" else None
+        group = str(turn) if grouped else None
         examples += [Example(str(number), *row, group) for number, row in enumerate(rows, len(examples) + 1)]
     source = findings.terminology.sources[0]
     return Split(examples, f"generated from {source['name']} {source['release']}", fingerprint(examples))
 
 
 def _checked_size(spec: TaskSpec, split: str) -> int:
-    if spec.generator != "terminology":
-        raise BiomtdnnError(f"{spec.name}: the only generator is 'terminology'.")
+    if spec.generator != "terminology" or spec.type not in _MAKERS:
+        raise BiomtdnnError(
+            f"{spec.name}: the only generator is 'terminology', for {', '.join(_MAKERS)} tasks."
+        )
     size = spec.splits[split].size if split in spec.splits else None
     if split not in ("train", "dev") or size is None:
         raise BiomtdnnError(f"{spec.name} has no '{split}' split: it generates train and dev, given a size.")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from biomtdnn.data.task_spec import TypeAndLabels
 from biomtdnn.settings import Settings
 
 Kind = Literal["mtdnn", "features", "bicnn-mi", "infersent", "esim"]
@@ -11,16 +12,9 @@ Method = Literal["paper", "facts"]  # of giving a model knowledge
 WORD_MODELS = ("bicnn-mi", "infersent", "esim")
 
 
-class HeadSpec(Settings):
-    name: str
-    type: Literal["single", "pair", "similarity", "ranking"]
-    labels: tuple[str, ...] = ()
-    design: Literal["linear", "san"] = "linear"
+class HeadSpec(TypeAndLabels):
+    design: str = "linear"
     dropout: float = 0.1
-
-    @property
-    def classifies(self) -> bool:
-        return self.type in ("single", "pair")
 
 
 class PoolerSpec(Settings):

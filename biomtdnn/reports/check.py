@@ -102,7 +102,7 @@ def as_text(report: dict[str, Any]) -> str:
     for name, split in splits.items():
         skipped = f", and {split['skipped']:,} left out for their label" if split["skipped"] else ""
         lines += ["", f"{name}: {split['examples']:,} rows{skipped} ({split['source']})"]
-        lines += [f"  {line}" for line in _split_lines(split, report["type"] == "single")]
+        lines += [f"  {line}" for line in _split_lines(split)]
     for name, cause in report["missing"].items():
         lines += ["", f"{name}: not checked", textwrap.indent(cause, "  ")]
     for overlap in report["overlap"]:
@@ -112,8 +112,8 @@ def as_text(report: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _split_lines(split: dict[str, Any], single: bool) -> Iterator[str]:
-    size = split["examples"]
+def _split_lines(split: dict[str, Any]) -> Iterator[str]:
+    size, single = split["examples"], len(split["words"]) == 1
     if "labels" in split:
         yield "Labels: " + ", ".join(f"{label} {_share(n, size)}" for label, n in split["labels"].items())
     elif "scores" in split:
@@ -130,7 +130,7 @@ def _split_lines(split: dict[str, Any], single: bool) -> Iterator[str]:
             "" if single else f"; with a path between the sides: {_share(coverage['pairs_with_path'], size)}"
         )
         yield f"Rows with a concept: {_share(coverage['pairs_with_concept'], size)}{paths}"
-    yield from (_rows(_SUSPECTS[kind], ids, size) for kind, ids in split["rows"].items() if ids)
+    yield from (_rows(_SUSPECTS.get(kind, kind), ids, size) for kind, ids in split["rows"].items() if ids)
     if not split["rows"]["duplicate"]:
         yield "No duplicates"
 

@@ -1,7 +1,7 @@
 """An explanation in words, for a terminal."""
 
+from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.inference.explain.explanation import Explanation
-from biomtdnn.inference.prediction import Prediction
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact
 

@@ -141,7 +141,7 @@ class Run:
         self, system: System, features: _Features, progress: Progress, scores: _Scores
     ) -> dict[str, Any]:
         tasks = {
-            name: task_record(task, system.model.specs[name], features[name], scores[name], self.config)
+            name: task_record(task, features[name], scores[name], self.config)
             for name, task in zip(features, self.tasks, strict=True)
         }
         terminology = self.terminology

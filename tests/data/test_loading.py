@@ -125,7 +125,7 @@ SCORES = {"type": "similarity", "labels": []}
 @pytest.mark.parametrize(
     ("rows", "settings", "message"),
     [
-        ("a,b,present\n\na,b,presnt\n", {}, "line 4: unknown label 'presnt'. mine takes absent, present"),
+        ("a,b,present\n\na,b,presnt\n", {}, "line 4: unknown label 'presnt'. The task takes absent, present"),
         ("a,b,SECRET\n", {}, "line 2: unknown label. "),
         ("a,b,\n", {}, "line 2: the label is empty"),
         ('a,b,1.5\na,b,"3,500"\n', SCORES, "line 3: the score must be a number"),

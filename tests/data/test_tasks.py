@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+import biomtdnn
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 
@@ -47,3 +50,14 @@ def test_a_users_task_needs_only_a_type_labels_and_files(own_task):
 def test_a_mistake_names_the_file_and_the_fix(own_task, settings, message):
     with pytest.raises(BiomtdnnError, match=f"mine.yaml.*{message}"):
         own_task(**settings)
+
+
+def test_a_path_never_names_a_built_in_task(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BiomtdnnError, match="There is no file rqe"):
+        load_task(Path("./rqe"))
+    Path("rqe").mkdir()
+    Path("rqe/train.csv").write_text("text,label\n" + "fever,own\ncough,other\n" * 2)
+    assert load_task(Path("./rqe")).labels == load_task("./rqe").labels == ("other", "own")
+    assert "entailment" in load_task("rqe").labels
+    assert biomtdnn.load(run(tasks=[Path("./rqe")], epochs=0) / "model").tasks == {"rqe": ("other", "own")}

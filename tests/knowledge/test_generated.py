@@ -8,7 +8,8 @@ import sys
 import networkx as nx
 import pytest
 
-from biomtdnn.data.tasks import SplitSpec, load_task
+from biomtdnn.data.task_spec import SplitSpec
+from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge import generated
 from biomtdnn.knowledge.generated import generate_split

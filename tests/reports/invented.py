@@ -6,9 +6,9 @@ import numpy as np
 
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
-from biomtdnn.data.tasks import TaskSpec
-from biomtdnn.features.input_stats import Reading
-from biomtdnn.inference.evaluation.results import assess, describe, outcomes
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.features.input_stats import InputStats
+from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
 from biomtdnn.models.specs import HeadSpec
 
 LABELS = ("entailment", "neutral", "contradiction")
@@ -39,15 +39,14 @@ def guesses(gold, accuracy, seed, labels=3):
 
 def scored(spec, rows, answers, linked=None, head_labels=None):
     """A split's part of results.json."""
-    head = HeadSpec(name=spec.name, type=spec.type, labels=head_labels or spec.labels)
-    size = len(spec.labels)
-    scores = np.log((np.eye(size)[answers] + 0.1) / (1 + 0.1 * size)) if head.classifies else answers[:, None]
-    split, reading = Split(rows, "invented", fingerprint(rows)), Reading(np.zeros(len(rows), bool), linked)
-    return (
-        describe(split, reading)
-        | assess(spec, head, split, scores)
-        | outcomes(spec, head, split, reading, scores)
+    task_type, size = spec.task_type, len(spec.task_type.outputs)
+    scores = np.log((np.eye(size)[answers] + 0.1) / (1 + 0.1 * size)) if size > 1 else answers[:, None]
+    scores = reorder_scores(
+        scores, HeadSpec(name="", type=spec.type, labels=head_labels or spec.labels), spec
     )
+    split, stats = Split(rows, "invented", fingerprint(rows)), InputStats(np.zeros(len(rows), bool), linked)
+    record = split_summary(split, stats) | task_type.evaluate(spec.metrics, rows, scores)
+    return record | {"outcomes": task_type.outcomes(rows, scores, linked)}
 
 
 def write_run(folder, system, spec, splits, seed=1, terminology=None, **changes):

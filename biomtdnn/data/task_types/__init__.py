@@ -1,0 +1,13 @@
+"""The task types by name. Each also needs a head, in `models.heads`."""
+
+from biomtdnn.data.task_types.base import TaskType
+from biomtdnn.data.task_types.classification import PairClassification, SingleClassification
+from biomtdnn.data.task_types.ranking import Ranking
+from biomtdnn.data.task_types.similarity import Similarity
+
+TASK_TYPES: dict[str, type[TaskType]] = {
+    "single": SingleClassification,
+    "pair": PairClassification,
+    "similarity": Similarity,
+    "ranking": Ranking,
+}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Coverage, Reading
+from biomtdnn.features.input_stats import Coverage, InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Mention
@@ -37,7 +37,7 @@ class FactFeaturizer:
                 words += sum(len(mention.text.split()) for mention in pair.mentions)
         pieces = self.pieces.encode(read)
         coverage = Coverage(len(examples), sum(linked), None, words, pairs_with_fact=with_fact)
-        return PieceFeatures(pieces, Reading(pieces.truncated, np.array(linked, bool), coverage))
+        return PieceFeatures(pieces, InputStats(pieces.truncated, np.array(linked, bool), coverage))
 
     def inform(self, examples: Sequence[Example]) -> list[Informed]:
         """Facts never push out the user's own words: a pair that they would overfill gets none."""

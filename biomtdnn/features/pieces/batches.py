@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.knowledge.path_attention import Attended, Knowledge
 from biomtdnn.features.pieces.packing import Packed, pack
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
@@ -24,7 +24,7 @@ class PieceBatch(Batch):
 @dataclass(frozen=True)
 class PieceFeatures:
     pieces: Pieces
-    reading: Reading
+    stats: InputStats
     attended: Attended | None = None
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
@@ -47,6 +47,8 @@ class PieceFeaturizer:
     def __call__(self, examples: Sequence[Example]) -> PieceFeatures:
         pieces = self.pieces.encode(examples)
         if self.knowledge is None:
-            return PieceFeatures(pieces, Reading(pieces.truncated))
+            return PieceFeatures(pieces, InputStats(pieces.truncated))
         attended = self.knowledge.attend(examples, self.pieces)
-        return PieceFeatures(pieces, Reading(pieces.truncated, attended.linked, attended.coverage), attended)
+        return PieceFeatures(
+            pieces, InputStats(pieces.truncated, attended.linked, attended.coverage), attended
+        )

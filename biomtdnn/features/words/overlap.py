@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Reading, require_readable
+from biomtdnn.features.input_stats import InputStats, require_readable
 from biomtdnn.features.protocols import Batch
 from biomtdnn.text.cues import NEGATION
 from biomtdnn.text.words import split_words
@@ -40,7 +40,7 @@ class OverlapBatch(Batch):
 @dataclass(frozen=True)
 class OverlapFeatures:
     values: np.ndarray
-    reading: Reading
+    stats: InputStats
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows), dtype=np.int64)
@@ -75,7 +75,7 @@ class OverlapFeaturizer:
                     *_negations(*pair),
                     *_closeness(embedded[pair[0]], embedded[pair[1]]),
                 ]
-        return OverlapFeatures(values, Reading(cut))
+        return OverlapFeatures(values, InputStats(cut))
 
 
 def _overlaps(premise: list[str], hypothesis: list[str]) -> list[float]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Coverage, Reading, Vocabulary, require_readable
+from biomtdnn.features.input_stats import Coverage, InputStats, Vocabulary, require_readable
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
@@ -39,7 +39,7 @@ class SentenceFeatures:
     table: np.ndarray
     distances: Ragged | None  # each example's matrix, row after row
     definitions: Definitions | None
-    reading: Reading
+    stats: InputStats
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         return self.words.lengths(2 * rows) + self.words.lengths(2 * rows + 1)
@@ -120,7 +120,9 @@ class SentenceFeaturizer:
                 words_without_vector=int(unknown[words.values[is_linked]].sum()),
                 words_with_definition=int((definitions.sense_of_word >= 0).sum()) if definitions else None,
             )
-        reading = Reading(np.asarray(cut, dtype=bool), linked, coverage, _vocabulary(lexicon, words, unknown))
+        reading = InputStats(
+            np.asarray(cut, dtype=bool), linked, coverage, _vocabulary(lexicon, words, unknown)
+        )
         return SentenceFeatures(words, table, distances, definitions, reading)
 
     def _read(self, examples: Sequence[Example], lexicon: Lexicon) -> Iterator[tuple[_Text, _Text]]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import load_split
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 
 
 def read_split(spec: TaskSpec, split: str, data: str | Path | None, location: str | Path | None) -> Split:

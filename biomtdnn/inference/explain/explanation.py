@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biomtdnn.data.examples import Example
+from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.prediction import Prediction, to_prediction
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.knowledge.terminology.terminology import Terminology
@@ -55,7 +55,7 @@ def explain(engine: Engine, head: HeadSpec, example: Example, abstain_below: flo
 
     def answer(engine: Engine) -> Prediction:
         scored = engine.score(head.name, [example])
-        return to_prediction(head, scored.scores[0], bool(scored.reading.truncated[0]), abstain_below)
+        return head.task_type.decode(scored.scores[0], bool(scored.stats.truncated[0]), abstain_below)
 
     plain = Explanation(premise, hypothesis, head.name, answer(engine))
     if engine.linking is None:

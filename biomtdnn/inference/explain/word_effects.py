@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from biomtdnn.data.examples import Example
 from biomtdnn.inference.engines import Engine
 from biomtdnn.models.specs import HeadSpec
@@ -29,6 +27,6 @@ def word_effects(engine: Engine, head: HeadSpec, example: Example) -> list[list[
             shorter = text[:start].removesuffix(" ") + text[end:] if start else text[end:].lstrip()
             variants.append(replace(example, **{side: shorter}))
     scores = engine.score(head.name, variants).scores
-    values = np.exp(scores[:, scores[0].argmax()]) if head.classifies else scores[:, 0]
+    values = head.task_type.values(scores)[:, scores[0].argmax()]
     effects = iter((values[0] - values[1:]).tolist())
     return [[WordEffect(start, end, next(effects)) for start, end in side] for side in spans]

@@ -62,7 +62,7 @@ def _with_head(manifest: Manifest, task: str | None) -> Manifest:
         raise BiomtdnnError(f"This model has no head '{task}'. Choose --task from: {_names(manifest)}.")
     temperatures = {name: value for name, value in manifest.temperatures.items() if task in (None, name)}
     # A single-sentence head never reads the knowledge branch.
-    knowledge = manifest.knowledge if any(head.type != "single" for head in heads) else None
+    knowledge = manifest.knowledge if any(head.task_type.reads_pairs for head in heads) else None
     return manifest.model_copy(update={"heads": heads, "temperatures": temperatures, "knowledge": knowledge})
 
 
@@ -74,9 +74,9 @@ def _require_stock(manifest: Manifest) -> None:
         reason, setting = "has no place for the knowledge branch", "terminology=null"
     elif manifest.knowledge:
         reason, setting = "would not write the facts that this model reads", "terminology=null"
-    elif head.design == "san":
+    elif head.design != "linear":
         reason, setting = f"has no place for the answer network of the {head.name} head", "pair_head=linear"
-    elif manifest.hypothesis_only and head.type != "single":
+    elif manifest.hypothesis_only and head.task_type.reads_pairs:
         reason, setting = "would read the premise, which this model never sees", "hypothesis_only=false"
     else:
         return

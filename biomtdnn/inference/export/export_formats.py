@@ -12,11 +12,11 @@ import torch
 import transformers
 
 from biomtdnn.data.examples import Example
+from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.evaluation.calibration import soften
 from biomtdnn.inference.export.int8 import quantise
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
@@ -65,7 +65,7 @@ def write_hf(saved: Saved, manifest: Manifest, folder: Path) -> float:
         logits = stock(
             **tokenizer(texts, padding=True, truncation=True, max_length=room, return_tensors="pt")
         )[0]
-    scores = (logits.log_softmax(-1) if head.classifies else logits).numpy()
+    scores = model.head(head.name).normalise(logits).numpy()
     return _require_close(head, scores, _own_scores(saved, head, room), TOLERANCE)
 
 
@@ -152,7 +152,9 @@ def _quiet_exporter() -> Iterator[None]:
 
 
 def _trial_examples(head: HeadSpec) -> list[Example]:
-    return [Example("trial", first, None if head.type == "single" else second) for first, second in _TRIALS]
+    return [
+        Example("trial", first, second if head.task_type.reads_pairs else None) for first, second in _TRIALS
+    ]
 
 
 def _trial_knowledge(saved: Saved) -> np.ndarray:
@@ -176,12 +178,11 @@ def _own_scores(saved: Saved, head: HeadSpec, max_length: int) -> np.ndarray:
     scores = saved.system.model.scores(
         head.name, PieceBatch(tokens, torch.from_numpy(_trial_knowledge(saved)))
     )
-    return soften(scores.numpy(), saved.manifest.temperatures.get(head.name))
+    return apply_temperature(scores.numpy(), saved.manifest.temperatures.get(head.name))
 
 
 def _require_close(head: HeadSpec, scores: np.ndarray, expected: np.ndarray, tolerance: float) -> float:
-    if head.classifies:
-        scores, expected = np.exp(scores), np.exp(expected)
+    scores, expected = map(head.task_type.values, (scores, expected))
     gap = float((np.abs(scores - expected) / np.maximum(np.abs(expected), 1)).max())
     if not gap < tolerance:  # true of NaN too
         raise BiomtdnnError(

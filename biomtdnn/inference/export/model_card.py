@@ -57,14 +57,12 @@ def _details(manifest: Manifest) -> str:
 
 
 def _head(head: HeadSpec, temperature: float | None) -> dict[str, object]:
-    if not head.classifies:
-        return {"type": head.type, "gives": "one score, not a probability"}
     calibration = "none" if temperature is None else f"temperature {temperature}, already applied"
-    return {"type": head.type, "labels": list(head.labels), "calibration": calibration}
+    return {"type": head.type, "outputs": list(head.task_type.outputs), "calibration": calibration}
 
 
 def _stock_use(head: HeadSpec) -> str:
-    item = "TEXT" if head.type == "single" else {"text": "PREMISE", "text_pair": "HYPOTHESIS"}
+    item = {"text": "PREMISE", "text_pair": "HYPOTHESIS"} if head.task_type.reads_pairs else "TEXT"
     return (
         "```python\nfrom transformers import pipeline\n\n"
         'classify = pipeline("text-classification", model="THIS_FOLDER")\n'

@@ -120,7 +120,7 @@ class Verifier:
                 for item in candidates
             ]
             scored, again = self._engine.score(self._head.name, examples), []
-            for item, scores, cut in zip(candidates, scored.scores, scored.reading.truncated, strict=True):
+            for item, scores, cut in zip(candidates, scored.scores, scored.stats.truncated, strict=True):
                 if cut and item.joined:
                     continue
                 if cut and item.passage.end - item.passage.start > _SHORTEST_CUT:
@@ -157,7 +157,7 @@ class Verifier:
 
 def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
     """The named head, or the only one that can give all three verdicts."""
-    able = {h.name: h for h in heads if h.type == "pair" and set(h.labels) > set(VERDICTS)}
+    able = {h.name: h for h in heads if h.task_type.reads_pairs and set(h.task_type.outputs) > set(VERDICTS)}
     if not able:
         raise BiomtdnnError(
             "verify needs a head with the labels entailment, contradiction and a third, such as neutral. "

@@ -7,11 +7,14 @@ import huggingface_hub
 from biomtdnn.errors import BiomtdnnError
 
 _TIMEOUT_SECONDS = 10
-_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+# A sharded model has an index in place of one file of weights.
+_WEIGHTS = [
+    name + index for name in ("model.safetensors", "pytorch_model.bin") for index in ("", ".index.json")
+]
 
 
 def require_reachable(name: str) -> bool:
-    """Whether the encoder is already on this machine. Raises if it is neither here nor on the hub."""
+    """Say whether the encoder is already on this machine. Refuse one that is not on the hub either."""
     if Path(name).is_dir():
         if (Path(name) / "biomtdnn.json").exists():
             raise BiomtdnnError(f"{name} is a saved biomtdnn model. Give it as init_from, not as encoder.")

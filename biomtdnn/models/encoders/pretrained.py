@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.hub import require_reachable
-from biomtdnn.models.heads.base import Head, LinearHead
+from biomtdnn.models.heads import ClassificationHead, Head
 from biomtdnn.models.specs import HeadSpec, PoolerSpec
 
 
@@ -75,7 +75,9 @@ def load_pretrained(name: str) -> Pretrained:
     head = None
     labels = tuple(str(config.id2label[index]).lower() for index in range(config.num_labels))
     if f"{layout.output}.weight" not in report["missing_keys"] and len(set(labels)) == len(labels) > 1:
-        head = LinearHead(HeadSpec(name=display_name(name), type="pair", labels=labels), encoder.width)
+        head = ClassificationHead(
+            HeadSpec(name=display_name(name), type="pair", labels=labels), encoder.width
+        )
         _copy(head.output, output)
     return Pretrained(encoder, tokenizer, head)
 
@@ -84,10 +86,10 @@ def load_pretrained(name: str) -> Pretrained:
 def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
     """The family's own sequence classifier, with the scores that `head` gives at `temperature`."""
     spec, config = head.spec, copy.deepcopy(encoder.transformer.config)
-    config.id2label = dict(enumerate(spec.labels if spec.classifies else ["score"]))
+    config.id2label = dict(enumerate(spec.task_type.outputs))
     config.label2id = {label: index for index, label in config.id2label.items()}
     # Told nothing, pipelines and CrossEncoder both put a lone score through a sigmoid.
-    config.problem_type = "single_label_classification" if spec.classifies else "regression"
+    config.problem_type = head.problem_type
     config.sentence_transformers = {"activation_fn": "torch.nn.modules.linear.Identity"}
     if config.model_type == "modernbert":
         config.classifier_bias = True

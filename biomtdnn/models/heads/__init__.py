@@ -1,0 +1,14 @@
+"""The heads of each task type in `data.task_types`, by design. Every type has a linear one."""
+
+from biomtdnn.models.heads.base import Head
+from biomtdnn.models.heads.classification import ClassificationHead
+from biomtdnn.models.heads.ranking import RankingHead
+from biomtdnn.models.heads.san import SanHead
+from biomtdnn.models.heads.similarity import SimilarityHead
+
+HEADS: dict[str, dict[str, type[Head]]] = {
+    "single": {"linear": ClassificationHead},
+    "pair": {"linear": ClassificationHead, "san": SanHead},
+    "similarity": {"linear": SimilarityHead},
+    "ranking": {"linear": RankingHead},
+}

@@ -10,8 +10,7 @@ import torch
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.evaluation.results import measure
-from biomtdnn.training.evaluation import mean_loss, shared_scores
+from biomtdnn.training.evaluation import shared_scores
 from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
 from biomtdnn.training.loop.signals import stop_requests
 from biomtdnn.training.loop.updates import Updater
@@ -54,9 +53,9 @@ class Loop:
         return scores
 
     def _dev_figures(self, task: TaskData, scores: np.ndarray) -> tuple[dict[str, float], float]:
-        head, split = self.model.specs[task.spec.name], task.splits["dev"]
+        task_type, dev = task.spec.task_type, task.splits["dev"].examples
         return self.ranks.on_main(
-            lambda: (measure(task.spec, head, split, scores), mean_loss(head, split, scores))
+            lambda: (task_type.metrics(task.spec.metrics, dev, scores), task_type.mean_loss(dev, scores))
         )
 
     def _merit(self, epoch: int) -> float:

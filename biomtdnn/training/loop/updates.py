@@ -86,15 +86,11 @@ class Updater:
         return [(units[mine[part]], 1.0) for part in parts]
 
     def _batch(self, task: TaskData, units: np.ndarray) -> Batch:
-        rows, groups = _rows(task, units), None
-        if task.spec.type == "ranking":
-            groups = torch.from_numpy(
-                np.repeat(np.eye(len(units), dtype=bool), task.units.lengths(units), axis=1)
-            )
-        batch = self.features[task.spec.name]["train"].batch(rows, self.ranks.device)
-        return replace(batch, targets=torch.from_numpy(task.targets[rows]), groups=groups).to(
-            self.ranks.device
-        )
+        rows, device = _rows(task, units), self.ranks.device
+        batch = self.features[task.spec.name]["train"].batch(rows, device)
+        targets, sizes = torch.from_numpy(task.targets[rows]), torch.from_numpy(task.units.lengths(units))
+        targets = targets.float() if targets.is_floating_point() else targets
+        return replace(batch, targets=targets, unit_sizes=sizes).to(device)
 
 
 def _rows(task: TaskData, units: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.models.baselines.bicnn_mi import BiCnnMi

@@ -2,10 +2,10 @@
 
 import logging
 
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.base import Model
-from biomtdnn.models.heads.base import Head
+from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.training.config import TrainConfig
 
@@ -39,25 +39,31 @@ def _donor(task: TaskSpec, donors: list[Head], config: TrainConfig) -> Head | No
         head
         for head in donors
         if head.spec.type == task.type
-        and sorted(_names(head.spec.labels)) == sorted(_names(task.labels))
-        and (task.type != "pair" or config.pair_head in (None, head.spec.design))
+        and sorted(_lower_case(head.spec.labels)) == sorted(_lower_case(task.labels))
+        and _asked_design(task, config) in (None, head.spec.design)
     ]
     if config.inherit_head != "auto":
         return next((head for head in fitting if head.spec.name == config.inherit_head), None)
     own = [head for head in fitting if head.spec.name == task.name]
-    inference = fitting if task.type == "pair" and "entailment" in _names(task.labels) else []
+    inference = (
+        fitting if task.task_type.reads_pairs and "entailment" in _lower_case(task.task_type.outputs) else []
+    )
     return next(iter(own + inference), None)
 
 
+def _asked_design(task: TaskSpec, config: TrainConfig) -> str | None:
+    return config.pair_head if config.pair_head in HEADS[task.type] else None
+
+
 def head_spec(task: TaskSpec, donor: Head | None, config: TrainConfig) -> HeadSpec:
-    design = donor.spec.design if donor else (task.type == "pair" and config.pair_head) or "linear"
+    design = donor.spec.design if donor else _asked_design(task, config) or "linear"
     dropout = task.dropout if config.dropout is None else config.dropout
     return HeadSpec(name=task.name, type=task.type, labels=task.labels, design=design, dropout=dropout)
 
 
 def _inherit(head: Head, donor: Head, with_knowledge: bool) -> None:
-    labels = _names(donor.spec.labels)
-    order = [labels.index(label) for label in _names(head.spec.labels)] if head.spec.classifies else [0]
+    outputs = _lower_case(donor.spec.task_type.outputs)
+    order = [outputs.index(name) for name in _lower_case(head.spec.task_type.outputs)]
     state = head.state_dict()
     for key, value in donor.state_dict().items():
         if key != "knowledge_columns" or with_knowledge:
@@ -65,5 +71,5 @@ def _inherit(head: Head, donor: Head, with_knowledge: bool) -> None:
     head.load_state_dict(state)
 
 
-def _names(labels: tuple[str, ...]) -> list[str]:
+def _lower_case(labels: tuple[str, ...]) -> list[str]:
     return [label.lower() for label in labels]

@@ -3,7 +3,7 @@
 import logging
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.input_stats import Coverage, Reading
+from biomtdnn.features.input_stats import Coverage, InputStats
 from biomtdnn.features.protocols import Features
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
@@ -35,11 +35,11 @@ def featurize(
         linking = Linking.of(terminology, chosen, config.knowledge)
     features = {}
     for task in tasks:
-        featurizer = system.featurizer(None if task.spec.type == "single" else linking)
+        featurizer = system.featurizer(linking if task.spec.task_type.reads_pairs else None)
         features[task.spec.name] = {name: featurizer(split.examples) for name, split in task.splits.items()}
         for name, split in features[task.spec.name].items():
-            _report(f"{task.spec.name} {name}", split.reading, length_limit(config.model, system.max_length))
-    train = {name: splits["train"].reading for name, splits in features.items()}
+            _report(f"{task.spec.name} {name}", split.stats, length_limit(config.model, system.max_length))
+    train = {name: splits["train"].stats for name, splits in features.items()}
     counts = [reading.vocabulary for reading in train.values() if reading.vocabulary]
     if counts and all(count.unknown_words == count.words for count in counts):
         raise BiomtdnnError("word_vectors shares no word with the training text.")
@@ -49,7 +49,7 @@ def featurize(
     return features
 
 
-def _report(split: str, reading: Reading, limit: str) -> None:
+def _report(split: str, reading: InputStats, limit: str) -> None:
     if cut := int(reading.truncated.sum()):
         log.warning("%s: cut %d examples to %s.", split, cut, limit)
     if counts := reading.vocabulary:

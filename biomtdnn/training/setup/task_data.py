@@ -1,22 +1,20 @@
 """A run's tasks, read and checked before anything slow starts."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
 
 from biomtdnn.data.examples import Split
-from biomtdnn.data.tasks import TaskSpec, builtin_tasks, load_task
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.ragged import Ragged
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.settings import suggestion
 from biomtdnn.training.config import TrainConfig
 
-log = logging.getLogger(__name__)
-
 _PAIRED = ("pair", "similarity", "ranking")
-_TYPES: dict[str, tuple[str, ...]] = {"mtdnn": ("single", *_PAIRED), "features": ("pair",)}
+_TYPES: dict[str, tuple[str, ...]] = {"features": ("pair",)}
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
     for spec in specs:
         if not spec.labelled("train"):
             raise BiomtdnnError(f"{spec.name} has no labelled train split. Use it with `biomtdnn evaluate`.")
-        if spec.type not in _TYPES.get(config.model, _PAIRED):
+        if config.model != "mtdnn" and spec.type not in _TYPES.get(config.model, _PAIRED):
             raise BiomtdnnError(f"The {config.model} model cannot learn {spec.name}, a {spec.type} task.")
         wanted = [s for s in spec.splits if spec.labelled(s) and (config.evaluate_test or "test" not in s)]
         location = config.locations.get(spec.name)
@@ -52,23 +50,9 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
 
 
 def prepare_task(spec: TaskSpec, splits: dict[str, Split]) -> TaskData:
-    examples = splits["train"].examples
-    if spec.type == "similarity":
-        targets = np.array([example.label for example in examples], dtype=np.float32)
-    else:
-        number = {label: index for index, label in enumerate(spec.labels)}
-        targets = np.array([number[str(example.label)] for example in examples], dtype=np.int64)
-    if spec.type != "ranking":
-        return TaskData(spec, splits, targets, Ragged(np.arange(len(examples)), np.arange(len(examples) + 1)))
-    groups: dict[str | None, list[int]] = {}
-    for row, example in enumerate(examples):
-        groups.setdefault(example.group, []).append(row)
-    usable = [rows for rows in groups.values() if 0 < targets[rows].sum() < len(rows)]
-    if not usable:
-        raise BiomtdnnError(f"No question of {spec.name} has both a positive and a negative candidate.")
-    if len(usable) < len(groups):
-        log.info(
-            "%s: %d of %d training questions lack a positive or a negative candidate, so cannot be ranked.",
-            *(spec.name, len(groups) - len(usable), len(groups)),
-        )
-    return TaskData(spec, splits, targets, Ragged.of(np.concatenate(usable), [len(rows) for rows in usable]))
+    task_type, examples = spec.task_type, splits["train"].examples
+    try:
+        units = Ragged.of(*task_type.training_units(examples))
+    except BiomtdnnError as error:
+        raise BiomtdnnError(f"{spec.name}: {error}") from None
+    return TaskData(spec, splits, task_type.targets(examples), units)

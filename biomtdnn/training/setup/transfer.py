@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from biomtdnn.data.tasks import TaskSpec
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.pretrained import load_pretrained

@@ -10,7 +10,7 @@ import pytest
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
-from biomtdnn.features.input_stats import Reading
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
 from biomtdnn.inference.verify.verification import Verifier, verifying_head
 from biomtdnn.models.methods.linking import Linking
@@ -36,7 +36,7 @@ class Reader:
             seen = first[: max(self.window - len(second), 0)]
             rows.append(np.log(0.1 + 0.7 * np.eye(3)[self.answer(seen, second)]))
             cuts.append(len(seen) < len(first))
-        return Scored(np.array(rows), Reading(np.array(cuts)))
+        return Scored(np.array(rows), InputStats(np.array(cuts)))
 
     def answer(self, premise, hypothesis):
         return (1 if "no" in premise else 2) if set(hypothesis) <= set(premise) else 0

@@ -11,7 +11,8 @@ from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.models.heads.base import HeadSpec, LinearHead, SanHead
+from biomtdnn.models.heads import RankingHead, SanHead, SimilarityHead
+from biomtdnn.models.specs import HeadSpec
 
 LENGTHS, PREMISES, WIDTH = [7, 4, 9], [3, 2, 7], 6
 
@@ -73,14 +74,15 @@ def test_san_drops_a_tenth_of_the_steps_beside_the_one_it_always_keeps(san):
 
 
 def test_the_ranking_loss_is_the_softmax_of_the_positive_within_its_question():
-    head = LinearHead(HeadSpec(name="qnli", type="ranking"), 1)
+    head = RankingHead(HeadSpec(name="qnli", type="ranking"), 1)
     scores, positive = torch.tensor([[2.0], [0.5], [-1.0], [1.0], [3.0]]), torch.tensor([1, 0, 0, 1, 0])
-    groups = torch.tensor([[1, 1, 0, 0, 0], [0, 0, 1, 1, 1]], dtype=torch.bool)
     e = math.exp
     expected = -math.log(e(2) / (e(2) + e(0.5))) - math.log(e(1) / (e(-1) + e(1) + e(3)))
-    assert head.loss(scores, Batch(targets=positive, groups=groups)).item() == pytest.approx(expected)
+    assert head.loss(
+        scores, Batch(targets=positive, unit_sizes=torch.tensor([2, 3]))
+    ).item() == pytest.approx(expected)
 
 
 def test_the_similarity_loss_is_squared_error():
-    head = LinearHead(HeadSpec(name="stsb", type="similarity"), 1)
+    head = SimilarityHead(HeadSpec(name="stsb", type="similarity"), 1)
     assert head.loss(torch.tensor([[1.0], [4.0]]), Batch(targets=torch.tensor([1.5, 2.0]))) == 0.25 + 4

@@ -107,7 +107,7 @@ def test_a_saved_model_keeps_its_own_lists(folder, tmp_path):
 
 def test_an_overlong_pair_still_counts_as_linked(folder):
     engine = open_engine(folder / "model", Options())
-    reading = engine.score("nli", [Example("1", "fever " * 100, "She has a cough.")]).reading
+    reading = engine.score("nli", [Example("1", "fever " * 100, "She has a cough.")]).stats
     assert reading.truncated[0] and reading.linked[0] and reading.coverage.pairs_with_fact == 0
 
 

@@ -52,7 +52,7 @@ def assert_resumes_to(expected, job, folder, after):
             15,
         ),  # the best epoch's file
         (Fault("loop.checkpoints.save_file", 5), 15),  # between that file and the checkpoint that names it
-        (Fault("loop.loop.measure", 6), 30),
+        (Fault("loop.loop.Loop._dev_figures", 6), 30),
         (Fault("run.save_model", 1), 34),
         (Fault("run_folder.write_text", 3), 34),  # between the model and the results
     ],
@@ -68,7 +68,7 @@ def test_a_killed_run_resumes_to_the_same_weights(job, uninterrupted, tmp_path, 
     [
         (Fault(UPDATE, 8, "SIGTERM"), "Stopped and saved after update 8", 8),
         (Fault(UPDATE, 17, "SIGINT"), "Stopped and saved after update 17", 17),
-        (Fault("loop.loop.measure", 2, "SIGTERM"), "Stopped and saved after update 17", 17),
+        (Fault("loop.loop.Loop._dev_figures", 2, "SIGTERM"), "Stopped and saved after update 17", 17),
         (Fault(UPDATE, 8, "fill the disk"), "What was saved before is intact", 5),
         (Fault("run.save_model", 1, "fill the disk"), "What was saved before is intact", 34),
         (Fault(UPDATE, 11, "poison"), "Training diverged", 10),

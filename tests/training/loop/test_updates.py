@@ -90,9 +90,9 @@ def test_patience_stops_the_run_and_the_best_epoch_is_the_one_saved(run, tiny_ta
     def scripted(*_):
         for path in (tmp_path / "run/checkpoint").glob("best-*"):
             kept[path.name] = {name: value.clone() for name, value in load_file(path).items()}
-        return {"accuracy": next(scores)}
+        return {"accuracy": next(scores)}, 0.0
 
-    monkeypatch.setattr("biomtdnn.training.loop.loop.measure", scripted)
+    monkeypatch.setattr("biomtdnn.training.loop.loop.Loop._dev_figures", scripted)
     folder = run(epochs=9, patience=2, evaluate_test=False)
     results = json.loads((folder / "results.json").read_text())
     assert (len(results["history"]), results["best_epoch"]) == (4, 2)

@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
-from biomtdnn.inference.evaluation.calibration import TEMPERATURES, calibration_error, fit_temperature
+from biomtdnn.data.task_types.calibration import TEMPERATURES, calibration_error, fit_temperature
 from tests.tiny import PAIRS, TEXT_PAIRS
 
 

@@ -1,0 +1,161 @@
+"""What a task's YAML file may say."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from biomtdnn.data.tables.rows import Row
+from biomtdnn.data.task_types import TASK_TYPES, TaskType
+from biomtdnn.settings import Settings, one_of, suggestion
+
+
+def _refuse_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("YAML reads yes, no, true, false, on and off as switches. Put the label in quotes.")
+    return value
+
+
+_Label = Annotated[str, BeforeValidator(_refuse_boolean)]
+_one_or_many = BeforeValidator(lambda v: [v] if isinstance(v, str | int) else v)
+_Names = Annotated[tuple[str, ...], _one_or_many]
+
+
+class Columns(Settings):
+    """Column names. The texts and the label are found by their usual names unless given."""
+
+    first: str | None = None
+    second: str | None = None
+    label: str | None = None
+    id: str | None = None  # without it, rows are numbered from 1
+    group: str | None = None  # ranking candidates, or rows that a `part` keeps together; default: first text
+
+
+class Join(Settings):
+    """A second file that gives each row its label or one of its texts."""
+
+    file: str
+    key: str
+    file_key: str | None = None  # the key's name in the second file, if different
+    gives: Literal["first", "second", "label"]
+    pick: str | None = None  # COLUMN or COLUMN.FIELD that lists which sentences of a joined list to keep
+
+
+class Hub(Settings):
+    path: str = Field(pattern=r"^[\w-][\w.-]*/[\w.-]+$")
+    name: str | None = None
+    revision: str | None = None
+
+
+class SplitSpec(Settings):
+    files: _Names = ()
+    hub: str | None = None  # the split's name on the hub, if different
+    labelled: bool = True
+    header: tuple[str, ...] | None = None  # names for the columns of files that have no header
+    part: tuple[float, float] | None = None  # the groups whose hash, scaled to 0-1, falls in this range
+    size: int | None = Field(None, gt=0)  # generated tasks only
+
+    @model_validator(mode="after")
+    def _check_part(self) -> Self:
+        if self.part and not 0 <= self.part[0] < self.part[1] <= 1:
+            raise ValueError("part must be a rising range between 0 and 1, such as [0, 0.8].")
+        return self
+
+
+_Split = Annotated[SplitSpec, BeforeValidator(lambda v: {"files": v} if isinstance(v, str | list) else v)]
+
+
+class TypeAndLabels(Settings):
+    """What a task and a head that answers it have in common."""
+
+    name: str
+    type: Annotated[str, one_of(TASK_TYPES)]
+    labels: tuple[_Label, ...] = ()  # of two labels, the second is the positive one
+
+    @property
+    def task_type(self) -> TaskType:
+        return TASK_TYPES[self.type](self.labels)
+
+
+class TaskSpec(TypeAndLabels):
+    """One dataset: where it is, how to read it and how to score it."""
+
+    description: str = ""
+    metrics: _Names = ()  # the first is primary; higher is better
+    dropout: float = Field(0.1, ge=0, lt=1)
+    splits: dict[str, _Split] = Field(min_length=1)
+    generator: str | None = None
+
+    columns: Columns = Columns()
+    aliases: dict[_Label, _Label] = Field(default_factory=dict)  # a label as the files spell it: its name
+    skip_labels: Annotated[tuple[_Label, ...], _one_or_many] = ()
+    allow_empty_text: bool = False
+    quoting: bool = True  # False: quotation marks in a table are plain text
+    join: Join | None = None
+
+    data_subfolder: str | None = None  # without it, files are relative to the YAML file
+    hub: Hub | None = None
+    url: str | None = None  # of the folder that holds the files
+    checksums: dict[str, Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]] = Field(default_factory=dict)
+    how_to_get: str = ""
+
+    _home: Path = PrivateAttr(default_factory=Path)
+    _rows: dict[str, list[Row]] = PrivateAttr(default_factory=dict)  # of a task with no YAML file
+
+    @property
+    def task_type(self) -> TaskType:
+        return TASK_TYPES[self.type](self.labels, self.aliases)
+
+    @property
+    def home(self) -> Path:
+        """The folder of the YAML file."""
+        return self._home
+
+    def labelled(self, split: str) -> bool:
+        """Say whether the task has this split, with labels."""
+        return split in self.splits and self.splits[split].labelled
+
+    def files(self, split: str) -> tuple[str, ...]:
+        """List every file that the split needs."""
+        return self.splits[split].files + ((self.join.file,) if self.join else ())
+
+    def without_labels(self) -> Self:
+        """Make a copy to predict on, in which every row is read and no file of labels is needed."""
+        splits = {name: split.model_copy(update={"labelled": False}) for name, split in self.splits.items()}
+        join = None if self.join and self.join.gives == "label" else self.join
+        return self.model_copy(update={"splits": splits, "join": join})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_metric(cls, values: Any) -> Any:
+        if isinstance(values, dict) and not values.get("metrics") and str(values.get("type")) in TASK_TYPES:
+            return values | {"metrics": list(TASK_TYPES[values["type"]].formulas)[:1]}
+        return values
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        self.task_type.check(self.metrics)
+        if len({label.casefold() for label in self.labels}) < len(self.labels):
+            raise ValueError("labels lists a name twice.")
+        for name in self.aliases.values():
+            if name not in self.labels:
+                raise ValueError(f"aliases: '{name}' is not in labels. {suggestion(name, self.labels)}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_metrics(self) -> Self:
+        known = self.task_type.formulas
+        for metric in self.metrics:
+            if metric not in known:
+                raise ValueError(f"a {self.type} task has no metric '{metric}'. {suggestion(metric, known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_sources(self) -> Self:
+        for name, split in self.splits.items():
+            if not (split.files or self.hub or self.generator):
+                raise ValueError(f"splits.{name} names no files.")
+            for file in self.files(name) if self.url else ():
+                if file not in self.checksums:
+                    raise ValueError(f"checksums has no SHA-256 for {file}, which url needs.")
+        return self

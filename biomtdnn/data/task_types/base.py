@@ -1,0 +1,145 @@
+"""The base class of task types, which hold all that differs between one type of task and another."""
+
+import collections
+import difflib
+import functools
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from biomtdnn.data.examples import Example
+from biomtdnn.data.tables.rows import Row, plain_label
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.errors import BiomtdnnError
+
+Examples = Sequence[Example]
+
+
+@dataclass(frozen=True)
+class TaskType:
+    """How a task's labels are read, learnt and scored, and how a head's scores become predictions.
+
+    Scores are arrays [examples, outputs]. The defaults here suit named labels and one score an example.
+    A subclass must give `formulas` and `mean_loss`, and overrides whatever else differs.
+    """
+
+    labels: tuple[str, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)  # each label's name, by its spelling in files
+
+    formulas: ClassVar[dict[str, Callable[..., float]]]  # the metrics, the default first; higher is better
+    usual_metrics: ClassVar[tuple[str, ...]] = ()  # for a file that has no YAML file to name them
+    reads_pairs: ClassVar[bool] = True
+    names_labels: ClassVar[bool] = True  # whether a task lists its labels
+    groups_rows: ClassVar[bool] = False  # whether rows that share a group belong together
+    has_glue_format: ClassVar[bool] = False
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The name of each column of the scores."""
+        return ("score",)
+
+    @classmethod
+    def suits(cls, rows: Sequence[Row]) -> bool:
+        """Say whether a file with these labelled rows, and no YAML file, can be taken for this type."""
+        return False
+
+    def check(self, metrics: Sequence[str]) -> None:
+        """Raise ValueError if the task's labels or metrics do not go with this type."""
+
+    def parse_label(self, row: Row) -> Any:
+        """Read a row's label, or raise BiomtdnnError with the row's place."""
+        text = row.text("label")
+        name = text if text in self.labels and not self.aliases else self._spellings.get(plain_label(text))
+        if name is None:
+            # A shifted column can put anything here, so only a number or a near miss is shown.
+            near_miss = difflib.get_close_matches(text.casefold(), self._spellings, 1, 0.8)
+            shown = f" '{text}'" if near_miss or re.fullmatch(r"-?\d?", text) else ""
+            known = ", ".join([*self.labels, *self.aliases])
+            raise BiomtdnnError(
+                f"{row.where}: unknown label{shown}. The task takes {known}. "
+                "Correct it, or add it to `aliases` or `skip_labels` in a YAML file for the task."
+            )
+        return name
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        named = [*zip(self.labels, self.labels, strict=True), *self.aliases.items()]
+        return {plain_label(spelling): name for spelling, name in named}
+
+    def summarise_labels(self, examples: Examples) -> dict[str, Any]:
+        """Describe a split's labels for `check`."""
+        counts = collections.Counter(example.label for example in examples)
+        return {"labels": {label: counts[label] for label in self.labels}}
+
+    def suspect_rows(self, examples: Examples) -> dict[str, list[str]]:
+        """List the ids of labelled rows that this type cannot learn from, by the reason."""
+        return {}
+
+    def targets(self, examples: Examples) -> np.ndarray:
+        """Turn each example's label into what the head's loss takes: here, the label's number."""
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        return np.array([numbers[str(example.label)] for example in examples], dtype=np.int64)
+
+    def training_units(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+        """Say which rows must share a batch, as the rows of all such units in order and each unit's size."""
+        return np.arange(len(examples)), np.ones(len(examples), dtype=np.int64)
+
+    def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
+        """Compute the head's training loss over a whole split, averaged over its units."""
+        raise NotImplementedError
+
+    def fit_temperature(self, examples: Examples, scores: np.ndarray) -> float | None:
+        """Find the temperature that calibrates the scores, or None if they are not probabilities."""
+        return None
+
+    def values(self, scores: np.ndarray) -> np.ndarray:
+        """Put scores on the scale on which users see them."""
+        return scores
+
+    def average(self, members: Sequence[np.ndarray]) -> np.ndarray:
+        """Join the scores of an ensemble's members."""
+        return np.mean(members, axis=0)
+
+    def decode(self, scores: np.ndarray, truncated: bool, abstain_below: float) -> Prediction:
+        """Turn one example's scores into its prediction."""
+        return Prediction(None, {}, float(scores[0]), truncated)
+
+    def json_fields(self, prediction: Prediction) -> dict[str, Any]:
+        """Choose what a line of JSON output says of a prediction."""
+        return {"score": prediction.score}
+
+    def csv_cells(self, prediction: Prediction) -> dict[str, Any]:
+        """Choose a prediction's cells in CSV output, by column. An empty prediction gives the header."""
+        return self.json_fields(prediction)
+
+    def metric_inputs(self, examples: Examples, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """Make the columns that each of `formulas` is called with, in order."""
+        return {"gold": self.targets(examples), "answers": scores[:, 0].astype(np.float64)}
+
+    def metrics(self, names: Sequence[str], examples: Examples, scores: np.ndarray) -> dict[str, float]:
+        """Compute the named metrics, as fractions."""
+        from biomtdnn.data.task_types import scorers  # `evaluate` takes seconds to import
+
+        if not examples or any(example.label is None for example in examples):
+            raise BiomtdnnError("Cannot score these examples: they have no labels.")
+        if not np.isfinite(scores).all():
+            raise BiomtdnnError("Cannot score the model: its scores are not all finite numbers.")
+        formulas = {name: self.formulas[name] for name in names}
+        return scorers.compute(formulas, **self.metric_inputs(examples, scores))
+
+    def evaluate(
+        self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0
+    ) -> dict[str, Any]:
+        """Make a split's record in the results: its metrics, and any further figures of this type."""
+        return {"metrics": self.metrics(names, examples, scores)}
+
+    def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
+        """Record the numbers that the leaderboard resamples. `linked` marks the examples with a concept.
+
+        Each column is one string, because results.json would give each item of a list a line.
+        """
+        columns = self.metric_inputs(examples, scores).items()
+        return {name: " ".join(f"{value:.7g}" for value in column.tolist()) for name, column in columns}

@@ -1,0 +1,120 @@
+"""Tasks that give one text, or a pair, one of several labels. Scores are the labels' log-probabilities."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import logsumexp
+
+from biomtdnn.data.tables.rows import Row
+from biomtdnn.data.task_types import calibration
+from biomtdnn.data.task_types.base import Examples, TaskType
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.text.cues import NEGATION, NUMBER
+
+
+def _from_scikit_learn(name: str, **options: Any) -> Callable[..., float]:
+    def formula(gold: np.ndarray, answers: np.ndarray) -> float:
+        from sklearn import metrics  # slow to import, and prediction does not need it
+
+        return getattr(metrics, name)(gold, answers, **options)
+
+    return formula
+
+
+def _matthews(gold: np.ndarray, answers: np.ndarray) -> float:
+    return _from_scikit_learn("matthews_corrcoef")(gold, answers) if np.ptp(answers) else 0
+
+
+class PairClassification(TaskType):
+    formulas: ClassVar = {
+        "accuracy": _from_scikit_learn("accuracy_score"),
+        "f1": _from_scikit_learn("f1_score", labels=[1], average="macro", zero_division=0),
+        "macro_f1": _from_scikit_learn("f1_score", average="macro", zero_division=0),
+        "macro_precision": _from_scikit_learn("precision_score", average="macro", zero_division=0),
+        "macro_recall": _from_scikit_learn("recall_score", average="macro", zero_division=0),
+        "matthews": _matthews,
+    }
+    usual_metrics = ("accuracy", "macro_f1")
+    has_glue_format = True
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.labels
+
+    @classmethod
+    def suits(cls, rows: Sequence[Row]) -> bool:
+        return True
+
+    def check(self, metrics: Sequence[str]) -> None:
+        if len(self.labels) < 2:
+            raise ValueError("labels must list at least two names.")
+        if "f1" in metrics and len(self.labels) != 2:
+            raise ValueError("f1 needs two labels, the positive one second. Use macro_f1 for more.")
+
+    def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
+        return float(-scores[np.arange(len(examples)), self.targets(examples)].mean())
+
+    def fit_temperature(self, examples: Examples, scores: np.ndarray) -> float:
+        return calibration.fit_temperature(scores, self.targets(examples))
+
+    def values(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(scores)
+
+    def average(self, members: Sequence[np.ndarray]) -> np.ndarray:
+        return logsumexp(members, axis=0) - np.log(len(members))
+
+    def decode(self, scores: np.ndarray, truncated: bool, abstain_below: float) -> Prediction:
+        probabilities = dict(zip(self.labels, np.exp(scores).tolist(), strict=True))
+        best = self.labels[scores.argmax()]
+        return Prediction(
+            best if probabilities[best] >= abstain_below else None, probabilities, None, truncated
+        )
+
+    def json_fields(self, prediction: Prediction) -> dict[str, Any]:
+        fields = {"label": prediction.label, "probabilities": prediction.probabilities}
+        return fields if prediction.label is not None else {**fields, "abstained": True}
+
+    def csv_cells(self, prediction: Prediction) -> dict[str, Any]:
+        shares = {f"probability_{label}": prediction.probabilities.get(label) for label in self.labels}
+        return {"label": prediction.label or "", **shares}
+
+    def metric_inputs(self, examples: Examples, scores: np.ndarray) -> dict[str, np.ndarray]:
+        return {"gold": self.targets(examples), "answers": scores.argmax(1)}
+
+    def evaluate(
+        self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0
+    ) -> dict[str, Any]:
+        record = super().evaluate(names, examples, scores)
+        gold, answers, size = self.targets(examples), scores.argmax(1), len(self.labels)
+        counts = np.bincount(gold * size + answers, minlength=size**2).reshape(size, size).tolist()
+        record["calibration_error"] = calibration.calibration_error(scores, gold)
+        record["confusion"] = {  # by the true label, then by the answer
+            label: dict(zip(self.labels, row, strict=True))
+            for label, row in zip(self.labels, counts, strict=True)
+        }
+        if abstain_below:  # the task's own metrics still count every example
+            answered = np.exp(scores.max(1)).astype(np.float64) >= abstain_below
+            accuracy = float((answers == gold)[answered].mean()) if answered.any() else None
+            record["abstention"] = {
+                "below": abstain_below,
+                "answered": float(answered.mean()),
+                "accuracy": accuracy,
+            }
+        return record
+
+    def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
+        """Add a 1 or 0 for each example: whether it was right, and whether it is in each slice."""
+        texts = [f"{example.first}\n{example.second or ''}" for example in examples]
+        marks = {
+            "right": scores.argmax(1) == self.targets(examples),
+            "negation": [bool(NEGATION.search(text)) for text in texts],
+            "numbers": [bool(NUMBER.search(text)) for text in texts],
+            **({} if linked is None else {"concepts": linked}),
+        }
+        digits = {name: "".join("01"[int(bit)] for bit in bits) for name, bits in marks.items()}
+        return digits | super().outcomes(examples, scores, linked)
+
+
+class SingleClassification(PairClassification):
+    reads_pairs = False

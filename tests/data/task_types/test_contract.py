@@ -1,0 +1,185 @@
+"""What every task type must do. `Count` is made here, to show that two classes and two lines add a type."""
+
+import ast
+import csv
+import json
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pytest
+import torch
+
+import biomtdnn
+from biomtdnn.cli.main import main
+from biomtdnn.data.loading import load_split
+from biomtdnn.data.task_types import TASK_TYPES, TaskType
+from biomtdnn.data.tasks import load_task
+from biomtdnn.features.protocols import Batch
+from biomtdnn.models.heads import HEADS, Head
+from biomtdnn.models.specs import HeadSpec
+from tests.tiny import PAIRS
+
+
+class Count(TaskType):
+    formulas: ClassVar = {"within_one": lambda gold, answers: np.mean(abs(gold - answers) <= 1)}
+    reads_pairs = names_labels = False
+
+    def parse_label(self, row):
+        return float(row.text("label"))
+
+    def summarise_labels(self, examples):
+        return {}
+
+    def targets(self, examples):
+        return np.array([example.label for example in examples])
+
+    def mean_loss(self, examples, scores):
+        return float(abs(scores[:, 0] - self.targets(examples)).mean())
+
+
+class CountHead(Head):
+    def loss(self, scores, batch):
+        return (scores[:, 0] - batch.targets).abs().sum()
+
+
+@pytest.fixture(scope="module")
+def tasks(tiny_tasks, tmp_path_factory):
+    """A tiny task of each type, `count` included."""
+    folder = tmp_path_factory.mktemp("count")
+    rows = [{"text": hypothesis, "label": hypothesis.count(" ")} for _, hypothesis, _ in PAIRS]
+    (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    splits = dict.fromkeys(("train", "dev", "test"), "rows.jsonl")
+    (folder / "words.yaml").write_text(json.dumps({"type": "count", "splits": splits}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(TASK_TYPES, "count", Count)
+        patch.setitem(HEADS, "count", {"linear": CountHead})
+        paths = [*tiny_tasks.values(), str(folder / "words.yaml")]
+        yield {load_task(path).type: path for path in paths}
+
+
+@pytest.fixture(scope="module")
+def trained(tasks, settings, tmp_path_factory):
+    """Two seeds of one multi-task run over every type."""
+    folder = tmp_path_factory.mktemp("every-type")
+    for seed in (1, 2):
+        changes = {"tasks": list(tasks.values()), "seed": seed, "output": folder / str(seed)}
+        biomtdnn.train("finetune-open", **settings | changes)
+    return folder
+
+
+each_type = pytest.mark.parametrize("name", [*TASK_TYPES, "count"])
+
+
+def inputs_of(spec):
+    examples = load_split(spec, "test").examples
+    return [(one.first, one.second) if spec.task_type.reads_pairs else one.first for one in examples]
+
+
+def shown(predictions):
+    return np.array([list(one.probabilities.values()) or [one.score] for one in predictions])
+
+
+def test_every_type_has_a_linear_head_and_every_head_a_type():
+    assert HEADS.keys() == TASK_TYPES.keys() and all("linear" in designs for designs in HEADS.values())
+
+
+@each_type
+def test_the_heads_loss_is_the_one_that_the_type_reports(tasks, name):
+    spec = load_task(tasks[name])
+    task_type, examples = spec.task_type, load_split(spec, "train").examples
+    head = HEADS[name]["linear"](HeadSpec(name="own", type=name, labels=spec.labels), 5).eval()
+    torch.manual_seed(0)
+    scores = head(50 * torch.randn(len(examples), 5), None, None).detach()
+    assert scores.shape == (len(examples), len(task_type.outputs))
+    rows, sizes = task_type.training_units(examples)
+    assert len(set(rows)) == len(rows) == sizes.sum()
+    targets = torch.from_numpy(task_type.targets(examples)[rows])
+    batch = Batch(
+        targets=targets.float() if targets.is_floating_point() else targets, unit_sizes=torch.tensor(sizes)
+    )
+    assert head.loss(scores[rows], batch) / len(sizes) == pytest.approx(
+        task_type.mean_loss(examples, scores.numpy()), rel=1e-5
+    )
+
+
+@each_type
+def test_check_reads_it(tasks, name, capsys):
+    assert main(["check", tasks[name]]) == 0
+    assert f"a {name} task" in capsys.readouterr().out
+
+
+@each_type
+def test_the_saved_model_evaluates_to_the_runs_own_scores(tasks, trained, name):
+    spec = load_task(tasks[name])
+    recorded = json.loads((trained / "1/results.json").read_text())["tasks"][spec.name]["splits"]["test"]
+    measured = biomtdnn.load(trained / "1/model").evaluate(tasks[name], "test")
+    assert measured["metrics"] == pytest.approx(recorded["metrics"], abs=1e-4)
+    assert next(iter(measured["metrics"])) == next(iter(TASK_TYPES[name].formulas))
+
+
+@each_type
+def test_predict_writes_what_python_gets(tasks, trained, name, tmp_path):
+    spec = load_task(tasks[name])
+    expected = biomtdnn.load(trained / "1/model").predict(inputs_of(spec), spec.name)
+    for output in ("out.jsonl", "out.csv"):
+        command = [
+            "predict",
+            trained / "1/model",
+            tasks[name],
+            "--task",
+            spec.name,
+            "--output",
+            tmp_path / output,
+        ]
+        assert main(list(map(str, command))) == 0
+    lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    for prediction, line, row in zip(expected, lines, rows, strict=True):
+        assert (line.get("label"), line.get("score")) == (prediction.label, prediction.score)
+        assert (row.get("label"), row.get("score")) == (
+            prediction.label,
+            prediction.score and str(prediction.score),
+        )
+
+
+@each_type
+def test_an_ensemble_gives_its_members_mean(tasks, trained, name, tmp_path):
+    spec, members = load_task(tasks[name]), [str(trained / seed / "model") for seed in "12"]
+    assert main(["ensemble", *members, "--task", tasks[name], "--output", str(tmp_path)]) == 0
+    *own, joined = (
+        shown(biomtdnn.load(folder).predict(inputs_of(spec), spec.name))
+        for folder in [*members, tmp_path / "model"]
+    )
+    np.testing.assert_allclose(joined, np.mean(own, axis=0), atol=1e-5)
+
+
+def test_the_leaderboard_has_a_row_for_each(tasks, trained):
+    assert main(["leaderboard", str(trained)]) == 0
+    rows = json.loads((trained / "leaderboard.json").read_text())["rows"]
+    assert {(row["task"], len(row["seeds"])) for row in rows} == {
+        (Path(path).stem, 2) for path in tasks.values()
+    }
+
+
+def test_both_exports_hold_each(tasks, trained, tmp_path):
+    source = trained / "1/model"
+    assert main(["export", str(source), str(tmp_path / "onnx"), "--format=onnx"]) == 0
+    for spec in map(load_task, tasks.values()):
+        ours, exported = (
+            biomtdnn.load(one).predict(inputs_of(spec), spec.name) for one in (source, tmp_path / "onnx")
+        )
+        np.testing.assert_allclose(shown(exported), shown(ours), atol=1e-4)
+        assert (
+            main(["export", str(source), str(tmp_path / spec.name), "--format=hf", "--task", spec.name]) == 0
+        )
+
+
+def test_no_other_code_compares_anything_with_a_types_name():
+    package, found = Path(biomtdnn.__file__).parent, []
+    for path in package.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            parts = ast.walk(node) if isinstance(node, ast.Compare | ast.MatchValue) else ()
+            if any(isinstance(part, ast.Constant) and part.value in TASK_TYPES for part in parts):
+                found.append(f"{path.relative_to(package)}:{node.lineno}")
+    assert not found
