@@ -9,10 +9,15 @@ from torch import Tensor, nn
 
 from biomtdnn.features.protocols import Batch
 from biomtdnn.models.heads import HEADS, Head
+from biomtdnn.models.kernels import limit_kernel_caches
 from biomtdnn.models.specs import HeadSpec
 
 
 class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        limit_kernel_caches()
+
     def add_heads(self, specs: Sequence[HeadSpec], width: int, knowledge_width: int = 0) -> None:
         self.specs = {spec.name: spec for spec in specs}
         self.heads = nn.ModuleDict()

@@ -1,4 +1,4 @@
-"""Faster CPU forms of the two operations that fill a training step. Elsewhere they are PyTorch's own."""
+"""Faster CPU forms of the two operations that fill a training step: linear layers and dropout."""
 
 import os
 from typing import Any
@@ -6,31 +6,37 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
+
+_FEWEST_ROWS = 64  # oneDNN compiles a kernel for each new shape, which a small product does not repay
+_DRAW_VALUES = 1 << 16  # that one element's random draw can take
 
 
 def _onednn_is_faster() -> bool:
-    """PyTorch sends float32 products to MKL, which leaves AVX-512 unused on AMD but wins on Intel."""
+    """Say whether to avoid MKL, PyTorch's choice for float32, which leaves AVX-512 unused on AMD."""
     is_amd = bool(torch.cpu.get_capabilities().get("sse4a"))  # no Intel processor has it
-    return is_amd and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    has_operator = hasattr(torch.ops.mkldnn, "_linear_pointwise")  # private, so a release may drop it
+    return has_operator and is_amd and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 use_onednn = torch.backends.mkldnn.is_available() and _onednn_is_faster()
-_FEWEST_ROWS = 64  # oneDNN compiles a kernel for each new shape, which a small product does not repay
-_LEVELS = 1 << 16
-
-# oneDNN and PyTorch each keep 1,024 compiled kernels, one for each shape. Packed rows seldom repeat a shape
-# after their own step, and the stale kernels pin most of a gigabyte. Both read these at their first use.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "32")
 
 
-def _plain_cpu(x: Tensor) -> bool:
+def limit_kernel_caches() -> None:
+    """Make oneDNN and PyTorch keep 32 compiled kernels each. They read this at their first use.
+
+    Packed rows seldom repeat a shape, and the usual 1,024 stale kernels would pin most of a gigabyte.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "32")
+
+
+def _runs_eagerly_on_cpu(x: Tensor) -> bool:
     return x.device.type == "cpu" and not torch.compiler.is_compiling()
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x @ weight.T + bias"""
+    """Compute x @ weight.T + bias with oneDNN."""
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
 
 
@@ -44,26 +50,29 @@ class _OneDnnLinear(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         x, weight = ctx.saved_tensors
         grad = grad.contiguous()
+        inputs, outputs = x.flatten(0, -2), grad.flatten(0, -2)
         # The left operand is copied when transposed, so the narrower one goes there.
-        if grad.shape[1] <= x.shape[1]:
-            weight_grad = _product(grad.t(), x.t())
+        if outputs.shape[1] <= inputs.shape[1]:
+            weight_grad = _product(outputs.t(), inputs.t())
         else:
-            weight_grad = _product(x.t(), grad.t()).t()
-        return _product(grad, weight.t()), weight_grad, grad.sum(0) if ctx.needs_input_grad[2] else None
+            weight_grad = _product(inputs.t(), outputs.t()).t()
+        return _product(grad, weight.t()), weight_grad, outputs.sum(0) if ctx.needs_input_grad[2] else None
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """`F.linear` for [rows, features]. `torch.backends.mkldnn.enabled = False` turns the oneDNN form off."""
-    if (
-        use_onednn
-        and _plain_cpu(x)
-        and torch.backends.mkldnn.enabled
-        and x.dtype == torch.float32
-        and len(x) >= _FEWEST_ROWS
-        and not torch.is_autocast_enabled("cpu")
-    ):
-        return _OneDnnLinear.apply(x.contiguous(), weight, bias)
-    return F.linear(x, weight, bias)
+class Linear(nn.Linear):
+    """Uses oneDNN where that is faster. `torch.backends.mkldnn.enabled = False` turns that off."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if (
+            use_onednn
+            and _runs_eagerly_on_cpu(x)
+            and torch.backends.mkldnn.enabled
+            and x.dtype == torch.float32
+            and x.numel() >= _FEWEST_ROWS * self.in_features
+            and not torch.is_autocast_enabled("cpu")
+        ):
+            return _OneDnnLinear.apply(x.contiguous(), self.weight, self.bias)
+        return F.linear(x, self.weight, self.bias)
 
 
 def _dropout_mask(like: Tensor, p: float) -> Tensor:
@@ -71,20 +80,26 @@ def _dropout_mask(like: Tensor, p: float) -> Tensor:
     # which rounds p to 1/65536. The seed comes from PyTorch, so torch.manual_seed still fixes the masks.
     generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
     draws = generator.random_raw((like.numel() + 3) // 4).view(np.uint16)[: like.numel()]
-    dropped = min(round(p * _LEVELS), _LEVELS - 1)
+    dropped = min(round(p * _DRAW_VALUES), _DRAW_VALUES - 1)
     kept = torch.from_numpy((draws >= dropped).view(np.uint8)).view(like.shape)
-    return kept.float().mul_(_LEVELS / (_LEVELS - dropped))
+    return kept.float().mul_(_DRAW_VALUES / (_DRAW_VALUES - dropped))
 
 
 def dropout(x: Tensor, p: float) -> Tensor:
-    """Training-time dropout; pass p = 0 in evaluation."""
+    """Drop elements at the rate `p`, which the caller sets to 0 in evaluation."""
     if p == 0:
         return x
-    return (x * _dropout_mask(x, p)).to(x.dtype) if _plain_cpu(x) else F.dropout(x, p)
+    return (x * _dropout_mask(x, p)).to(x.dtype) if _runs_eagerly_on_cpu(x) else F.dropout(x, p)
 
 
-def add_dropped(residual: Tensor, x: Tensor, p: float) -> Tensor:
-    """residual + dropout(x), in one pass where it can be."""
-    if p and _plain_cpu(x):
-        return torch.addcmul(residual, x, _dropout_mask(residual, p))
-    return residual + dropout(x, p)
+class Dropout(nn.Dropout):
+    def forward(self, x: Tensor) -> Tensor:
+        return dropout(x, self.p if self.training else 0)
+
+
+def use_in(model: nn.Module) -> None:
+    """Turn a stock model's linear and dropout layers into the subclasses above. Their weights stay."""
+    limit_kernel_caches()
+    faster: dict[type, type] = {nn.Linear: Linear, nn.Dropout: Dropout}
+    for module in model.modules():
+        module.__class__ = faster.get(type(module), type(module))

@@ -32,8 +32,7 @@ class Ranks:
         launched = int(os.environ.get("WORLD_SIZE", "1"))
         on_gpu = torch.cuda.is_available() and os.environ.get("ACCELERATE_USE_CPU", "").lower() != "true"
         self.precision = _precision(config.precision, on_gpu)
-        # Accelerate keeps its first settings for the life of the process; a program may train many times.
-        AcceleratorState._reset_state()
+        _forget_accelerate_settings()
         self.accelerator = Accelerator(
             # Unless told, Accelerate leaves CPU processes as unconnected copies.
             cpu=launched > 1 and not on_gpu,
@@ -89,6 +88,12 @@ class Ranks:
                     "The same command resumes from the last checkpoint."
                 ) from None
             raise
+
+
+def _forget_accelerate_settings() -> None:
+    """Let one program train at different precisions. Accelerate's only way to that is private."""
+    if reset := getattr(AcceleratorState, "_reset_state", None):
+        reset()
 
 
 def _precision(asked: str, on_gpu: bool) -> str:

@@ -210,7 +210,7 @@ def _inputs(system: System, train: list[Features]) -> dict[str, str]:
     """What a checkpoint relies on but does not hold, and no setting pins down."""
     arrays: dict[str, list[np.ndarray]] = {}
     if isinstance(system.model, MultiTaskModel):
-        arrays["the encoder's weights"] = [system.model.encoder.word_pieces()]
+        arrays["the encoder's weights"] = [system.model.encoder.embedding_table()]
     for features in train:
         for name, values in features.contents().items():
             arrays.setdefault(name, []).append(values)

@@ -18,15 +18,15 @@ class Sequences(Movable):
     lengths: Tensor  # [sequences]
     # An LSTM reads every sequence's first word, then every second word, longest sequences first.
     step_sizes: np.ndarray
-    by_step: Tensor  # [2, words] that order, forwards and backwards
-    from_step: Tensor  # [2, words] its inverse
+    by_step: Tensor  # [words] that order
+    from_step: Tensor  # [words] its inverse
 
     @classmethod
     def of(cls, vectors: np.ndarray, lengths: np.ndarray) -> "Sequences":
         starts, step = np.cumsum(lengths) - lengths, count_within(lengths)
         owner = np.repeat(np.arange(len(lengths)), lengths)
         rank = np.argsort(np.argsort(-lengths, kind="stable"))[owner]
-        by_step = np.stack([np.lexsort((rank, step)), np.lexsort((rank, lengths[owner] - 1 - step))])
+        by_step = np.lexsort((rank, step))
         return cls(
             vectors=torch.from_numpy(vectors).float(),
             owner=torch.from_numpy(owner),
@@ -34,7 +34,7 @@ class Sequences(Movable):
             lengths=torch.from_numpy(lengths),
             step_sizes=np.bincount(step),
             by_step=torch.from_numpy(by_step),
-            from_step=torch.from_numpy(np.argsort(by_step, axis=1)),
+            from_step=torch.from_numpy(np.argsort(by_step)),
         )
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from biomtdnn.models.encoders import routes as forwards
+from biomtdnn.models.encoders.deberta import DebertaRoute
+from biomtdnn.models.encoders.routes import BertRoute, first_position
 from biomtdnn.models.multitask import MultiTaskModel
 
 _HIDDEN = -1e9  # added to an empty slot's attention score
@@ -54,10 +55,9 @@ class PaddedModel(nn.Module):
     ) -> list[Tensor]:
         encoder, real = self.model.encoder, attention_mask != 0
         over_first = encoder.pooler.spec.over == "cls"
-        family = encoder.transformer.config.model_type
-        if encoder.packs and family == "deberta-v2":
+        if isinstance(encoder.route, DebertaRoute):
             tokens = _deberta(encoder.transformer, input_ids, real, not self.reads_tokens)
-        elif encoder.packs and family != "modernbert":
+        elif isinstance(encoder.route, BertRoute):
             tokens = _bert(encoder.transformer, input_ids, token_type_ids, real, not self.reads_tokens)
         else:
             types = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
@@ -75,12 +75,12 @@ class PaddedModel(nn.Module):
 
 
 def _bert(model: Any, ids: Tensor, types: Tensor | None, real: Tensor, first_only: bool) -> Tensor:
-    """As `forwards.bert`: with `first_only`, the last layer works on the first token alone."""
+    """Run a BERT-like encoder. With `first_only`, the last layer works on the first token alone."""
     table, heads = model.embeddings, model.config.num_attention_heads
     hidden = table.LayerNorm(
         table.word_embeddings(ids)
         + (table.token_type_embeddings.weight[0] if types is None else table.token_type_embeddings(types))
-        + table.position_embeddings(torch.arange(ids.shape[1]) + forwards.first_position(model))
+        + table.position_embeddings(torch.arange(ids.shape[1]) + first_position(model))
     )
     if hasattr(model, "embeddings_project"):
         hidden = model.embeddings_project(hidden)
@@ -99,7 +99,7 @@ def _bert(model: Any, ids: Tensor, types: Tensor | None, real: Tensor, first_onl
 
 
 def _deberta(model: Any, ids: Tensor, real: Tensor, first_only: bool) -> Tensor:
-    """As `deberta.deberta`: only the distances that occur are scored."""
+    """Run DeBERTa-v3, scoring only the relative positions that occur."""
     table, heads, length = model.embeddings, model.config.num_attention_heads, ids.shape[1]
     hidden = table.LayerNorm(table.word_embeddings(ids))
     positions, place = model.encoder.get_rel_embedding()[None], torch.arange(length)

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from biomtdnn.features.words.definitions import DefinitionBatch
-from biomtdnn.models.baselines.layers import Dense, Recurrent
+from biomtdnn.models.baselines.layers import Recurrent
+from biomtdnn.models.kernels import Linear
 from biomtdnn.models.specs import DefinitionSettings
 
 
@@ -18,8 +19,8 @@ class DefinitionReader(nn.Module):
         self.units = math.ceil(dimension / 2) if settings.bidirectional else dimension
         self.reader = Recurrent(dimension, self.units, dropout, settings.bidirectional)
         if settings.attention:
-            self.from_state = Dense(dimension, dimension, bias=False)
-            self.from_word = Dense(dimension, dimension, bias=False)
+            self.from_state = Linear(dimension, dimension, bias=False)
+            self.from_word = Linear(dimension, dimension, bias=False)
             self.score = nn.Linear(dimension, 1, bias=False)
 
     def forward(self, words: Tensor, batch: DefinitionBatch) -> Tensor:

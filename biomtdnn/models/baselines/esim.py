@@ -7,7 +7,8 @@ from torch import Tensor
 
 from biomtdnn.features.words.word_pairs import SentenceBatch
 from biomtdnn.models.baselines.definitions import DefinitionReader
-from biomtdnn.models.baselines.layers import Dense, Recurrent, WordModel, align, max_pool, mean_pool
+from biomtdnn.models.baselines.layers import Recurrent, WordModel, align, max_pool, mean_pool
+from biomtdnn.models.kernels import Linear
 from biomtdnn.models.specs import HeadSpec, NetworkSpec
 
 
@@ -19,9 +20,9 @@ class Esim(WordModel):
             DefinitionReader(spec.definitions, spec.dimension, spec.dropout) if spec.definitions else None
         )
         self.reader = Recurrent(spec.dimension, size, spec.dropout)
-        self.projection = Dense(8 * size, size)
+        self.projection = Linear(8 * size, size)
         self.composer = Recurrent(2 * size if spec.paths else size, size, spec.dropout)
-        self.hidden = Dense(8 * size, size)
+        self.hidden = Linear(8 * size, size)
         self.add_heads(heads, size)
 
     def read(self, batch: SentenceBatch) -> Tensor:

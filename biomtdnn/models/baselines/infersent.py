@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from biomtdnn.features.words.word_pairs import SentenceBatch
-from biomtdnn.models.baselines.layers import Dense, Recurrent, WordModel, align, max_pool
+from biomtdnn.models.baselines.layers import Recurrent, WordModel, align, max_pool
+from biomtdnn.models.kernels import Linear
 from biomtdnn.models.specs import HeadSpec, NetworkSpec
 
 
@@ -14,8 +15,8 @@ class InferSent(WordModel):
     def __init__(self, spec: NetworkSpec, heads: Sequence[HeadSpec]) -> None:
         super().__init__(spec)
         self.reader = Recurrent(spec.dimension, spec.hidden_size)
-        self.first_layer = Dense(8 * spec.hidden_size, spec.hidden_size)
-        self.second_layer = Dense(spec.hidden_size, spec.hidden_size)
+        self.first_layer = Linear(8 * spec.hidden_size, spec.hidden_size)
+        self.second_layer = Linear(spec.hidden_size, spec.hidden_size)
         self.add_heads(heads, spec.hidden_size)
 
     def encode(self, batch: SentenceBatch) -> Tensor:

@@ -29,11 +29,6 @@ class WordModel(Model):
         return kernels.dropout(values, self.spec.dropout if self.training else 0)
 
 
-class Dense(nn.Linear):
-    def forward(self, rows: Tensor) -> Tensor:
-        return kernels.linear(rows, self.weight, self.bias)
-
-
 class Recurrent(nn.Module):
     """An LSTM over real words only. Its dropout is variational: one mask for all steps of a sequence."""
 
@@ -46,29 +41,8 @@ class Recurrent(nn.Module):
         if self.training and self.rate:
             masks = kernels.dropout(words.new_ones(len(layout.lengths), words.shape[1]), self.rate)
             words = words * masks[layout.owner]
-        if words.is_cpu:
-            return torch.cat(
-                [self._steps(words, layout, way) for way in range(1 + self.lstm.bidirectional)], 1
-            )
-        packed = PackedSequence(words[layout.by_step[0]], torch.from_numpy(layout.step_sizes))
-        return self.lstm(packed)[0].data[layout.from_step[0]]
-
-    def _steps(self, words: Tensor, layout: Sequences, way: int) -> Tensor:
-        """One direction. PyTorch's own CPU form makes a gradient for all the words at every step."""
-        weights: list[Tensor] = self.lstm.all_weights[way]  # type: ignore[assignment]
-        from_input, from_state, input_bias, state_bias = weights
-        inputs = kernels.linear(
-            words.index_select(0, layout.by_step[way]), from_input, input_bias + state_bias
-        )
-        states: list[Tensor] = []
-        cell = inputs.new_zeros(layout.step_sizes[0], self.lstm.hidden_size)
-        for gates in inputs.split(layout.step_sizes.tolist()):
-            if states:
-                gates = gates + kernels.linear(states[-1][: len(gates)], from_state, None)
-            admit, keep, candidate, emit = gates.chunk(4, dim=1)
-            cell = torch.addcmul(keep.sigmoid() * cell[: len(gates)], admit.sigmoid(), candidate.tanh())
-            states.append(emit.sigmoid() * cell.tanh())
-        return torch.cat(states).index_select(0, layout.from_step[way])
+        packed = PackedSequence(words.index_select(0, layout.by_step), torch.from_numpy(layout.step_sizes))
+        return self.lstm(packed)[0].data.index_select(0, layout.from_step)
 
 
 class PathAttention(nn.Module):

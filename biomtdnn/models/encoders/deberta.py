@@ -1,9 +1,10 @@
-"""DeBERTa-v3's forward pass over a packed row, with the stock model's own weights.
+"""DeBERTa-v3 on a packed row. It ignores transformers' attention interface, so it needs a route of its own.
 
 The stock model scores each token against all 512 relative positions. Here only those that the batch can
 reach are projected and scored, which for clinical sentences is a small part.
 """
 
+import functools
 from typing import Any
 
 import torch
@@ -11,64 +12,87 @@ from torch import Tensor
 
 from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models.encoders.attention import from_blocks, to_blocks
-from biomtdnn.models.encoders.routes import dense, dropout_rate, finish_bert_layer, maybe_compiled
-from biomtdnn.models.kernels import dropout
+from biomtdnn.models.encoders.routes import PackedRoute
 
 
-def is_v3(config: Any) -> bool:
-    """The same model type covers other layouts, which take the stock forward pass."""
-    farthest = max(getattr(config, "max_relative_positions", -1), 0) or config.max_position_embeddings
-    return bool(
-        farthest > 1.5 * getattr(config, "position_buckets", -1)  # so that no bucket outruns its distance
-        and getattr(config, "relative_attention", False)
-        and getattr(config, "share_att_key", False)
-        and sorted(config.pos_att_type or ()) == ["c2p", "p2c"]
-        and not (config.position_biased_input or config.type_vocab_size)
-        and not getattr(config, "conv_kernel_size", 0)
-        and getattr(config, "embedding_size", config.hidden_size) == config.hidden_size
-    )
+class DebertaRoute(PackedRoute):
+    def __init__(self, model: Any) -> None:
+        self.model, self.attention = model, model.config._attn_implementation
+        for layer in model.encoder.layer:
+            layer.attention.self.forward = functools.partial(_self_attention, layer.attention.self)
+
+    @staticmethod
+    def suits(config: Any) -> bool:
+        """Tell version 3 from the other layouts that share its model type."""
+        farthest = max(getattr(config, "max_relative_positions", -1), 0) or config.max_position_embeddings
+        return bool(
+            farthest > 1.5 * getattr(config, "position_buckets", -1)  # so that no bucket outruns its distance
+            and getattr(config, "relative_attention", False)
+            and getattr(config, "share_att_key", False)
+            and sorted(config.pos_att_type or ()) == ["c2p", "p2c"]
+            and not (config.position_biased_input or config.type_vocab_size)
+            and not getattr(config, "conv_kernel_size", 0)
+            and getattr(config, "embedding_size", config.hidden_size) == config.hidden_size
+        )
+
+    def __call__(self, packed: Packed, first_only: bool) -> Tensor:
+        encoder, hidden = self.model.encoder, self.model.embeddings(packed.ids[None]).squeeze(0)
+        positions = encoder.get_rel_embedding()
+        positions = positions[_within_reach(len(positions), packed.longest)]
+        buckets = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
+        for layer in encoder.layer:
+            firsts = (
+                hidden.index_select(0, packed.starts) if first_only and layer is encoder.layer[-1] else None
+            )
+            hidden, _ = layer(
+                hidden, packed, query_states=firsts, relative_pos=buckets, rel_embeddings=positions
+            )
+        return hidden
 
 
-def deberta(model: Any, packed: Packed, first_only: bool, compiled: bool) -> Tensor:
-    table, heads = model.embeddings, model.config.num_attention_heads
-    hidden = dropout(table.LayerNorm(table.word_embeddings(packed.ids)), dropout_rate(table.dropout))
-    positions = model.encoder.get_rel_embedding()
-    positions = positions[_reach(len(positions), packed.longest)]
-    offsets = model.encoder.get_rel_pos(hidden[None, : packed.longest])[0]
-    finish = maybe_compiled(finish_bert_layer, compiled)
-    for layer in model.encoder.layer:
-        attention, last = layer.attention.self, first_only and layer is model.encoder.layer[-1]
-        relative = dropout(positions, dropout_rate(attention.pos_dropout))
-        relative = dense(relative, attention.query_proj, attention.key_proj).unflatten(1, (2, heads, -1))
-        qkv = dense(hidden, attention.query_proj, attention.key_proj, attention.value_proj)
-        parts = zip(packed.blocks, to_blocks(qkv.unflatten(1, (3, heads, -1)), packed), strict=True)
-        p = dropout_rate(attention.dropout)
-        outputs = [_attend(part, block.real, relative, offsets, p) for block, part in parts]
-        context = from_blocks(outputs, packed)
-        if last:
-            hidden, context = hidden.index_select(0, packed.starts), context.index_select(0, packed.starts)
-        hidden = finish(layer, hidden, context)
-    return hidden
+def _self_attention(module: Any, hidden: Tensor, mask: Any, *rest: Any, **options: Any) -> Any:
+    """Stand in for the stock `forward`, which still runs unless the batch comes in place of the mask."""
+    if not isinstance(packed := mask, Packed):
+        return type(module).forward(module, hidden, mask, *rest, **options)
+
+    def project(layer: Any, rows: Tensor) -> Tensor:
+        return layer(rows).unflatten(1, (module.num_attention_heads, -1))
+
+    layers, positions = (module.query_proj, module.key_proj), module.pos_dropout(options["rel_embeddings"])
+    relative = [project(layer, positions).permute(1, 2, 0) for layer in layers]
+    blocks = (to_blocks(project(layer, hidden), packed) for layer in (*layers, module.value_proj))
+    outputs = [
+        _attend(parts, block.real, relative, options["relative_pos"], module.dropout)
+        for block, *parts in zip(packed.blocks, *blocks, strict=True)
+    ]
+    context = from_blocks(outputs, packed)
+    return context if options["query_states"] is None else context.index_select(0, packed.starts), None
 
 
-def _reach(rows: int, length: int) -> slice:
-    """The rows, around the middle one, that a sequence may use: no bucket lies beyond its distance."""
+def _within_reach(rows: int, length: int) -> slice:
+    """Pick the relative positions, around the middle one, that a sequence of this length may use."""
     return slice(max(rows // 2 - length, 0), rows // 2 + length)
 
 
-def _attend(qkv: Tensor, real: Tensor, relative: Tensor, offsets: Tensor, p: float) -> Tensor:
-    """[b, length, 3, heads, d] to [b, length, heads * d]. `relative` is [rows, 2, heads, d]."""
+def _attend(
+    parts: list[Tensor], real: Tensor, relative: list[Tensor], buckets: Tensor, dropout: Any
+) -> Tensor:
+    """Attend within one block, by content and by relative position, giving [sequences, length, width].
+
+    `parts` holds the queries, keys and values, each [sequences, length, heads, d]. `relative` holds the
+    positions' queries and keys, each [heads, d, positions]. `buckets` gives each two tokens' distance.
+    """
     size, length = real.shape
-    relative = relative[_reach(len(relative), length)]
-    rows = (offsets[:length, :length] + len(relative) // 2).clamp(0, len(relative) - 1)
-    query, key, value = qkv.permute(2, 3, 0, 1, 4).contiguous().unbind(0)  # each [heads, b, length, d]
-    position_queries, position_keys = relative.permute(1, 2, 3, 0).unbind(0)  # each [heads, d, rows]
+    position_queries, position_keys = (one[..., _within_reach(one.shape[2], length)] for one in relative)
+    count = position_keys.shape[2]
+    rows = (buckets[:length, :length] + count // 2).clamp(0, count - 1)
+    query, key, value = (part.permute(2, 0, 1, 3).contiguous() for part in parts)
 
     def against(tokens: Tensor, positions: Tensor, index: Tensor) -> Tensor:
         every = (tokens.flatten(1, 2) @ positions).unflatten(1, (size, length))
         return every.gather(3, index.expand(len(tokens), size, -1, -1))
 
     scores = query @ key.mT + against(query, position_keys, rows) + against(key, position_queries, rows.T).mT
-    hidden_slots = torch.where(real, 0.0, -torch.inf)[:, None, :]
-    scores = torch.add(hidden_slots, scores, alpha=(3 * query.shape[-1]) ** -0.5)
-    return (dropout(scores.softmax(-1), p).to(value.dtype) @ value).permute(1, 2, 0, 3).flatten(2)
+    mask = torch.where(real, 0.0, -torch.inf)[:, None, :]
+    scores = torch.add(mask, scores, alpha=(3 * query.shape[-1]) ** -0.5)
+    return (dropout(scores.softmax(-1)).to(value.dtype) @ value).permute(1, 2, 0, 3).flatten(2)

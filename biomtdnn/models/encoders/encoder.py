@@ -4,21 +4,26 @@ import logging
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 from transformers.activations import ACT2FN
 
-from biomtdnn.features.pieces.packing import Packed
-from biomtdnn.models.encoders import deberta
-from biomtdnn.models.encoders import routes as forwards
+from biomtdnn.features.pieces.packing import Packed, pack
+from biomtdnn.features.pieces.wordpieces import Pieces
+from biomtdnn.features.ragged import Ragged
+from biomtdnn.models import kernels
+from biomtdnn.models.encoders.deberta import DebertaRoute
+from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position
 from biomtdnn.models.specs import PoolerSpec
 
 log = logging.getLogger(__name__)
 
-_PACKED: dict[str, forwards.Forward] = {
-    **dict.fromkeys(("bert", "roberta", "xlm-roberta", "camembert", "electra"), forwards.bert),
-    "modernbert": forwards.modernbert,
-    "deberta-v2": deberta.deberta,
+_PACKED_ROUTES: dict[str, type[PackedRoute]] = {
+    **dict.fromkeys(("bert", "roberta", "xlm-roberta", "camembert", "electra"), BertRoute),
+    "modernbert": PackedRoute,
+    "deberta-v2": DebertaRoute,
 }
+_TOLERANCE = 1e-3  # of the largest output; rounding gives a hundredth of this, and a wrong route far more
 
 
 class Pooler(nn.Module):
@@ -34,34 +39,65 @@ class Pooler(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, transformer: Any, pooler: PoolerSpec) -> None:
+    def __init__(self, transformer: Any, pooler: PoolerSpec, packing: bool = True) -> None:
+        """With `packing`, take the family's packed route, provided that it agrees with the padded one."""
         super().__init__()
-        self.transformer = transformer
-        config = transformer.config
-        self.width: int = config.hidden_size
+        self.transformer, family = transformer, transformer.config.model_type
+        self.width: int = transformer.config.hidden_size
         self.pooler = Pooler(pooler, self.width)
-        self.compiled = False
-        usual = getattr(config, "position_embedding_type", "absolute") == "absolute"
-        if config.model_type == "deberta-v2":
-            usual = deberta.is_v3(config)
-        self.packs = config.model_type in _PACKED and usual and not getattr(config, "is_decoder", False)
-        self._run = _PACKED[config.model_type] if self.packs else forwards.length_grouped
-        if not self.packs:
-            log.info(
-                "This %s encoder cannot run without padding: using length-grouped batches.", config.model_type
-            )
+        kernels.use_in(transformer)
+        self.route = PaddedRoute(transformer)
+        self.can_pack = family in _PACKED_ROUTES and _PACKED_ROUTES[family].suits(transformer.config)
+        if packing and not self.can_pack:
+            log.info("This %s encoder cannot run without padding: using length-grouped batches.", family)
+        elif packing:
+            try:
+                self.route = self._checked(_PACKED_ROUTES[family](transformer))
+            except Exception as error:  # another release of transformers can break the route in any way
+                log.warning("This %s encoder fails without padding (%s), so it runs padded.", family, error)
+
+    @torch.no_grad()
+    def _checked(self, route: PackedRoute) -> PackedRoute:
+        """Run two invented pairs of unlike lengths both ways, and raise ValueError if the outputs differ."""
+        lengths, premises = np.array([15, 9]), np.array([8, 5])
+        ids = np.arange(lengths.sum()) * 7 % 23 + 5  # past the special tokens of most vocabularies
+        types = np.concatenate(
+            [np.arange(length) >= cut for length, cut in zip(lengths, premises, strict=True)]
+        )
+        pieces = Pieces(Ragged.of(ids, lengths), types, premises, np.zeros(2, bool))
+        packed = pack(pieces, np.arange(2), torch.device("cpu"))
+        self.transformer.eval()
+        tokens = self._run(self.route, packed, False)
+        for first_only, expected in ((False, tokens), (True, tokens[packed.starts])):
+            gap = (self._run(route, packed, first_only) - expected).abs().max()
+            if not gap <= _TOLERANCE * expected.abs().max():  # true of NaN too
+                raise ValueError(f"its outputs differ by {gap:.2g}")
+        return route
+
+    def _run(self, route: PaddedRoute, packed: Packed, first_only: bool) -> Tensor:
+        # Set here, since explanations and exports change it, and the wrong one would mix sequences silently.
+        if self.transformer.config._attn_implementation != route.attention:
+            self.transformer.set_attn_implementation(route.attention)
+        return route(packed, first_only)
 
     @property
     def max_length(self) -> int:
         positions = getattr(self.transformer.config, "max_position_embeddings", 512)
-        return positions - forwards.first_position(self.transformer)
+        return positions - first_position(self.transformer)
 
-    def word_pieces(self) -> np.ndarray:
-        """The embedding table."""
+    def embedding_table(self) -> np.ndarray:
         return self.transformer.get_input_embeddings().weight.detach().cpu().numpy()
 
+    def set_compiled(self, compiled: bool) -> None:
+        """Compile the dense parts of each layer, whose one varying size is the token count, or undo that."""
+        for name, module in self.transformer.named_modules() if isinstance(self.route, PackedRoute) else ():
+            if name.endswith((".intermediate", ".output", ".mlp")):
+                vars(module).pop("forward", None)
+                if compiled:
+                    module.forward = torch.compile(module.forward, dynamic=True)
+
     def set_dropout(self, rate: float) -> None:
-        """For this run only: the saved config keeps the encoder's own rates."""
+        """Set every dropout rate, for this run only: the saved config keeps the encoder's own."""
         for module in self.transformer.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
@@ -69,12 +105,12 @@ class Encoder(nn.Module):
                 module.attention_dropout = rate
 
     def tokens(self, packed: Packed) -> Tensor:
-        """[tokens, width]"""
-        return self._run(self.transformer, packed, False, self.compiled)
+        """Encode every token, as [tokens, width]."""
+        return self._run(self.route, packed, False)
 
     def pooled(self, packed: Packed) -> Tensor:
-        """[sequences, width]"""
+        """Encode each sequence as one vector: [sequences, width]."""
         if self.pooler.spec.over == "cls":
-            return self.pooler(self._run(self.transformer, packed, True, self.compiled))
+            return self.pooler(self._run(self.route, packed, True))
         tokens, real = packed.pad(self.tokens(packed))
         return self.pooler((tokens * real[..., None]).sum(1) / packed.lengths[:, None])

@@ -20,29 +20,19 @@ class PaperAdamax(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            active = [weight for weight in group["params"] if weight.grad is not None]
-            for weight in active:
-                if not self.state[weight]:
-                    self.state[weight].update(mean=torch.zeros_like(weight), peak=torch.zeros_like(weight))
-            # A GPU wants one launch for all; a CPU wants each weight finished while it is in the cache.
-            if active:
-                for weights in [[weight] for weight in active] if active[0].is_cpu else [active]:
-                    self._update(weights, group["lr"], group["weight_decay"])
-
-    def _update(self, weights: list[Any], rate: float, decay: float) -> None:
-        grads = [weight.grad for weight in weights]
-        means, peaks = ([self.state[weight][key] for weight in weights] for key in ("mean", "peak"))
-        torch._foreach_lerp_(means, grads, 1 - self.BETAS[0])
-        sizes = torch._foreach_abs(grads)
-        torch._foreach_add_(sizes, self.EPSILON)
-        torch._foreach_mul_(peaks, self.BETAS[1])
-        torch._foreach_maximum_(peaks, sizes)
-        torch._foreach_mul_(weights, 1 - rate * decay)
-        torch._foreach_addcdiv_(weights, means, peaks, -rate)
+            for weight in group["params"]:
+                if weight.grad is None:
+                    continue
+                state = self.state[weight]
+                if not state:
+                    state.update(mean=torch.zeros_like(weight), peak=torch.zeros_like(weight))
+                mean = state["mean"].lerp_(weight.grad, 1 - self.BETAS[0])
+                peak = state["peak"].mul_(self.BETAS[1]).clamp_(min=weight.grad.abs().add_(self.EPSILON))
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).addcdiv_(mean, peak, value=-group["lr"])
 
 
 def build_optimizer(model: Model, config: TrainConfig) -> torch.optim.Optimizer:
-    """Each group keeps its `peak_lr`, which the schedule scales."""
+    """Build the config's optimiser. Each group of weights keeps a `peak_lr`, which the schedule scales."""
     grouped: dict[tuple[float, float], list[torch.Tensor]] = {}
     for name, weight in model.named_parameters():
         is_knowledge = name.startswith("branch.") or name.endswith(".knowledge_columns")

@@ -32,9 +32,9 @@ class Updater:
         self.schedule = Schedule({task.spec.name: len(task.units) for task in tasks}, config)
         self._embeddings = None
         if isinstance(model, MultiTaskModel):
-            model.encoder.compiled = config.compile
+            model.encoder.set_compiled(config.compile)
             # Only decoupled decay can be applied to the unused rows afterwards.
-            if model.encoder.packs and config.optimizer in ("adamw", "adamax"):
+            if model.encoder.can_pack and config.optimizer in ("adamw", "adamax"):
                 ids = [
                     split.contents()["word pieces"] for task in features.values() for split in task.values()
                 ]
@@ -68,7 +68,7 @@ class Updater:
     def finish(self, steps: int) -> None:
         """Make the model whole again, given the number of updates behind its weights."""
         if isinstance(self.model, MultiTaskModel):
-            self.model.encoder.compiled = False
+            self.model.encoder.set_compiled(False)
         if self._embeddings is not None:
             shrink = self.config.learning_rate * self.config.weight_decay
             factors = [1 - shrink * self.schedule.rate_factor(step) for step in range(steps)]

@@ -35,7 +35,7 @@ def assemble_word_model(config: TrainConfig, tasks: list[TaskSpec], parent: Syst
         tokenizer, vectors = parent.tokenizer, parent.vectors
     else:
         stock = load_pretrained(config.stock_encoder)
-        tokenizer, vectors = stock.tokenizer, WordVectors.from_embeddings(stock.encoder.word_pieces())
+        tokenizer, vectors = stock.tokenizer, WordVectors.from_embeddings(stock.encoder.embedding_table())
     spec = NetworkSpec(
         dimension=vectors.dimension,
         hidden_size=config.hidden_size,

@@ -65,7 +65,7 @@ def _knowledge(
     if path := config.vector_file():
         vectors = WordVectors.read(path, config.max_words)
     else:
-        vectors = WordVectors.from_embeddings(encoder.word_pieces())
+        vectors = WordVectors.from_embeddings(encoder.embedding_table())
     # Drawn aside, so that runs with and without knowledge start from the same heads.
     with torch.random.fork_rng(devices=[]):
         return vectors, KnowledgeBranch(vectors.dimension, width)

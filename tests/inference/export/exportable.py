@@ -36,7 +36,7 @@ def write_model(folder, encoder, heads=tuple(HEADS), terminology=None, shorthand
     stock, specs = load_pretrained(encoder), [HEADS[name] for name in heads]
     vectors = branch = knowledge = None
     if terminology:
-        vectors = WordVectors.from_embeddings(stock.encoder.word_pieces())
+        vectors = WordVectors.from_embeddings(stock.encoder.embedding_table())
         branch = KnowledgeBranch(vectors.dimension, 8)
         knowledge = KnowledgeRecord(
             terminology="invented",

@@ -104,7 +104,7 @@ def test_the_lstm_and_its_gradients_are_pytorchs(bidirectional):
 def test_variational_dropout_keeps_one_mask_for_a_sequence(monkeypatch):
     torch.manual_seed(0)
     recurrent = Recurrent(200, 2, dropout=0.5, bidirectional=False)
-    monkeypatch.setattr(recurrent, "_steps", lambda words, *_: words)
+    monkeypatch.setattr(recurrent.lstm, "forward", lambda words: (words,))
     seen = recurrent(torch.ones(5, 200), Sequences.of(np.ones((5, 200)), np.array([3, 2])))
     assert seen[0].equal(seen[1]) and seen[0].equal(seen[2]) and seen[3].equal(seen[4])
     assert not seen[0].equal(seen[3]) and set(seen.flatten().tolist()) == {0, 2}

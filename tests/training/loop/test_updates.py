@@ -81,7 +81,7 @@ def test_the_encoder_drops_out_in_every_update_and_never_in_evaluation(run, monk
     draw, calls = kernels._dropout_mask, []
     monkeypatch.setattr(kernels, "_dropout_mask", lambda x, p: calls.append(x.ndim) or draw(x, p))
     run()
-    assert calls.count(2) == 10 * (1 + 2 * 2)  # updates x (embeddings + two a layer)
+    assert calls.count(3) == 10 * (1 + 2 * 2)  # updates x (embeddings + two a layer)
 
 
 def test_patience_stops_the_run_and_the_best_epoch_is_the_one_saved(run, tiny_tasks, monkeypatch, tmp_path):
