@@ -1,57 +1,75 @@
-"""Folders that appear whole or not at all, and those of them that are kept in the cache."""
+"""Keeps downloads and built terminologies in the cache, where one process makes each entry for all."""
 
 import hashlib
 import logging
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock
-
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import cache_folder
+from biomtdnn.files.storage import exclusive_lock, replacing
 
-logger = logging.getLogger(__name__)
+DOWNLOADS, TERMINOLOGIES = "downloads", "terminologies"
+_STALLED_SECONDS = 3600
+
+log = logging.getLogger(__name__)
 
 Opened = TypeVar("Opened")
 
 
-def cached(what: str, key: object, read: Callable[[Path], Opened], write: Callable[[Path], None]) -> Opened:
-    """`read` the cache's folder for `key`. If that fails, one process calls `write` while the others wait."""
-    out = cache_folder() / "terminologies" / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+def entry_folder(section: str, key: str) -> Path:
+    """Return the folder in which the cache keeps the entry for `key`, whether or not it exists."""
+    return cache_folder() / section / hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+def read_or_write(entry: Path, read: Callable[[Path], Opened], write: Callable[[Path], None]) -> Opened:
+    """Return `read(entry)`. If that refuses the entry, as absent or damaged, have `write` fill a new one.
+
+    Of several processes that need the entry at once, one writes it while the others wait.
+    """
+    _remove_abandoned_drafts()
     with suppress(BiomtdnnError):
-        return read(out)
-    with _writing(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(out.with_suffix(".lock")):
-            with suppress(BiomtdnnError):
-                return read(out)  # another process built it while this one waited
-            shutil.rmtree(out, ignore_errors=True)  # whatever a cache cleaner left of it
-            logger.info("Building %s, once, in %s", what, out)
-            with staged(out) as folder:
-                write(folder)
-    return read(out)
+        return read(entry)
+    with replacing(entry, wait=True) as draft:
+        with suppress(BiomtdnnError):
+            return read(entry)  # another process wrote it while this one waited
+        shutil.rmtree(entry, ignore_errors=True)
+        draft.mkdir()
+        write(draft)
+    return read(entry)
 
 
-@contextmanager
-def staged(out: Path) -> Iterator[Path]:
-    """An empty folder that becomes `out` in one step if the block succeeds, and is removed if not."""
-    out = out.resolve()
-    nearest = next(parent for parent in out.parents if parent.exists())
-    with _writing(out), tempfile.TemporaryDirectory(prefix=".building-", dir=nearest) as temporary:
-        folder = Path(temporary, "terminology")
-        folder.mkdir()
-        yield folder
-        out.parent.mkdir(parents=True, exist_ok=True)
-        folder.rename(out)
+def cached(what: str, key: object, read: Callable[[Path], Opened], write: Callable[[Path], None]) -> Opened:
+    """Open the terminology or term index that `key` identifies, building it first if need be."""
+    entry = entry_folder(TERMINOLOGIES, repr(key))
+
+    def build(draft: Path) -> None:
+        log.info("Building %s, once, in %s", what, entry)
+        write(draft)
+
+    return read_or_write(entry, read, build)
 
 
-@contextmanager
-def _writing(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BiomtdnnError(f"Cannot write {out}: {error.strerror or error}.") from None
+def _remove_abandoned_drafts() -> None:
+    """Remove what killed builds and downloads left. A draft that is in use, or not ours to remove, stays."""
+    downloads, builds = cache_folder() / DOWNLOADS, cache_folder() / TERMINOLOGIES
+    with suppress(OSError):
+        for draft in [*downloads.glob(".*.partial"), *builds.glob(".*.partial")]:
+            with suppress(BiomtdnnError), replacing(draft.with_name(draft.name.split(".")[1])):
+                pass  # to become an entry's writer is to clear its drafts
+        # The first release's downloads took no lock, but a live one keeps growing.
+        for draft in list(downloads.glob("*/tmp*/")):
+            if all(
+                time.time() - path.stat().st_mtime > _STALLED_SECONDS for path in [draft, *draft.iterdir()]
+            ):
+                shutil.rmtree(draft, ignore_errors=True)
+        # Its builds each held one of these locks, and a draft's name does not say which.
+        for draft in list(builds.glob(".building-*")):
+            with ExitStack() as locks:
+                for lock in builds.glob("*.lock"):
+                    locks.enter_context(exclusive_lock(lock))
+                shutil.rmtree(draft, ignore_errors=True)

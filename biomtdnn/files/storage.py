@@ -1,41 +1,74 @@
-"""Files that are whole or absent, and that say which version of their format they are."""
+"""Writes files that are either whole or absent, and reads files that state the version of their format."""
 
-import contextlib
 import json
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from biomtdnn.errors import BiomtdnnError
 
 
 class ForeignFile(BiomtdnnError):
-    """Another program's file, under a name that biomtdnn uses too."""
+    """Raised for another program's file that has a name which biomtdnn uses too."""
 
 
-@contextlib.contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yields a path to write a file or folder at. It takes `target`'s place only once it is whole on disk."""
+@contextmanager
+def replacing(target: Path, wait: bool = False) -> Iterator[Path]:
+    """Yield a path to write a file or folder at, which takes `target`'s place once it is whole on disk.
+
+    If the block fails or writes nothing, `target` stays as it was. A second writer of the same target is
+    refused, or with `wait` enters the block after the first has finished.
+    """
     # A folder of its own also catches the temporary files of a library that is killed while it writes.
     workspace = target.with_name(f".{target.name}.partial")
+    # A writer that fails takes back the folders that it made, unless others may be waiting in them.
+    new_parents = [] if wait else [parent for parent in target.parents if not os.path.exists(parent)]
     try:
-        shutil.rmtree(workspace, ignore_errors=True)
-        workspace.mkdir(parents=True)
-        draft = workspace / target.name
-        yield draft
-        for path in [*draft.rglob("*"), draft]:
-            _flush(path)
-        draft.replace(target)
-        _flush(target.parent)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with exclusive_lock(workspace.with_suffix(".lock.partial"), wait), ExitStack() as cleanup:
+            shutil.rmtree(workspace, ignore_errors=True)  # a killed writer's
+            cleanup.callback(shutil.rmtree, workspace, ignore_errors=True)
+            workspace.mkdir()
+            draft = workspace / target.name
+            yield draft
+            if draft.exists():
+                for path in [*draft.rglob("*"), draft]:
+                    _flush(path)
+                draft.replace(target)
+                _flush(target.parent)
+    except Timeout:
+        raise BiomtdnnError(
+            f"Another run is writing {target}. Wait for it, or name another output."
+        ) from None
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
         raise BiomtdnnError(f"Cannot write {target}: {cause}. What was saved before is intact.") from None
     finally:
-        shutil.rmtree(workspace, ignore_errors=True)
+        with suppress(OSError):  # not empty
+            for parent in new_parents:
+                parent.rmdir()
+
+
+@contextmanager
+def exclusive_lock(path: Path, wait: bool = False) -> Iterator[None]:
+    """Hold a lock on the file `path`, and remove the file afterwards. Raise `Timeout` if the lock is taken.
+
+    The system releases the lock when its process dies, so a killed holder blocks nobody.
+    """
+    with FileLock(path, blocking=wait):
+        try:
+            yield
+        finally:
+            # Removed before the release, never after: a process that has it open and then gets the lock
+            # finds the file gone, and filelock starts again with a new one.
+            with suppress(OSError):
+                path.unlink()
 
 
 def _flush(path: Path) -> None:
@@ -48,18 +81,19 @@ def _flush(path: Path) -> None:
 
 
 def write_text(target: Path, text: str) -> None:
+    """Replace `target` with `text` in UTF-8, leaving its line ends as they are."""
     with replacing(target) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
 def file_version(path: Path) -> tuple[int, int]:
-    """Changes when the file does."""
+    """Return a value that changes whenever the file does, for use as a cache key."""
     status = path.stat()
     return status.st_ctime_ns, status.st_size
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
-    """For files that are never changed in place. A hard link takes no room, where the disk allows one."""
+    """Hard-link a file that is never changed in place, to save room, or copy it if the disk has no links."""
     try:
         os.link(source, target)
     except OSError:
@@ -67,6 +101,7 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """Read a JSON object, refusing one whose `format` is absent or above `newest`."""
     try:
         values = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
@@ -75,6 +110,7 @@ def read_versioned(path: Path, newest: int) -> dict[str, Any]:
 
 
 def check_version(values: Any, path: Path, newest: int) -> dict[str, Any]:
+    """Return `values`, which were read from `path`, if they state a `format` of at most `newest`."""
     if not isinstance(values, dict) or not isinstance(values.get("format"), int):
         raise ForeignFile(f"{path} was not written by biomtdnn: it states no format.")
     if values["format"] > newest:

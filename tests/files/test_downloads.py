@@ -1,8 +1,10 @@
 import hashlib
+import json
 
 import pytest
 
 from biomtdnn.data.loading import MissingData, load_split
+from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files import downloads
 
@@ -46,8 +48,11 @@ def test_a_silent_server_times_out(server, monkeypatch):
         downloads.download(f"{server.url}/f.csv", None)
 
 
-def test_a_task_uses_its_address_only_when_the_data_folder_lacks_the_file(server, own_task, tmp_path):
-    spec = own_task(data_subfolder="mine", url=server.url, checksums={"train.csv": SHA256})
+def test_a_task_uses_its_address_only_when_the_data_folder_lacks_the_file(server, tmp_path):
+    task = {"type": "pair", "labels": ["absent", "present"], "splits": {"train": "train.csv"}}
+    task |= {"data_subfolder": "mine", "url": server.url, "checksums": {"train.csv": SHA256}}
+    (tmp_path / "mine.yaml").write_text(json.dumps(task))
+    spec = load_task(tmp_path / "mine.yaml")
     with pytest.raises(MissingData, match=r"503.*Put train\.csv.*BIOMTDNN_DATA"):
         load_split(spec, "train")
     server.pages["/train.csv"] = BODY

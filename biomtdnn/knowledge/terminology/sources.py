@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import files_on_disk
-from biomtdnn.files.cache import cached, staged
+from biomtdnn.files.cache import cached
 from biomtdnn.files.locations import data_folder
+from biomtdnn.files.storage import replacing
 from biomtdnn.knowledge.linking.index import INDEX_VERSION
 from biomtdnn.knowledge.readers.content import IS_A, Content
 from biomtdnn.knowledge.readers.formats import read_sources
@@ -80,8 +81,9 @@ def build_terminology(
         _names(semantic_types),
         keep_suppressed,
     )
-    with staged(out) as folder:
-        write_terminology(_read(located, relations, keep), relations, folder)
+    with replacing(out.resolve()) as draft:
+        draft.mkdir()
+        write_terminology(_read(located, relations, keep), relations, draft)
     return Terminology(out)
 
 
