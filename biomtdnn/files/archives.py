@@ -1,16 +1,18 @@
-"""One view of the files in a folder, a zip or a gzip: streamed, bounded and never unpacked to disk."""
+"""Reads plain, gzipped and zipped files alike, never unpacking to disk, so licensed text leaves no copy."""
 
 import gzip
 import io
+import math
+import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 from tqdm import tqdm
 
@@ -21,55 +23,98 @@ MAX_LINE = 1_000_000  # characters
 MAX_ARCHIVE = 100 * GB  # unpacked
 MAX_NESTING = 2  # a UMLS download is a zip of zips
 ARCHIVE_SUFFIXES = (".zip", "-meta.nlm")
+ZIP_START = b"PK\x03\x04"
+STDIN = Path("-")
+
+_ProgressBar = partial(tqdm, unit="B", unit_scale=True, delay=2, leave=False)
 
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file on disk or in an archive. `parts` open the pieces that, joined, give its stored bytes."""
+    """A file to read: one on disk or in a zip, gzipped or not, or standard input."""
 
-    path: PurePosixPath
-    size: int
-    parts: Sequence[Callable[[], Any]]
+    path: Path  # on disk; for a member, that of the outermost zip
+    member: str = ""  # the path within that zip
+    sheet: str | None = None  # of a workbook
+    parts: Sequence[Callable[[], Any]] = ()  # each opens a piece of it; with none, `path` is opened
+    size: int = 0  # bytes in `parts`
+
+    @classmethod
+    def at(cls, place: str | Path) -> "SourceFile":
+        """Return the file that a user names by a path, by "-" or as BOOK.xlsx#SHEET."""
+        path = Path(place).expanduser()
+        named = re.fullmatch(r"(.+?\.xls[xm])#(.+)", path.name, re.IGNORECASE)
+        return cls(path.with_name(named[1]), sheet=named[2]) if named and not path.exists() else cls(path)
 
     def __str__(self) -> str:
-        return str(self.path)
+        return self.title if self.path == STDIN else str(self.full_path.parent / self.title)
+
+    def exists(self) -> bool:
+        return self.path == STDIN or self.path.exists()
+
+    @property
+    def full_path(self) -> Path:
+        return self.path / self.member
+
+    @property
+    def name(self) -> str:
+        return self.full_path.name
+
+    @property
+    def title(self) -> str:
+        """Name the file for results, without its folder, since a local path may reveal too much."""
+        if self.path == STDIN:
+            return "standard input"
+        return f"{self.name}#{self.sheet}" if self.sheet else self.name
+
+    @property
+    def stem(self) -> str:
+        return "input" if self.path == STDIN else PurePosixPath(re.sub(r"(?i)\.gz$", "", self.name)).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     @contextmanager
-    def open(self, limit: int) -> Iterator[IO[bytes]]:
-        """The content, gunzipped if need be, which may not pass `limit` bytes."""
+    def open(self, limit: float = math.inf, show_progress: bool = False) -> Iterator[Any]:
+        """Yield a buffered stream of the content, gunzipped if need be. Only a plain file's can seek.
+
+        A zip's member, a gzip or a file from `list_files` is refused if it holds over `limit` bytes.
+        """
         too_large = BiomtdnnError(
             f"{self} holds more than {limit / GB:g} GB, the limit for a file of its kind. "
             "Check that it is the file as released."
         )
         if self.size > limit:
             raise too_large
-        progress = tqdm(
-            desc=self.path.name,
-            total=self.size,
-            unit="B",
-            unit_scale=True,
-            delay=2,
-            leave=False,
-            disable=None,
-        )
-        with _reading(self), progress, io.BufferedReader(_Joined(self.parts, progress.update)) as stored:
-            if not stored.peek(2).startswith(b"\x1f\x8b"):
-                yield stored
-                return
-            unpacked = 0
+        unpacked = 0
 
-            def count(size: int) -> None:
-                nonlocal unpacked
-                unpacked += size
-                if unpacked > limit:
-                    raise too_large
+        def count(size: int) -> None:
+            nonlocal unpacked
+            if (unpacked := unpacked + size) > limit:
+                raise too_large
 
-            with io.BufferedReader(_Joined([partial(gzip.open, stored)], count)) as stream:
-                yield stream
+        with _explaining_errors(self), ExitStack() as stack:
+            stream: Any
+            if self.parts:
+                hidden = None if show_progress else True  # None hides it unless on a terminal
+                bar = stack.enter_context(_ProgressBar(desc=self.name, total=self.size, disable=hidden))
+                stream = stack.enter_context(io.BufferedReader(_JoinedStreams(self.parts, bar.update)))
+            elif self.path == STDIN:
+                # A buffer of its own waits for enough of a slow pipe to peek at.
+                stream = io.BufferedReader(sys.stdin.buffer)
+                stack.callback(stream.detach)
+            else:
+                stream = stack.enter_context(self.path.open("rb"))
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                gunzipped = _JoinedStreams([partial(gzip.open, stream)], count)
+                stream = stack.enter_context(io.BufferedReader(gunzipped))
+            yield stream
 
     def lines(self, limit: int) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, numbered from 1, without their ends."""
-        with self.open(limit) as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="\n") as text:
+        """Yield each line that is not blank, without its line end, after its number from 1."""
+        with self.open(limit, show_progress=True) as stream:
+            text = io.TextIOWrapper(stream, "utf-8-sig", newline="\n")
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
                     raise BiomtdnnError(f"{self}, line {number}: longer than {MAX_LINE:,} characters.")
@@ -77,31 +122,58 @@ class SourceFile:
                     yield number, line.rstrip("\r\n")
 
     def head(self) -> bytes:
-        with self.open(sys.maxsize) as stream:
+        """Return the first 16 KiB of the content, by which to recognise its format."""
+        with self.open() as stream:
             return stream.read(16_384)
 
+    def members(self, bounded: bool = False) -> list["SourceFile"]:
+        """List the files in this zip, which stays open until the last of them is dropped.
 
-class _Joined(io.RawIOBase):
-    """Several streams read as one. `report` hears the size of each read."""
+        `bounded` refuses bzip2 and LZMA, of which a single read can unpack to any size.
+        """
+        with _explaining_errors(self):
+            try:
+                archive = zipfile.ZipFile(self.parts[0]() if self.member else self.path)
+            except (zipfile.BadZipFile, UnicodeDecodeError):
+                raise BiomtdnnError(
+                    f"{self} is not a whole zip file: it is damaged or cut off, or a login page was saved "
+                    "in its place. Download it again."
+                ) from None
+        if sum(info.file_size for info in archive.infolist()) > MAX_ARCHIVE:
+            raise BiomtdnnError(f"{self} unpacks to more than {MAX_ARCHIVE / GB:g} GB, the limit for a zip.")
+
+        def open_member(info: zipfile.ZipInfo) -> Any:
+            if info.flag_bits & 1:
+                raise BiomtdnnError(f"{self} needs a password. Unpack it and name the folder.")
+            if bounded and info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise BiomtdnnError(f"{self} uses an unusual compression. Unpack it and name the folder.")
+            return archive.open(info)
+
+        def member(info: zipfile.ZipInfo) -> SourceFile:
+            name = PurePosixPath(self.member, info.filename.replace("\\", "/").lstrip("/"))
+            return SourceFile(self.path, str(name), parts=[partial(open_member, info)], size=info.file_size)
+
+        return [member(info) for info in archive.infolist() if not info.is_dir()]
+
+
+class _JoinedStreams(io.RawIOBase):
+    """Reads several streams as one, and tells `report` the size in bytes of each read."""
 
     def __init__(self, parts: Sequence[Callable[[], Any]], report: Callable[[int], object]) -> None:
-        self._chunks = self._read_parts(parts)
-        self._report = report
-        self._rest = memoryview(b"")
+        def read_parts() -> Generator[bytes, None, None]:
+            for part in parts:
+                with part() as stream:
+                    while chunk := stream.read(1 << 18):
+                        report(len(chunk))
+                        yield chunk
 
-    @staticmethod
-    def _read_parts(parts: Sequence[Callable[[], IO[bytes]]]) -> Any:
-        for part in parts:
-            with part() as stream:
-                yield from iter(partial(stream.read, 1 << 18), b"")
+        self._chunks, self._rest = read_parts(), memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if not self._rest:
-            self._rest = memoryview(next(self._chunks, b""))
-            self._report(len(self._rest))
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size
@@ -112,61 +184,47 @@ class _Joined(io.RawIOBase):
 
 
 @contextmanager
-def _reading(file: object) -> Iterator[None]:
+def _explaining_errors(file: SourceFile) -> Iterator[None]:
     try:
         yield
-    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile) as error:
-        raise BiomtdnnError(f"{file} is cut off or damaged ({error}). Download it again.") from None
+    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile):
+        raise BiomtdnnError(f"{file} is damaged or cut off. Copy or download it again.") from None
     except UnicodeDecodeError:
-        raise BiomtdnnError(f"{file} is not UTF-8 text. Use the file as released.") from None
-    except OSError as error:
-        raise BiomtdnnError(f"Cannot read {file}: {error.strerror or error}.") from None
+        raise BiomtdnnError(f"{file} is not UTF-8 text. Give it as plain UTF-8, gzipped or not.") from None
+    except (OSError, NotImplementedError) as error:
+        raise BiomtdnnError(f"Cannot read {file}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def files_on_disk(source: Path) -> list[Path]:
+def file_on_disk(path: Path) -> Path:
+    """Return the zip that `path` leads into, as `glove.zip/glove.txt` does, or else `path`."""
+    return next((p for p in path.parents if p.suffix.lower() == ".zip" and p.is_file()), path)
+
+
+def paths_under(source: Path) -> list[Path]:
+    """List the files at any depth of a folder, sorted and without hidden ones. A file lists itself."""
     if source.is_dir():
         paths = (path for path in source.rglob("*") if path.is_file())
-        return sorted(path for path in paths if not _is_hidden(path.relative_to(source).parts))
+        return sorted(path for path in paths if not _is_hidden(path.relative_to(source)))
     if not source.is_file():
         raise BiomtdnnError(f"There is no terminology at {source}: no such file or folder.")
     return [source]
 
 
-def list_files(source: Path, archives: ExitStack) -> list[SourceFile]:
-    """Every file at or under `source`, archives opened. They can be read until `archives` closes."""
-    found = []
-    for path in files_on_disk(source):
-        file = SourceFile(PurePosixPath(path.as_posix()), path.stat().st_size, [partial(path.open, "rb")])
-        if _is_archive(file) or (path == source and file.head().startswith(b"PK\x03\x04")):
-            found += _members(file, archives, depth=1)
-        else:
-            found.append(file)
-    return found
+def list_files(source: Path) -> Iterator[SourceFile]:
+    """Yield every file at or under `source`, with the members of each zip in place of the zip."""
+    for path in paths_under(source):
+        file = SourceFile(path, parts=[partial(path.open, "rb")], size=path.stat().st_size)
+        yield from _expand_zips(file, MAX_NESTING, path == source and file.head().startswith(ZIP_START))
 
 
-def _members(file: SourceFile, archives: ExitStack, depth: int) -> list[SourceFile]:
-    with _reading(file):
-        archive = archives.enter_context(zipfile.ZipFile(archives.enter_context(file.parts[0]())))
-    if sum(info.file_size for info in archive.infolist()) > MAX_ARCHIVE:
-        raise BiomtdnnError(f"{file} unpacks to more than {MAX_ARCHIVE / GB:g} GB, the limit for an archive.")
-    found = []
-    for info in sorted(archive.infolist(), key=lambda info: info.filename):
-        name = PurePosixPath(info.filename.replace("\\", "/").lstrip("/"))
-        if info.is_dir() or _is_hidden(name.parts):
-            continue
-        if info.flag_bits & 1:
-            raise BiomtdnnError(f"{file} is locked with a password. Unpack it and give the folder.")
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise BiomtdnnError(f"{file} uses an unusual compression. Unpack it and give the folder.")
-        member = SourceFile(file.path / name, info.file_size, [partial(archive.open, info)])
-        nested = _is_archive(member) and depth < MAX_NESTING
-        found += _members(member, archives, depth + 1) if nested else [member]
-    return found
+def _expand_zips(file: SourceFile, depth: int, is_zip: bool = False) -> Iterator[SourceFile]:
+    if depth and (is_zip or file.name.lower().endswith(ARCHIVE_SUFFIXES)):
+        for member in sorted(file.members(bounded=True), key=str):
+            if not _is_hidden(Path(member.member)):
+                yield from _expand_zips(member, depth - 1)
+    else:
+        yield file
 
 
-def _is_archive(file: SourceFile) -> bool:
-    return file.path.name.lower().endswith(ARCHIVE_SUFFIXES)
-
-
-def _is_hidden(parts: Sequence[str]) -> bool:
-    return any(part == "__MACOSX" or part.startswith(".") for part in parts)
+def _is_hidden(path: Path) -> bool:
+    return any(part == "__MACOSX" or part.startswith(".") for part in path.parts)

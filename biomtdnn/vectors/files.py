@@ -4,16 +4,15 @@ import io
 import itertools
 import logging
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 import numpy as np
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile, file_on_disk
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +31,8 @@ def read_vectors(path: Path, max_words: int | None) -> tuple[list[str], np.ndarr
     words: dict[str, None] = {}
     table = bytearray()  # grows in place, where joining arrays would hold the table twice
     seen = 0
-    with file.open() as raw, tqdm(desc=file.name, unit=" words", disable=None, leave=False) as progress:
-        # A zip member's own `readline` is slow.
-        progress.total, blocks = _blocks(io.BufferedReader(raw, 1 << 20), file, max_words)
+    with file.open() as stream, tqdm(desc=file.name, unit=" words", disable=None, leave=False) as progress:
+        progress.total, blocks = _blocks(stream, file, max_words)
         for tokens, vectors in blocks:
             kept, full = [], False
             for row, token in enumerate(tokens):
@@ -64,31 +62,25 @@ def is_binary(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith(".bin")
 
 
-def file_on_disk(path: Path) -> Path:
-    """The zip that `path` leads into, or else `path`."""
-    return next((p for p in path.parents if p.suffix.lower() == ".zip" and p.is_file()), path)
-
-
-def _locate(path: Path) -> DataFile:
+def _locate(path: Path) -> SourceFile:
     """The file itself, the one file of a zip, or the member named as in `glove.6B.zip/glove.6B.50d.txt`."""
     archive = file_on_disk(path)
     if not (archive.suffix.lower() == ".zip" and archive.is_file()):
-        return DataFile(path)
-    with DataFile(archive).open() as stream, zipfile.ZipFile(stream) as opened:
-        names = [member.filename for member in opened.infolist() if not member.is_dir()]
-    names = [name for name in names if not PurePosixPath(name).name.startswith(".")]  # as macOS adds
-    if not names:
+        return SourceFile(path)
+    # macOS adds hidden files to the zips that it makes.
+    members = [file for file in SourceFile(archive).members() if not file.name.startswith(".")]
+    if not members:
         raise BiomtdnnError(f"{archive} holds no files.")
-    if path == archive and len(names) == 1:
-        return DataFile(archive, names[0])
-    if (member := path.relative_to(archive).as_posix()) in names:
-        return DataFile(archive, member)
+    for file in members:
+        if file.full_path == path or (path == archive and len(members) == 1):
+            return file
+    names = [file.member for file in members]
     listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
     raise BiomtdnnError(f"{archive} holds {listed}. Name one of them, as in {archive}/{names[0]}.")
 
 
 def _blocks(
-    stream: io.BufferedReader, file: DataFile, max_words: int | None
+    stream: io.BufferedReader, file: SourceFile, max_words: int | None
 ) -> tuple[int | None, Iterator[Block]]:
     """How many vectors the file says it holds, and the vectors."""
     if stream.peek(4).startswith(_FASTTEXT_MODEL):
@@ -109,7 +101,7 @@ def _blocks(
 
 
 def _text_blocks(
-    lines: Iterable[bytes], file: DataFile, count: int | None, dimension: int
+    lines: Iterable[bytes], file: SourceFile, count: int | None, dimension: int
 ) -> Iterator[Block]:
     seen = 0
     tail: list[bytes] = []
@@ -173,7 +165,7 @@ def _cause(line: bytes, dimension: int) -> str:
     return f"It has {len(line.split()) - 1}: the file mixes dimensions, or its header gives the wrong one."
 
 
-def _check_last_number(lines: list[bytes], file: DataFile, dimension: int) -> None:
+def _check_last_number(lines: list[bytes], file: SourceFile, dimension: int) -> None:
     """With no line break after it, a number is known to be cut only if all the others are of one length."""
     numbers = [number for line in lines for number in line.split()[-dimension:]]
     *others, last = (len(number.partition(b".")[2]) for number in numbers)
@@ -183,7 +175,7 @@ def _check_last_number(lines: list[bytes], file: DataFile, dimension: int) -> No
         raise BiomtdnnError(f"{file} is cut off inside its last number. Copy or download it again.")
 
 
-def _binary_blocks(stream: IO[bytes], file: DataFile, count: int, dimension: int) -> Iterator[Block]:
+def _binary_blocks(stream: IO[bytes], file: SourceFile, count: int, dimension: int) -> Iterator[Block]:
     record = re.compile(rb"\n?([^ ]{0,%d}+) (.{%d})" % (_MAX_LINE, 4 * dimension), re.DOTALL)
     seen, pending = 0, b""
     while seen < count:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import file_on_disk
 from biomtdnn.files.downloads import download
 from biomtdnn.files.locations import data_folder
-from biomtdnn.vectors.files import file_on_disk
 
 GLOVE = "glove"
 _GLOVE_NAME = "glove.840B.300d"

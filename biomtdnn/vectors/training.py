@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 from biomtdnn.text.words import split_words
 from biomtdnn.vectors.extra import require_gensim
 from biomtdnn.vectors.files import MAX_DIMENSION, read_vectors
@@ -142,16 +142,13 @@ def _train(model: Any, corpus: Sequence[Path], entries: dict[str, str], total: i
 def _sentences(corpus: Sequence[Path]) -> Iterator[list[str]]:
     """The words of each line. A very long line comes in parts."""
     for path in corpus:
-        try:
-            with DataFile(path).open() as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+        with SourceFile(path).open() as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+            rest = ""
+            while line := rest + text.readline(_PIECE):
                 rest = ""
-                while line := rest + text.readline(_PIECE):
-                    rest = ""
-                    if len(line) >= _PIECE and not line[-1].isspace():  # the piece may end inside a word
-                        line, *ending = line.rsplit(None, 1)
-                        rest = "".join(ending)
-                    words = split_words(line)
-                    for first in range(0, len(words), _MAX_SENTENCE):
-                        yield words[first : first + _MAX_SENTENCE]
-        except UnicodeDecodeError:
-            raise BiomtdnnError(f"{path} is not UTF-8 text. Give plain text, gzipped or not.") from None
+                if len(line) >= _PIECE and not line[-1].isspace():  # the piece may end inside a word
+                    line, *ending = line.rsplit(None, 1)
+                    rest = "".join(ending)
+                words = split_words(line)
+                for first in range(0, len(words), _MAX_SENTENCE):
+                    yield words[first : first + _MAX_SENTENCE]

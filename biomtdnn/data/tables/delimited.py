@@ -18,7 +18,7 @@ from biomtdnn.data.tables.rows import (
     too_long,
 )
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\w\n])"?[,;\s]*', re.IGNORECASE)  # Excel's own convention
 _FORMULA_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def read_delimited(
-    lines: _Lines, file: DataFile, wanted: Wanted, header: Sequence[str] | None, quoting: bool
+    lines: _Lines, file: SourceFile, wanted: Wanted, header: Sequence[str] | None, quoting: bool
 ) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     name = str(file)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TextIO
 from biomtdnn.data.tables import delimited, records
 from biomtdnn.data.tables.rows import MAX_DOCUMENT_CHARACTERS, MAX_ROW_CHARACTERS, Row, Wanted, too_long
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import ZIP_START, SourceFile
 
 MAX_HELD_BYTES = 256_000_000  # a workbook or Parquet file from a pipe, a gzip or a zip
 
@@ -21,7 +21,7 @@ _BRACKETED_TEXT = re.compile(r"\s*\[ ?[*\w]")  # "[**Name**] was…" opens no JS
 
 
 def read_table(
-    file: DataFile, wanted: Wanted, header: Sequence[str] | None = None, quoting: bool = True
+    file: SourceFile, wanted: Wanted, header: Sequence[str] | None = None, quoting: bool = True
 ) -> Iterator[Row]:
     """The wanted cells of each row, in order. `header` names the columns of a table that has no header."""
     if file.suffix in _OTHER_FORMATS:
@@ -34,7 +34,7 @@ def read_table(
             raise BiomtdnnError(
                 f"{file} has a password, or Excel's old format. Save it as a plain .xlsx file."
             )
-        if start.startswith(b"PK\x03\x04") or file.suffix in (".xlsx", ".xlsm"):
+        if start.startswith(ZIP_START) or file.suffix in (".xlsx", ".xlsm"):
             from biomtdnn.data.tables.workbooks import read_workbook
 
             yield from read_workbook(_seekable(stream, file), file, wanted, header)
@@ -54,7 +54,7 @@ def read_table(
                 text.detach()  # or it would close standard input
 
 
-def _seekable(stream: Any, file: DataFile) -> BinaryIO:
+def _seekable(stream: Any, file: SourceFile) -> BinaryIO:
     """These formats keep their index at the end. A copy is held in memory, never in a temporary file."""
     if isinstance(stream, io.BufferedReader) and stream.seekable():
         return stream
@@ -70,7 +70,7 @@ def _seekable(stream: Any, file: DataFile) -> BinaryIO:
 
 
 def _read_text(
-    text: TextIO, file: DataFile, wanted: Wanted, header: Sequence[str] | None, quoting: bool
+    text: TextIO, file: SourceFile, wanted: Wanted, header: Sequence[str] | None, quoting: bool
 ) -> Iterator[Row]:
     name = str(file)
     pieces = enumerate(iter(lambda: text.readline(MAX_ROW_CHARACTERS + 1), ""), 1)

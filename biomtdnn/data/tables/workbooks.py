@@ -16,7 +16,7 @@ from openpyxl.utils.escape import unescape
 
 from biomtdnn.data.tables.rows import HEADER_WITHIN_LINES, LaterHeaders, Row, Wanted, no_header, typed_text
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 
 MAX_UNPACKED_BYTES = 256_000_000
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
@@ -41,7 +41,7 @@ class _Table:
 
 
 def read_workbook(
-    stream: BinaryIO, file: DataFile, wanted: Wanted, header: Sequence[str] | None
+    stream: BinaryIO, file: SourceFile, wanted: Wanted, header: Sequence[str] | None
 ) -> Iterator[Row]:
     try:
         yield from _read(stream, file, wanted, header)
@@ -54,7 +54,7 @@ def read_workbook(
         ) from None
 
 
-def _read(stream: BinaryIO, file: DataFile, wanted: Wanted, header: Sequence[str] | None) -> Iterator[Row]:
+def _read(stream: BinaryIO, file: SourceFile, wanted: Wanted, header: Sequence[str] | None) -> Iterator[Row]:
     if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > MAX_UNPACKED_BYTES:
         raise BiomtdnnError(
             f"{file} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
@@ -81,7 +81,7 @@ def _read(stream: BinaryIO, file: DataFile, wanted: Wanted, header: Sequence[str
             yield Row(where, {role: shown[position] for role, position in table.positions.items()}, _IF_EMPTY)
 
 
-def _rows(sheet: Any, file: DataFile, width: int | None = None) -> _Rows:
+def _rows(sheet: Any, file: SourceFile, width: int | None = None) -> _Rows:
     sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
     for number, cells in enumerate(sheet.iter_rows(max_col=width), 1):
         if number > MAX_SHEET_ROWS:
@@ -89,7 +89,7 @@ def _rows(sheet: Any, file: DataFile, width: int | None = None) -> _Rows:
         yield number, cells
 
 
-def _find_table(sheets: list[Any], file: DataFile, wanted: Wanted, header: Sequence[str] | None) -> _Table:
+def _find_table(sheets: list[Any], file: SourceFile, wanted: Wanted, header: Sequence[str] | None) -> _Table:
     if file.sheet:
         titles = ", ".join(sheet.title for sheet in sheets)
         sheets = [sheet for sheet in sheets if sheet.title.casefold() == file.sheet.casefold()]
@@ -121,7 +121,7 @@ def _find_table(sheets: list[Any], file: DataFile, wanted: Wanted, header: Seque
 class _Formulas:
     """openpyxl gives a sheet's values or its formulas, never both. This second pass starts only if asked."""
 
-    def __init__(self, stream: BinaryIO, file: DataFile, table: _Table) -> None:
+    def __init__(self, stream: BinaryIO, file: SourceFile, table: _Table) -> None:
         self._stream, self._file, self._table = stream, file, table
         self._number = 0
         self._cells: Sequence[Any] = ()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,40 +28,35 @@ def read_sources(sources: Sequence["Path | nx.Graph"], keep: umls.UmlsFilter) ->
     # RF2 packages and UMLS parts only make sense together, so each kind is one job with a growing list.
     read_rf2, read_umls = partial(rf2.read_rf2, rf2_files), partial(umls.read_umls, umls_files, keep)
     jobs: list[Callable[[], Content]] = []
-    with ExitStack() as archives:
-        for source in sources:
-            if not isinstance(source, Path):
-                jobs.append(partial(read_graph, source))
-                continue
-            before = len(jobs)
-            files = list_files(source, archives)
-            for file in files:
-                if rf2.TABLE_NAME.fullmatch(file.path.name):
-                    rf2_files.append(file)
-                    jobs.append(read_rf2)
-                elif umls.TABLE_NAME.fullmatch(file.path.name):
-                    umls_files.append(file)
-                    jobs.append(read_umls)
-                elif (len(files) == 1 or _MAY_BE_ONE_FILE.fullmatch(file.path.name)) and (
-                    read := _reader(file)
-                ):
-                    jobs.append(partial(read, file))
-            if len(jobs) == before:
-                raise BiomtdnnError(
-                    f"{source} holds no terminology in a known format: SNOMED CT RF2 (sct2_Concept_…), "
-                    "UMLS (MRCONSO.RRF), OBO or MeSH descriptor XML."
-                )
-        if keep != umls.UmlsFilter() and not umls_files:
+    for source in sources:
+        if not isinstance(source, Path):
+            jobs.append(partial(read_graph, source))
+            continue
+        before = len(jobs)
+        files = list(list_files(source))
+        for file in files:
+            if rf2.TABLE_NAME.fullmatch(file.name):
+                rf2_files.append(file)
+                jobs.append(read_rf2)
+            elif umls.TABLE_NAME.fullmatch(file.name):
+                umls_files.append(file)
+                jobs.append(read_umls)
+            elif (len(files) == 1 or _MAY_BE_ONE_FILE.fullmatch(file.name)) and (read := _reader(file)):
+                jobs.append(partial(read, file))
+        if len(jobs) == before:
             raise BiomtdnnError(
-                "The UMLS filters apply to no source: none holds MRCONSO.RRF. Leave them out."
+                f"{source} holds no terminology in a known format: SNOMED CT RF2 (sct2_Concept_…), "
+                "UMLS (MRCONSO.RRF), OBO or MeSH descriptor XML."
             )
-        return [job() for job in dict.fromkeys(jobs)]
+    if keep != umls.UmlsFilter() and not umls_files:
+        raise BiomtdnnError("The UMLS filters apply to no source: none holds MRCONSO.RRF. Leave them out.")
+    return [job() for job in dict.fromkeys(jobs)]
 
 
 def _reader(file: SourceFile) -> Callable[[SourceFile], Content] | None:
     head = file.head()
     if b"DescriptorRecordSet" in head:
         return read_mesh
-    if _OBO_START.search(head) or file.path.name.lower().endswith((".obo", ".obo.gz")):
+    if _OBO_START.search(head) or file.suffix == ".obo":
         return read_obo
     return None

@@ -31,13 +31,13 @@ def read_mesh(file: SourceFile) -> Content:
             orphans += 1
     if orphans:
         logger.warning("%s is only part of MeSH: %d tree numbers have no parent in it", file, orphans)
-    year = re.search(r"desc(\d{4})", file.path.name)
+    year = re.search(r"desc(\d{4})", file.name)
     info = SourceInfo(name="MeSH", release=year[1] if year else "unknown", credit=CREDIT)
     return Content([info], concepts, edges, prefix="MESH:")
 
 
 def _descriptors(file: SourceFile) -> Iterator[Concept]:
-    with file.open(MAX_BYTES) as stream:
+    with file.open(MAX_BYTES, show_progress=True) as stream:
         try:
             for _, element in iterparse(stream):
                 if element.tag == "DescriptorRecord":

@@ -146,7 +146,7 @@ def _unescape(text: str) -> str:
 
 
 def _describe(file: SourceFile, header: Stanza) -> SourceInfo:
-    ontology = next(iter(_plain(header, "ontology")), file.path.name)
+    ontology = next(iter(_plain(header, "ontology")), file.name)
     short = ontology.rstrip("/").rpartition("/")[2].partition(".")[0]
     name, credit = KNOWN_ONTOLOGIES.get(short.lower(), (short, ""))
     version = next(iter(_plain(header, "data-version")), "unknown")

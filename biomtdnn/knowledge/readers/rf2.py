@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from pathlib import PurePosixPath
+from pathlib import Path
 from sys import intern
 
 from biomtdnn.errors import BiomtdnnError
@@ -47,14 +47,14 @@ def split_semantic_tag(name: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _choose_tables(files: Sequence[SourceFile]) -> tuple[dict[str, list[SourceFile]], list[SourceInfo]]:
-    packages: dict[PurePosixPath, list[tuple[SourceFile, re.Match[str]]]] = defaultdict(list)
+    packages: dict[Path, list[tuple[SourceFile, re.Match[str]]]] = defaultdict(list)
     for file in files:
-        if match := TABLE_NAME.fullmatch(file.path.name):
-            tops = (up.parent for up in file.path.parents if up.name.lower() == match["type"].lower())
-            packages[next(tops, file.path.parent)].append((file, match))
+        if match := TABLE_NAME.fullmatch(file.name):
+            tops = (up.parent for up in file.full_path.parents if up.name.lower() == match["type"].lower())
+            packages[next(tops, file.full_path.parent)].append((file, match))
 
     tables: dict[str, list[SourceFile]] = defaultdict(list)
-    held: dict[PurePosixPath, set[str]] = defaultdict(set)
+    held: dict[Path, set[str]] = defaultdict(set)
     sources: list[SourceInfo] = []
     for package, members in packages.items():
         types = {match["type"].lower() for _, match in members}

@@ -53,7 +53,7 @@ def read_umls(files: Sequence[SourceFile], keep: UmlsFilter) -> Content:
     for table in ["MRCONSO", "MRREL"] + ["MRSTY"] * bool(keep.semantic_types):
         if table not in tables:
             raise BiomtdnnError(
-                f"{files[0].path.parent}: {table}.RRF is missing. Give the whole META folder."
+                f"{files[0].full_path.parent}: {table}.RRF is missing. Give the whole META folder."
             )
 
     atoms, selected, foreign = _atoms(tables["MRCONSO"], keep)
@@ -81,7 +81,7 @@ def _join_parts(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
     """One file a table. Split parts are joined as bytes, since a part can end inside a line."""
     found: dict[str, list[tuple[str, SourceFile]]] = defaultdict(list)
     for file in files:
-        if match := TABLE_NAME.fullmatch(file.path.name):
+        if match := TABLE_NAME.fullmatch(file.name):
             found[match["table"].upper()].append(((match["part"] or "").lower(), file))
     tables = {}
     for table, pieces in found.items():
@@ -95,13 +95,13 @@ def _join_parts(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
         for part, letters in zip(sorted(parts), product(ascii_lowercase, repeat=2), strict=False):
             if part != "".join(letters):
                 raise BiomtdnnError(
-                    f"{first.path.parent}: the part {table}.RRF.{''.join(letters)} is missing."
+                    f"{first.full_path.parent}: the part {table}.RRF.{''.join(letters)} is missing."
                 )
         ordered = [parts[part] for part in sorted(parts)]
         tables[table] = SourceFile(
-            first.path.with_name(f"{table}.RRF.*"),
-            sum(file.size for file in ordered),
-            [file.parts[0] for file in ordered],
+            first.full_path.with_name(f"{table}.RRF.*"),
+            parts=[file.parts[0] for file in ordered],
+            size=sum(file.size for file in ordered),
         )
     return tables
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.archives import files_on_disk
+from biomtdnn.files.archives import paths_under
 from biomtdnn.files.cache import cached
 from biomtdnn.files.locations import data_folder
 from biomtdnn.files.storage import replacing
@@ -48,7 +48,7 @@ def open_terminology(source: Source, data: str | Path | None = None) -> Terminol
     paths = _locate(source, data)
     if (paths[0] / MANIFEST).is_file():
         return Terminology(paths[0])
-    stats = ((file.resolve(), file.stat()) for path in paths for file in files_on_disk(path))
+    stats = ((file.resolve(), file.stat()) for path in paths for file in paths_under(path))
     state = [(str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats]
     return _cached(state, lambda: _read(paths, "all", UmlsFilter()))
 

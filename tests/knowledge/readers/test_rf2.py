@@ -136,7 +136,7 @@ def test_a_cut_off_or_oversized_archive_is_refused(tmp_path, monkeypatch):
     with pytest.raises(BiomtdnnError, match=r"\.zip unpacks to more than"):
         open_terminology(release)
     release.write_bytes(release.read_bytes()[:-200])
-    with pytest.raises(BiomtdnnError, match=r"\.zip is cut off"):
+    with pytest.raises(BiomtdnnError, match=r"\.zip is not a whole zip"):
         open_terminology(release)
 
 
