@@ -13,8 +13,7 @@ from scipy import sparse
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.vectors.extra import require_gensim
-from biomtdnn.vectors.files import MAX_DIMENSION, Block
+from biomtdnn.vectors.common import MAX_DIMENSION, Block, require_gensim
 
 _HEADER = struct.Struct("<8x i 24x 4i 12x 3i 8x q")
 _MATRIX = struct.Struct("<?2q")

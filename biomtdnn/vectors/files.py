@@ -13,16 +13,14 @@ from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile, file_on_disk
+from biomtdnn.vectors.common import MAX_DIMENSION, Block
 
 log = logging.getLogger(__name__)
 
-MAX_DIMENSION = 4096
 _MAX_LINE = 1 << 18
 _BLOCK_NUMBERS = 1 << 17
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _ENDS_IN_DECIMAL = re.compile(r"[ \t]-?\d*(?:\.\d+|\de-?\d+|\.\d+e[-+]?\d+)$", re.IGNORECASE)
-
-Block = tuple[list[str], np.ndarray]
 
 
 def read_vectors(path: Path, max_words: int | None) -> tuple[list[str], np.ndarray]:
