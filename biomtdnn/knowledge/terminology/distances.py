@@ -7,6 +7,9 @@ two labels give its length, or it does not, and a search from both ends finds it
 That search is cheap: the nodes of high degree are gone, and it ends at the length that the labels gave.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -14,6 +17,14 @@ LABEL_SIZE = 128  # entries, of four bytes each: a hub's rank in the high half, 
 _MAX_ENTRY = 0xFFFF
 _FAR = 1 << 30
 _MAX_INT16 = 0x7FFF
+
+
+def _compiled(function: Callable[..., Any]) -> Any:
+    """Compile `function` with numba, which keeps the result on disk if it finds a folder to write in."""
+    try:
+        return njit(function, cache=True)
+    except RuntimeError:  # it found none, so each process compiles anew
+        return njit(function)
 
 
 def build_index(offsets: np.ndarray, neighbours: np.ndarray) -> dict[str, np.ndarray]:
@@ -37,7 +48,7 @@ def build_index(offsets: np.ndarray, neighbours: np.ndarray) -> dict[str, np.nda
     }
 
 
-@njit(cache=True)
+@_compiled
 def _label(
     offsets: np.ndarray, neighbours: np.ndarray, order: np.ndarray, labels: np.ndarray, counts: np.ndarray
 ) -> int:
@@ -79,7 +90,7 @@ def _label(
     return len(order)
 
 
-@njit(cache=True)
+@_compiled
 def _through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarray) -> int:
     best = _FAR
     i, i_end, j, j_end = offsets[a], offsets[a + 1], offsets[b], offsets[b + 1]
@@ -92,7 +103,7 @@ def _through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarray) -> in
     return best
 
 
-@njit(cache=True)
+@_compiled
 def _search(
     a: int,
     b: int,
@@ -132,7 +143,7 @@ def _search(
     return bound
 
 
-@njit(cache=True)
+@_compiled
 def distance(
     a: int,
     b: int,
@@ -151,7 +162,7 @@ def distance(
     return -1 if found == _FAR else found
 
 
-@njit(cache=True)
+@_compiled
 def distance_matrix(first: np.ndarray, second: np.ndarray, *index: np.ndarray) -> np.ndarray:
     matrix = np.empty((len(first), len(second)), np.int16)
     for i, a in enumerate(first):
@@ -165,7 +176,7 @@ def distance_matrix(first: np.ndarray, second: np.ndarray, *index: np.ndarray) -
     return matrix
 
 
-@njit(cache=True)
+@_compiled
 def first_at_distance(nodes: np.ndarray, goal: int, wanted: int, *index: np.ndarray) -> int:
     for node in nodes:
         if distance(node, goal, *index) == wanted:

@@ -1,9 +1,15 @@
+import os
 import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
 
+import biomtdnn
 from biomtdnn.knowledge.terminology import distances
 from biomtdnn.knowledge.terminology.sources import build_terminology
 
@@ -87,3 +93,17 @@ def test_mesh_distances_are_those_of_networkx(real_data, tmp_path):
     for start in random.Random(0).sample(ids, 8):
         lengths = nx.single_source_shortest_path_length(graph, start)
         assert mesh.distance_matrix([start], ids)[0].tolist() == [lengths.get(id, -1) for id in ids]
+
+
+def test_distances_need_no_folder_for_compiled_code(tmp_path):
+    built(nx.path_graph(4), tmp_path)
+    # A file in a folder's place stops even root from writing there.
+    ignored = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(Path(biomtdnn.__file__).parent, tmp_path / "biomtdnn", ignore=ignored)
+    (blocked := package / "knowledge/terminology/__pycache__").touch()
+    environment = os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+    code = "import biomtdnn; print(biomtdnn.__path__[0], *biomtdnn.open_terminology('built').path('0', '3'))"
+    child = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert (child.stdout, child.stderr) == (f"{package} 0 1 2 3\n", "")
