@@ -1,9 +1,10 @@
-"""A built terminology on disk: a manifest, NumPy arrays and tries, all read through memory maps."""
+"""Writes and reads a built terminology's folder: a manifest, and memory-mapped NumPy arrays and tries."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,22 @@ import marisa_trie
 import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.knowledge.linking.index import INDEX_VERSION, write_term_index
 from biomtdnn.knowledge.readers.content import IS_A, Content
 
 FORMAT_VERSION = 1  # users keep built folders: a release that raises this must still read the earlier ones
 MANIFEST = "terminology.json"
 ID_TRIE = "ids.marisa"
-_REBUILD = "Build it again with `biomtdnn terminology build`."
+REBUILD = "Build it again with `biomtdnn terminology build`."
+_FINGERPRINTED = (
+    *("ids", "ids_offsets", "names", "names_offsets", "details", "details_offsets"),
+    *("edge_offsets", "edge_ends", "edge_kinds"),
+)
 
 
 def write_terminology(content: Content, relations: str, folder: Path) -> None:
-    """Fill the empty `folder`. Concepts are numbered in the order that `content` has them."""
+    """Write `content` into the empty `folder`, numbering its concepts in the order that it has them."""
     from biomtdnn.knowledge.terminology.distances import build_index
 
     concepts = content.concepts.values()
@@ -37,9 +43,7 @@ def write_terminology(content: Content, relations: str, folder: Path) -> None:
         **_text_arrays("details", details),
         **_edge_arrays(content, indexes, edge_types),
     }
-    digest = hashlib.sha256(json.dumps(edge_types).encode())
-    for array in arrays.values():
-        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data)
+    fingerprint = fingerprint_of(edge_types, arrays)
 
     indexes |= {old: indexes[new] for old, new in content.aliases.items()}
     trie = marisa_trie.Trie(indexes, num_tries=1)
@@ -57,17 +61,26 @@ def write_terminology(content: Content, relations: str, folder: Path) -> None:
     manifest = {
         "format_version": FORMAT_VERSION,
         "term_index_version": INDEX_VERSION,
-        "fingerprint": digest.hexdigest()[:16],
+        "fingerprint": fingerprint,
         "sources": content.sources,
         "relations": relations,
         "concepts": len(concepts),
         "edges": edges,
         "edge_types": edge_types,
         "file_sizes": {path.relative_to(folder).as_posix(): path.stat().st_size for path in files},
+        "checksums": record_checksums(folder, files),
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
     for path in [*files, folder / MANIFEST]:
         path.chmod(path.stat().st_mode & ~0o222)
+
+
+def fingerprint_of(edge_types: list[str], arrays: Mapping[str, np.ndarray]) -> str:
+    """Hash the concepts and edges. Saved models record the result, so it must never change."""
+    digest = hashlib.sha256(json.dumps(edge_types).encode())
+    for name in _FINGERPRINTED:
+        digest.update(np.ascontiguousarray(arrays[name], arrays[name].dtype.newbyteorder("<")).data)
+    return digest.hexdigest()[:16]
 
 
 def _text_arrays(name: str, texts: Iterable[str]) -> dict[str, np.ndarray]:
@@ -79,7 +92,7 @@ def _text_arrays(name: str, texts: Iterable[str]) -> dict[str, np.ndarray]:
 
 
 def _edge_arrays(content: Content, indexes: dict[str, int], edge_types: list[str]) -> dict[str, np.ndarray]:
-    """Each edge is listed at both its ends. Its kind is its type's number, from 1: negative if incoming."""
+    """List each edge at both its ends, with a kind: its type's number from 1, negative if it is incoming."""
     numbers = {kind: number for number, kind in enumerate(edge_types, 1)}
     rows = ((indexes[a], indexes[b], numbers[kind]) for a, kind, b in content.edges if a != b)
     sources, targets, kinds = np.fromiter(chain.from_iterable(rows), np.int32).reshape(-1, 3).T
@@ -94,7 +107,7 @@ def _edge_arrays(content: Content, indexes: dict[str, int], edge_types: list[str
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """The manifest, once the folder is known to be whole and of no newer version than ours."""
+    """Return the manifest, after checking its versions and the size and checksum of each file."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         for key, ours in (("format_version", FORMAT_VERSION), ("term_index_version", INDEX_VERSION)):
@@ -102,22 +115,31 @@ def read_manifest(folder: Path) -> dict[str, Any]:
                 raise BiomtdnnError(f"{folder} was built by a newer biomtdnn. Upgrade biomtdnn to open it.")
         for name, size in manifest["file_sizes"].items():
             if (folder / name).stat().st_size != size:
-                raise BiomtdnnError(f"{folder / name} is cut off or changed. {_REBUILD}")
+                raise BiomtdnnError(f"{folder / name} is cut off or changed. {REBUILD}")
+        require_unchanged(folder, manifest.get("checksums", {}), REBUILD)
+        # Looking the other keys up now reports a missing one as damage.
+        itemgetter("fingerprint", "relations", "edge_types")(manifest)
+        list(map(itemgetter("name", "release", "credit"), manifest["sources"]))
     except OSError as error:
-        raise BiomtdnnError(f"Cannot read {error.filename}: {error.strerror}. {_REBUILD}") from None
-    except (ValueError, KeyError, TypeError):
-        raise BiomtdnnError(f"{folder / MANIFEST} is damaged. {_REBUILD}") from None
+        raise BiomtdnnError(f"Cannot read {error.filename}: {error.strerror}. {REBUILD}") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise BiomtdnnError(f"{folder / MANIFEST} is damaged. {REBUILD}") from None
     return manifest
 
 
 def map_array(folder: Path, name: str) -> np.ndarray:
-    # Nothing writes to these, so processes share their pages. They are mapped copy-on-write, not
-    # read-only, because numba takes several times longer to accept a read-only array.
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))
+    """Memory-map the stored array `name`. Nothing writes to it, so processes share its pages."""
+    try:
+        # Copy-on-write, not read-only, because numba takes several times longer to accept a read-only array.
+        return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))
+    except OSError as error:
+        raise BiomtdnnError(f"Cannot read {folder / name}.npy: {error.strerror}.") from None
+    except Exception:  # NumPy parses the header as Python, and its errors share no base class
+        raise BiomtdnnError(f"{folder / name}.npy is damaged. {REBUILD}") from None
 
 
-class Texts:
-    """A stored list of strings."""
+class StoredTexts:
+    """A memory-mapped list of strings, stored as their UTF-8 bytes and the offset of each."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self._bytes = map_array(folder, name).data

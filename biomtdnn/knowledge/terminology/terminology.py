@@ -14,7 +14,8 @@ import numpy as np
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import SourceInfo
-from biomtdnn.knowledge.terminology.store import ID_TRIE, Texts, map_array, read_manifest
+from biomtdnn.knowledge.terminology.damage import require_undamaged
+from biomtdnn.knowledge.terminology.store import ID_TRIE, StoredTexts, map_array, read_manifest
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -30,17 +31,18 @@ class Terminology:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).absolute()
         manifest = read_manifest(self.folder)
+        if "checksums" not in manifest:
+            require_undamaged(self.folder, manifest)
         self.fingerprint: str = manifest["fingerprint"]
         self.sources: list[SourceInfo] = manifest["sources"]
         self.name = "+".join(dict.fromkeys(source["name"] for source in self.sources))
         if manifest["relations"] == "is-a":
             self.name += " (is-a)"
-        self._size: int = manifest["concepts"]
         self._edge_types: list[str] = manifest["edge_types"]
         self._trie = marisa_trie.Trie().mmap(str(self.folder / ID_TRIE))
         self._indexes = map_array(self.folder, "id_indexes").data
         self._ids, self._names, self._details = (
-            Texts(self.folder, name) for name in ("ids", "names", "details")
+            StoredTexts(self.folder, name) for name in ("ids", "names", "details")
         )
         self._offsets, self._ends, self._kinds = (
             map_array(self.folder, name) for name in ("edge_offsets", "edge_ends", "edge_kinds")
@@ -54,7 +56,7 @@ class Terminology:
         return f"<Terminology {self.name}: {len(self):,} concepts>"
 
     def __len__(self) -> int:
-        return self._size
+        return len(self._offsets) - 1
 
     def __contains__(self, id: object) -> bool:
         return isinstance(id, str) and id in self._trie
