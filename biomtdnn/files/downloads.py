@@ -12,10 +12,12 @@ from pathlib import Path
 from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import SourceFile
 from biomtdnn.files.cache import DOWNLOADS, entry_folder, read_or_write
 
 TIMEOUT_SECONDS = 10  # of silence, not for the whole transfer
 MAX_BYTES = 4 << 30
+_CHANGED = "The file has changed at its source, or a proxy answered in its place."
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +28,10 @@ def download_path(url: str, sha256: str | None) -> Path:
     return entry_folder(DOWNLOADS, f"{url} {sha256}") / name
 
 
-def download(url: str, sha256: str | None) -> Path:
+def download(url: str, sha256: str | None, header: str = "") -> Path:
     """Return the cached copy of `url`, fetching it first if need be.
 
-    A file enters the cache only when it is whole and has the checksum `sha256`, if one is given.
+    A file enters the cache only if it is whole, has any given `sha256`, and has `header` near its start.
     """
     if urllib.parse.urlsplit(url).scheme not in ("http", "https"):
         raise BiomtdnnError(f"Cannot download {url}: the address must start with https:// or http://.")
@@ -40,10 +42,10 @@ def download(url: str, sha256: str | None) -> Path:
             raise BiomtdnnError(f"The download of {url} is missing from {path.parent}. Try again.")
         return path
 
-    return read_or_write(path.parent, find, lambda draft: _fetch(url, sha256, draft / path.name))
+    return read_or_write(path.parent, find, lambda draft: _fetch(url, sha256, header, draft / path.name))
 
 
-def _fetch(url: str, sha256: str | None, path: Path) -> None:
+def _fetch(url: str, sha256: str | None, header: str, path: Path) -> None:
     log.info("Downloading %s", url)
     digest, received = hashlib.sha256(), 0
     request = urllib.request.Request(url, headers={"User-Agent": "biomtdnn"})
@@ -63,7 +65,6 @@ def _fetch(url: str, sha256: str | None, path: Path) -> None:
     if size is not None and received < size:
         raise BiomtdnnError(f"The download of {url} stopped after {received} of {size} bytes. Try again.")
     if sha256 and digest.hexdigest() != sha256.lower():
-        raise BiomtdnnError(
-            f"{url} has the SHA-256 checksum {digest.hexdigest()}, not the expected {sha256}. "
-            "The file has changed at its source, or a proxy answered in its place."
-        )
+        raise BiomtdnnError(f"{url} has the SHA-256 checksum {digest.hexdigest()}, not {sha256}. {_CHANGED}")
+    if header and header.encode() not in SourceFile(path).head():
+        raise BiomtdnnError(f"{url} does not have '{header}' in its header. {_CHANGED}")

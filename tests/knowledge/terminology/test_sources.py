@@ -1,3 +1,5 @@
+import gzip
+import hashlib
 import json
 import os
 import pickle
@@ -12,7 +14,7 @@ import pytest
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.linking import index
 from biomtdnn.knowledge.linking.choose import open_linker
-from biomtdnn.knowledge.terminology import store
+from biomtdnn.knowledge.terminology import sources, store
 from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
 from biomtdnn.text import tokens as words
 from tests.knowledge import invented
@@ -209,14 +211,63 @@ def test_open_downloads_only_what_the_data_folder_lacks(tmp_path, monkeypatch):
     write_obo(tmp_path / "terminology" / "mesh").rename(tmp_path / "terminology" / "mesh" / "desc2024.gz")
     asked = []
 
-    def offline(url, sha256):
+    def offline(url, sha256, header):
         asked.append(url)
         raise BiomtdnnError("No network.")
 
-    monkeypatch.setattr("biomtdnn.files.downloads.download", offline)
+    monkeypatch.setattr(sources, "download", offline)
     with pytest.raises(BiomtdnnError, match=r"doid\.obo in terminology/doid/.*No network"):
         open_terminology("open", tmp_path)
-    assert asked == ["https://purl.obolibrary.org/obo/doid.obo"]
+    assert asked == ["https://purl.obolibrary.org/obo/doid/releases/2024-01-31/doid.obo"]
+
+
+def ontology(name, release):
+    header = f"format-version: 1.2\ndata-version: releases/{release}/{name}.obo\nontology: {name}\n"
+    return f"{header}\n[Term]\nid: {name.upper()}:1\nname: {name} of {release}\n".encode()
+
+
+@pytest.fixture
+def data_with_mesh(tmp_path, monkeypatch):
+    monkeypatch.setenv("BIOMTDNN_CACHE", str(tmp_path / "cache"))
+    write_obo(tmp_path / "terminology" / "mesh").rename(tmp_path / "terminology" / "mesh" / "desc2024.gz")
+    return tmp_path
+
+
+def test_open_refuses_a_download_of_another_release_and_does_not_keep_it(data_with_mesh, server, monkeypatch):
+    mesh, doid, symp = (
+        part._replace(url=f"{server.url}/{part.folder}.obo") for part in sources._OPEN_SOURCES
+    )
+    server.pages = {"/doid.obo": ontology("doid", "2024-01-31"), "/symp.obo": ontology("symp", "2027-01-01")}
+    monkeypatch.setattr(sources, "_OPEN_SOURCES", (mesh, doid, symp))
+    with pytest.raises(BiomtdnnError, match=r"doid\.obo has the SHA-256"):
+        open_terminology("open", data_with_mesh)
+    monkeypatch.setattr(sources, "_OPEN_SOURCES", (mesh, doid._replace(sha256=None), symp))
+    with pytest.raises(BiomtdnnError, match="does not have 'data-version: releases/2026-07-30"):
+        open_terminology("open", data_with_mesh)
+    server.pages["/symp.obo"] = ontology("symp", "2026-07-30")
+    assert open_terminology("open", data_with_mesh).concept("SYMP:1").name == "symp of 2026-07-30"
+
+
+def test_open_keeps_to_what_the_first_release_downloaded(data_with_mesh, monkeypatch, caplog):
+    files = list((data_with_mesh / "terminology" / "mesh").iterdir())
+    for name, release in (("doid", "2026-09-30"), ("symp", "2026-07-30")):
+        key = hashlib.sha256(f"https://purl.obolibrary.org/obo/{name}.obo None".encode()).hexdigest()[:16]
+        files.append(data_with_mesh / "cache" / "downloads" / key / f"{name}.obo")
+        files[-1].parent.mkdir(parents=True)
+        files[-1].write_bytes(ontology(name, release))
+    monkeypatch.setattr(sources, "download", lambda *_: pytest.fail("nothing needs downloading"))
+    own = build_terminology(files, data_with_mesh / "own")
+    assert open_terminology("open", data_with_mesh).fingerprint == own.fingerprint
+    assert [("doid.obo" in message) for message in caplog.messages if "earlier download" in message] == [True]
+
+
+@pytest.mark.real_data
+def test_the_pins_fit_the_real_ontologies(real_data):
+    for part in sources._OPEN_SOURCES[1:]:
+        [path] = (real_data / "terminology" / part.folder).glob(part.pattern)
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        assert part.header.encode() in content[:1000]
+        assert part.sha256 in (None, hashlib.sha256(content).hexdigest())
 
 
 @pytest.mark.real_data
