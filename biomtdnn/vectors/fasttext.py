@@ -1,4 +1,4 @@
-"""The word vectors inside a fastText model (`.bin`).
+"""Reads the word vectors inside a fastText model (`.bin`).
 
 gensim's loader holds the whole n-gram table, several GB, and never returns from a file that is cut off in its
 vocabulary. Here the table streams past once, and gensim supplies only the n-grams' hashes.
@@ -23,7 +23,7 @@ _BLOCK_NUMBERS = 1 << 22
 
 
 def fasttext_blocks(stream: io.BufferedReader, name: str, limit: int | None) -> Iterator[Block]:
-    """The first `limit` words. Each one's vector is the mean of its own row and its n-grams' rows."""
+    """Yield the first `limit` words. A word's vector is the mean of its own row and its n-grams' rows."""
     require_gensim(f"Reading the fastText model {name}")
     damaged = BiomtdnnError(f"{name} is a fastText model that is cut off or damaged. Download it again.")
 
@@ -49,11 +49,11 @@ def fasttext_blocks(stream: io.BufferedReader, name: str, limit: int | None) -> 
     if _MATRIX.unpack(read(_MATRIX.size)) != (False, count + buckets, dimension):
         raise damaged
 
-    parts = _parts(words, count, buckets, shortest, longest)
+    weights = _row_weights(words, count, buckets, shortest, longest)
     table = np.zeros((len(words), dimension), dtype=np.float32)
     step = _BLOCK_NUMBERS // dimension
     for start in tqdm(range(0, count + buckets, step), "n-grams", disable=None, leave=False):
-        shares = parts[:, start : start + step].tocsr()
+        shares = weights[:, start : start + step].tocsr()
         rows = np.frombuffer(read(4 * dimension * shares.shape[1]), dtype="<f4").reshape(-1, dimension)
         touched = np.flatnonzero(np.diff(shares.indptr))
         for some in np.split(touched, range(step, len(touched), step)):
@@ -62,8 +62,8 @@ def fasttext_blocks(stream: io.BufferedReader, name: str, limit: int | None) -> 
         yield words[start : start + step], table[start : start + step]
 
 
-def _parts(words: list[str], count: int, buckets: int, shortest: int, longest: int) -> sparse.csc_array:
-    """Each word's share of each row of the model's table."""
+def _row_weights(words: list[str], count: int, buckets: int, shortest: int, longest: int) -> sparse.csc_array:
+    """Return the weight of each row of the model's table in each word, of shape [words, count + buckets]."""
     from gensim.models.fasttext import ft_ngram_hashes
 
     columns, ends = bytearray(), [0]

@@ -1,4 +1,4 @@
-"""Reading GloVe, word2vec and fastText files, plain, gzipped or zipped, a block of rows at a time."""
+"""Reads GloVe, word2vec and fastText files, plain, gzipped or zipped, a block of rows at a time."""
 
 import io
 import itertools
@@ -24,13 +24,13 @@ _ENDS_IN_DECIMAL = re.compile(r"[ \t]-?\d*(?:\.\d+|\de-?\d+|\.\d+e[-+]?\d+)$", r
 
 
 def read_vectors(path: Path, max_words: int | None) -> tuple[list[str], np.ndarray]:
-    """The first `max_words` distinct words (the commonest), or all for None, and their float16 vectors."""
-    file = _locate(path)
+    """Return the first `max_words` distinct words (all for None) and a float16 table [words, dimension]."""
+    file = _choose_file(path)
     words: dict[str, None] = {}
     table = bytearray()  # grows in place, where joining arrays would hold the table twice
     seen = 0
     with file.open() as stream, tqdm(desc=file.name, unit=" words", disable=None, leave=False) as progress:
-        progress.total, blocks = _blocks(stream, file, max_words)
+        progress.total, blocks = _read_blocks(stream, file, max_words)
         for tokens, vectors in blocks:
             kept, full = [], False
             for row, token in enumerate(tokens):
@@ -60,8 +60,8 @@ def is_binary(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith(".bin")
 
 
-def _locate(path: Path) -> SourceFile:
-    """The file itself, the one file of a zip, or the member named as in `glove.6B.zip/glove.6B.50d.txt`."""
+def _choose_file(path: Path) -> SourceFile:
+    """Return the file at `path`, a zip's only file, or the member named as in `glove.zip/glove.txt`."""
     archive = file_on_disk(path)
     if not (archive.suffix.lower() == ".zip" and archive.is_file()):
         return SourceFile(path)
@@ -77,10 +77,10 @@ def _locate(path: Path) -> SourceFile:
     raise BiomtdnnError(f"{archive} holds {listed}. Name one of them, as in {archive}/{names[0]}.")
 
 
-def _blocks(
+def _read_blocks(
     stream: io.BufferedReader, file: SourceFile, max_words: int | None
 ) -> tuple[int | None, Iterator[Block]]:
-    """How many vectors the file says it holds, and the vectors."""
+    """Recognise the format. Return the number of vectors that the file states, if any, and its blocks."""
     if stream.peek(4).startswith(_FASTTEXT_MODEL):
         from biomtdnn.vectors.fasttext import fasttext_blocks
 
@@ -105,12 +105,11 @@ def _text_blocks(
     tail: list[bytes] = []
     for rows in _line_blocks(lines):
         texts = [line for _, line in rows]
-        block = _parse(texts, dimension)
+        block = _parse_lines(texts, dimension)
         if block is None:
-            number, line = next(row for row in rows if _parse([row[1]], dimension) is None)
-            raise BiomtdnnError(
-                f"{file}, line {number}: expected a word and {dimension} numbers. {_cause(line, dimension)}"
-            )
+            number, line = next(row for row in rows if _parse_lines([row[1]], dimension) is None)
+            cause = _explain_bad_line(line, dimension)
+            raise BiomtdnnError(f"{file}, line {number}: expected a word and {dimension} numbers. {cause}")
         seen, tail = seen + len(rows), [*tail, *texts[-20:]][-20:]
         yield block
     if count is not None and seen < count:
@@ -120,7 +119,7 @@ def _text_blocks(
 
 
 def _line_blocks(lines: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]]:
-    """About a megabyte at a time of the lines that are not blank, with their numbers."""
+    """Yield the lines that are not blank, with their numbers, about a megabyte at a time."""
     rows, size = [], 0
     for number, line in enumerate(lines, 1):
         if line and not line.isspace():
@@ -133,8 +132,8 @@ def _line_blocks(lines: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]]:
         yield rows
 
 
-def _parse(lines: list[bytes], dimension: int) -> Block | None:
-    """None if any line is malformed. Arrow turns digits into numbers several times as fast as NumPy."""
+def _parse_lines(lines: list[bytes], dimension: int) -> Block | None:
+    """Parse lines of text, or return None if any is malformed. Arrow is several times as fast as NumPy."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -155,7 +154,7 @@ def _parse(lines: list[bytes], dimension: int) -> Block | None:
     return tokens, values.to_numpy().reshape(len(lines), dimension)
 
 
-def _cause(line: bytes, dimension: int) -> str:
+def _explain_bad_line(line: bytes, dimension: int) -> str:
     if not re.fullmatch(rb"[-+.\deE]*", b"".join(line.split()[1:][-dimension:])):
         return "It holds other things: is this a vector file? A binary one needs a name that ends in .bin."
     if not line.endswith(b"\n"):
@@ -164,7 +163,7 @@ def _cause(line: bytes, dimension: int) -> str:
 
 
 def _check_last_number(lines: list[bytes], file: SourceFile, dimension: int) -> None:
-    """With no line break after it, a number is known to be cut only if all the others are of one length."""
+    """Refuse a file whose last number is short. That shows only if all the others are of one length."""
     numbers = [number for line in lines for number in line.split()[-dimension:]]
     *others, last = (len(number.partition(b".")[2]) for number in numbers)
     if len(others) < 20 or len(set(others)) > 1:

@@ -1,4 +1,4 @@
-"""Extending one set of word vectors with another's words, through a map fitted on the words they share."""
+"""Extends one set of word vectors with another's words, through a map fitted on the words they share."""
 
 import copy
 import logging
@@ -22,28 +22,28 @@ log = logging.getLogger(__name__)
 
 REPORT_FORMAT = 1
 MIN_SHARED = 100
-_MAX_ASIDE = 2000  # words in each of the two parts that are not fitted on
+_MAX_SET_ASIDE = 2000  # words in each of the two parts that are not fitted on
 _PENALTIES = (1e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 _HIDDEN, _DROPOUT, _LEARNING_RATE, _BATCH = 1024, 0.1, 2e-3, 256
 _STEPS_A_ROUND, _MAX_ROUNDS, _PATIENCE = 200, 200, 10
 _BLOCK = 4096
 
-Map = Callable[[Tensor], Tensor]
+VectorMap = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Words that both sets have. The float16 tables are shared, and only a block is widened at a time."""
+class SharedWords:
+    """Words that both sets have. The float16 tables are not copied, and become float32 a block at a time."""
 
-    source: Tensor
-    target: Tensor
-    rows: Tensor  # for each word, its row in the source and in the target
+    source: Tensor  # [all its words, its dimension]
+    target: Tensor  # likewise
+    rows: Tensor  # [shared words, 2]: each word's row in the source and in the target
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def select(self, which: slice | Tensor) -> "Pairs":
-        return Pairs(self.source, self.target, self.rows[which])
+    def select(self, which: slice | Tensor) -> "SharedWords":
+        return SharedWords(self.source, self.target, self.rows[which])
 
     def vectors(self) -> tuple[Tensor, Tensor]:
         return self.source[self.rows[:, 0]].float(), self.target[self.rows[:, 1]].float()
@@ -55,7 +55,7 @@ class Pairs:
 class Projection(nn.Module):
     """A linear map plus a network with one hidden layer, which starts at zero. Both work at unit scale."""
 
-    def __init__(self, fit: Pairs) -> None:
+    def __init__(self, fit: SharedWords) -> None:
         super().__init__()
         inputs, outputs = fit.select(slice(16 * _BLOCK)).vectors()
         self.input_mean, self.output_mean = inputs.mean(0), outputs.mean(0)
@@ -77,7 +77,7 @@ class Projection(nn.Module):
 
 
 def project_vectors(source: Path, target: Path, out: Path, *, seed: int = 0) -> dict[str, Any]:
-    """Write `target`'s vectors and the mapped ones of the words it lacks to `out`; report the map's worth."""
+    """Write `target`'s vectors, and mapped ones for the words it lacks, to `out`. Return a report."""
     check_destination(out, [source, target])
     source_words, source_table = read_vectors(source, None)
     words, table = read_vectors(target, None)
@@ -90,17 +90,17 @@ def project_vectors(source: Path, target: Path, out: Path, *, seed: int = 0) -> 
         )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        pairs = Pairs(torch.from_numpy(source_table), torch.from_numpy(table), torch.tensor(shared))
-        held_out, stopping, fit = split(pairs)
+        pairs = SharedWords(torch.from_numpy(source_table), torch.from_numpy(table), torch.tensor(shared))
+        held_out, stopping, fit = split_shared_words(pairs)
         log.info("Fitting the map on %s of %s shared words.", f"{len(fit):,}", f"{len(pairs):,}")
         linear = _fit_linear(fit, stopping)
         projection = _fit_network(linear, fit, stopping)
-    maps: dict[str, Map] = {
+    maps: dict[str, VectorMap] = {
         "non_linear": projection,
         "linear": linear,
         "mean_vector": lambda inputs: linear.output_mean.expand(len(inputs), -1),
     }
-    scores = {name: score(one, held_out) for name, one in maps.items()}
+    scores = {name: score_projection(one, held_out) for name, one in maps.items()}
 
     # Models find "Fever" under "fever", and a mapped vector must not hide a true one.
     rows: list[int] = []
@@ -128,21 +128,21 @@ def project_vectors(source: Path, target: Path, out: Path, *, seed: int = 0) -> 
     }
 
 
-def split(pairs: Pairs) -> tuple[Pairs, Pairs, Pairs]:
-    """At random: the words to report on, those to stop on, and those to fit on."""
-    order, aside = torch.randperm(len(pairs)), min(len(pairs) // 10, _MAX_ASIDE)
+def split_shared_words(pairs: SharedWords) -> tuple[SharedWords, SharedWords, SharedWords]:
+    """Split the words at random into those to report on, those to stop early on, and those to fit on."""
+    order, aside = torch.randperm(len(pairs)), min(len(pairs) // 10, _MAX_SET_ASIDE)
     held_out, stopping, fit = map(pairs.select, order.tensor_split([aside, 2 * aside]))
     return held_out, stopping, fit
 
 
 @torch.no_grad()
-def _error(projection: Map, pairs: Pairs) -> float:
+def _squared_error(projection: VectorMap, pairs: SharedWords) -> float:
     inputs, outputs = pairs.vectors()
     return functional.mse_loss(projection(inputs), outputs).item()
 
 
-def _fit_linear(fit: Pairs, stopping: Pairs) -> Projection:
-    """Ridge regression, exactly, with the penalty that does best on the stopping words."""
+def _fit_linear(fit: SharedWords, stopping: SharedWords) -> Projection:
+    """Solve a ridge regression exactly, with the penalty that does best on the stopping words."""
     projection = Projection(fit).eval().requires_grad_(False)
     size = fit.source.shape[1] + 1
     gram = torch.zeros(size, size, dtype=torch.float64)
@@ -156,12 +156,12 @@ def _fit_linear(fit: Pairs, stopping: Pairs) -> Projection:
         weights = torch.linalg.solve(gram + penalty * len(fit) * torch.eye(size), moments)
         projection.linear.load_state_dict({"weight": weights[:-1].T, "bias": weights[-1]})
         candidates.append(copy.deepcopy(projection))
-    return min(candidates, key=lambda candidate: _error(candidate, stopping))
+    return min(candidates, key=lambda candidate: _squared_error(candidate, stopping))
 
 
-def _fit_network(linear: Projection, fit: Pairs, stopping: Pairs) -> Projection:
-    """Go on from the linear map. A round has a bounded length, so millions of words cost little more."""
-    best, least, waited = linear, _error(linear, stopping), 0
+def _fit_network(linear: Projection, fit: SharedWords, stopping: SharedWords) -> Projection:
+    """Train the network, starting from the linear map. A round's steps are capped, to bound the time."""
+    best, least, waited = linear, _squared_error(linear, stopping), 0
     projection = copy.deepcopy(linear).requires_grad_(True)
     optimizer = torch.optim.AdamW(projection.parameters(), lr=_LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=2)
@@ -173,7 +173,7 @@ def _fit_network(linear: Projection, fit: Pairs, stopping: Pairs) -> Projection:
             optimizer.zero_grad()
             (functional.mse_loss(projection(inputs), outputs) / projection.output_scale**2).backward()
             optimizer.step()
-        error = _error(projection.eval(), stopping)
+        error = _squared_error(projection.eval(), stopping)
         schedule.step(error)
         if error < least:
             best, least, waited = copy.deepcopy(projection).requires_grad_(False), error, 0
@@ -185,8 +185,8 @@ def _fit_network(linear: Projection, fit: Pairs, stopping: Pairs) -> Projection:
 
 
 @torch.no_grad()
-def score(projection: Map, pairs: Pairs) -> dict[str, float]:
-    """Error, and where each word's true vector ranks among all the target's by cosine to the mapped one."""
+def score_projection(projection: VectorMap, pairs: SharedWords) -> dict[str, float]:
+    """Measure the error, and each true vector's rank among all the target's by cosine to the mapped one."""
     inputs, outputs = pairs.vectors()
     queries = functional.normalize(projection(inputs))
     own = (queries * functional.normalize(outputs)).sum(1, keepdim=True)

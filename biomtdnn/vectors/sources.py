@@ -13,7 +13,7 @@ _GLOVE_ADDRESS = f"https://huggingface.co/stanfordnlp/glove/resolve/main/{_GLOVE
 
 
 def locate_vectors(source: str, data: str | None) -> Path:
-    """A file, or the papers' GloVe: from `glove/` in the data folder, else downloaded."""
+    """Return the named file or, for `glove`, the papers' GloVe from the data folder or a download."""
     if source != GLOVE:
         path = Path(source).expanduser()
         if not file_on_disk(path).is_file():

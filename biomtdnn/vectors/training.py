@@ -1,4 +1,4 @@
-"""Skip-gram vectors from a corpus, from scratch or as the next link of a chain such as GloVe → BioASQ."""
+"""Trains skip-gram vectors on a corpus, from scratch or onward from others, as in GloVe → BioASQ."""
 
 import io
 import logging
@@ -35,7 +35,7 @@ def train_vectors(
     seed: int = 0,
     workers: int = 1,
 ) -> dict[str, int]:
-    """Write the trained vectors, with the untouched rest of `start`, to `out`. Returns counts of words."""
+    """Write the trained vectors, with the untouched rest of `start`, to `out`. Return counts of words."""
     require_gensim("Training word vectors")
     from gensim.models import Word2Vec
 
@@ -45,13 +45,13 @@ def train_vectors(
     if dimension is not None and not 0 < dimension <= MAX_DIMENSION:
         raise BiomtdnnError(f"The dimension must be from 1 to {MAX_DIMENSION}.")
     check_destination(out, [*corpus, start] if start else corpus)
-    words, table = _start(start, dimension)
+    words, table = _starting_vectors(start, dimension)
     row_of = {word: row for row, word in enumerate(words)}
 
     written: Counter[str] = Counter()
-    for sentence in tqdm(_sentences(corpus), "Counting words", unit=" lines", disable=None, leave=False):
+    for sentence in tqdm(_read_sentences(corpus), "Counting words", unit=" lines", disable=None, leave=False):
         written.update(sentence)
-    entries, counts = _vocabulary(written, row_of, min_count)
+    entries, counts = _choose_vocabulary(written, row_of, min_count)
     if len(counts) < 2:
         raise BiomtdnnError(
             f"Fewer than two words occur {min_count} times in the corpus. Add text or lower --min-count."
@@ -73,9 +73,9 @@ def train_vectors(
         # A vector file lacks skip-gram's output layer. One pass with the known words held still fits it, and
         # the new words, to their space; otherwise they would drift from the words that the corpus lacks.
         model.wv.vectors_lockf = (~known).astype(np.float32)
-        _train(model, corpus, entries, total, 1)
+        _run_epochs(model, corpus, entries, total, 1)
         model.wv.vectors_lockf = np.ones(1, dtype=np.float32)
-    _train(model, corpus, entries, total, epochs)
+    _run_epochs(model, corpus, entries, total, epochs)
 
     table[rows[known]] = model.wv.vectors[known]
     order = merged_order(len(words), rows.tolist())
@@ -89,7 +89,7 @@ def train_vectors(
     }
 
 
-def _start(path: Path | None, dimension: int | None) -> tuple[list[str], np.ndarray]:
+def _starting_vectors(path: Path | None, dimension: int | None) -> tuple[list[str], np.ndarray]:
     if path is None:
         return [], np.empty((0, dimension or DEFAULT_DIMENSION), dtype=np.float16)
     words, table = read_vectors(path, None)
@@ -101,10 +101,10 @@ def _start(path: Path | None, dimension: int | None) -> tuple[list[str], np.ndar
     return words, table
 
 
-def _vocabulary(
+def _choose_vocabulary(
     written: Counter[str], known: Container[str], min_count: int
 ) -> tuple[dict[str, str], dict[str, int]]:
-    """The entry that each spelling trains, and the entries' counts.
+    """Return the vocabulary entry that each spelling trains, and each entry's count.
 
     It is the entry that a model will find for that spelling: as written, or else in lower case.
     """
@@ -118,13 +118,13 @@ def _vocabulary(
     return {word: entry for word, entry in entries.items() if entry in common}, common
 
 
-def _train(model: Any, corpus: Sequence[Path], entries: dict[str, str], total: int, epochs: int) -> None:
+def _run_epochs(model: Any, corpus: Sequence[Path], entries: dict[str, str], total: int, epochs: int) -> None:
     failures: list[BiomtdnnError] = []
 
     class Passes:
         def __iter__(self) -> Iterator[list[str]]:
             try:
-                for sentence in _sentences(corpus):
+                for sentence in _read_sentences(corpus):
                     kept = [entries[word] for word in sentence if word in entries]
                     progress.update(len(kept))
                     yield kept
@@ -139,8 +139,8 @@ def _train(model: Any, corpus: Sequence[Path], entries: dict[str, str], total: i
         raise failures[0]
 
 
-def _sentences(corpus: Sequence[Path]) -> Iterator[list[str]]:
-    """The words of each line. A very long line comes in parts."""
+def _read_sentences(corpus: Sequence[Path]) -> Iterator[list[str]]:
+    """Yield the words of each line, and those of a very long line in several parts."""
     for path in corpus:
         with SourceFile(path).open() as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
             rest = ""

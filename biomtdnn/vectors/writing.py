@@ -1,4 +1,4 @@
-"""Writing word vectors in word2vec's text or binary format, and ordering two sets as one."""
+"""Writes word vectors in word2vec's text or binary format, and orders two sets of words as one."""
 
 import gzip
 import logging
@@ -22,7 +22,7 @@ _WRITABLE = re.compile(r"\S+", re.ASCII)
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse now what would otherwise fail, or do harm, after hours of work."""
+    """Refuse at once an output path that would fail, or overwrite an input, after hours of work."""
     if path.is_dir() or path.suffix.lower() == ".zip":
         raise BiomtdnnError(f"Cannot write vectors as {path}. Give a file name such as out.vec or out.bin.")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
@@ -49,7 +49,7 @@ def merged_order(first_size: int, second_rows: Sequence[int]) -> np.ndarray:
 def write_vectors(
     path: Path, words: Sequence[str], first: np.ndarray, added: np.ndarray, order: np.ndarray
 ) -> int:
-    """Write the rows of `first` and then `added`, as numbered in `order`, without joining the two tables."""
+    """Write the rows that `order` numbers, through `first` and on into `added`. Return their count."""
     writable = [row for row in order.tolist() if _WRITABLE.fullmatch(words[row])]
     if left_out := len(order) - len(writable):
         log.warning("Left out %s words with spaces, which the format forbids and no text yields.", left_out)

@@ -9,7 +9,7 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.vectors import projection as vector_projection
 from biomtdnn.vectors.files import read_vectors
-from biomtdnn.vectors.projection import Pairs, project_vectors, score, split
+from biomtdnn.vectors.projection import SharedWords, project_vectors, score_projection, split_shared_words
 
 
 @pytest.fixture(autouse=True)
@@ -74,10 +74,10 @@ def test_scores_match_a_full_distance_matrix():
     target = draw.normal(size=(300, 5)).astype(np.float16)
     rows = draw.permutation(300)[:101]
     source = (target[rows] + draw.normal(0, 0.6, (101, 5))).astype(np.float16)
-    pairs = Pairs(torch.tensor(source), torch.tensor(target), torch.tensor(np.c_[np.arange(101), rows]))
+    pairs = SharedWords(torch.tensor(source), torch.tensor(target), torch.tensor(np.c_[np.arange(101), rows]))
     distances = cdist(source.astype(float), target.astype(float), "cosine")
     ranks = (distances.argsort(1) == rows[:, None]).argmax(1) + 1
-    assert score(lambda inputs: inputs, pairs) == pytest.approx(
+    assert score_projection(lambda inputs: inputs, pairs) == pytest.approx(
         {
             "mean_squared_error": np.mean((source.astype(float) - target[rows]) ** 2),
             "cosine": 1 - distances[np.arange(101), rows].mean(),
@@ -90,7 +90,7 @@ def test_scores_match_a_full_distance_matrix():
 
 
 def test_no_word_is_in_two_parts():
-    parts = split(Pairs(torch.empty(0), torch.empty(0), torch.arange(30_000)))
+    parts = split_shared_words(SharedWords(torch.empty(0), torch.empty(0), torch.arange(30_000)))
     assert [len(part) for part in parts] == [2000, 2000, 26_000]
     assert len(torch.cat([part.rows for part in parts]).unique()) == 30_000
 

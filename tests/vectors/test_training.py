@@ -77,7 +77,7 @@ def test_no_word_of_a_long_line_is_lost_or_split(tmp_path, monkeypatch):
     monkeypatch.setattr(vector_training, "_MAX_SENTENCE", 4)
     words = (LUNG + HEART) * 20
     (tmp_path / "line.txt").write_text(" ".join(words))
-    sentences = list(vector_training._sentences([tmp_path / "line.txt"]))
+    sentences = list(vector_training._read_sentences([tmp_path / "line.txt"]))
     assert [word for sentence in sentences for word in sentence] == words
     assert max(map(len, sentences)) == 4
 
@@ -99,8 +99,10 @@ def test_mistakes_name_their_cause(corpus, tmp_path):
 
 
 def test_a_corpus_that_vanishes_stops_the_training(corpus, tmp_path, monkeypatch):
-    count = vector_training._vocabulary
-    monkeypatch.setattr(vector_training, "_vocabulary", lambda *given: corpus.unlink() or count(*given))
+    count = vector_training._choose_vocabulary
+    monkeypatch.setattr(
+        vector_training, "_choose_vocabulary", lambda *given: corpus.unlink() or count(*given)
+    )
     with pytest.raises(BiomtdnnError, match="Cannot read"):
         train_vectors([corpus], tmp_path / "v.vec", dimension=4)
 

@@ -1,4 +1,4 @@
-"""CSV and TSV as people and spreadsheets save them."""
+"""Reads CSV and TSV files in the many ways that people and spreadsheets save them."""
 
 import collections
 import csv
@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from biomtdnn.data.tables.rows import (
     HEADER_WITHIN_LINES,
     MAX_ROW_CHARACTERS,
-    LaterHeaders,
+    RepeatedHeaders,
     Row,
-    Wanted,
-    no_header,
-    plain_name,
-    too_long,
+    WantedColumns,
+    no_header_error,
+    normalise_name,
+    too_long_error,
 )
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def read_delimited(
-    lines: _Lines, file: SourceFile, wanted: Wanted, header: Sequence[str] | None, quoting: bool
+    lines: _Lines, file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None, quoting: bool
 ) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     name = str(file)
@@ -42,7 +42,7 @@ def read_delimited(
     if header is None:
         separator, header, lines = _find_header(lines, name, separators, wanted)
     else:
-        fitting = (s for s in separators if len(_cells(first[1], s, quoting)) == len(header))
+        fitting = (s for s in separators if len(_split_line(first[1], s, quoting)) == len(header))
         separator = next(fitting, max(separators, key=first[1].count))
     positions = wanted.locate(header, name)
     if missing := wanted.missing(positions):
@@ -51,12 +51,12 @@ def read_delimited(
 
     records: _Records
     if not quoting:
-        records = ((number, _cells(line, separator, quoting=False)) for number, line in lines)
+        records = ((number, _split_line(line, separator, quoting=False)) for number, line in lines)
     elif separator == "\t":
         records = _tab_records(lines, name, width)
     else:
         records = _csv_records(lines, name, separator)
-    headers = LaterHeaders(wanted, header, positions)
+    headers = RepeatedHeaders(wanted, header, positions)
     # Corpora, which are read without quoting, have such texts as published.
     texts = [positions[role] for role in ("first", "second") if quoting and role in positions]
     for number, cells in records:
@@ -78,16 +78,18 @@ def read_delimited(
         yield Row(where, {role: cells[position] for role, position in positions.items()})
 
 
-def _cells(line: str, separator: str, quoting: bool = True) -> list[str]:
+def _split_line(line: str, separator: str, quoting: bool = True) -> list[str]:
     if quoting:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return line.removesuffix("\n").split(separator)
 
 
-def _find_header(lines: _Lines, name: str, separators: str, wanted: Wanted) -> tuple[str, list[str], _Lines]:
-    """The first row that names the wanted columns settles the separator, and anything above is a title.
+def _find_header(
+    lines: _Lines, name: str, separators: str, wanted: WantedColumns
+) -> tuple[str, list[str], _Lines]:
+    """Return the separator, the header's cells and the lines below the header.
 
-    Gives the separator, the header and the lines below it.
+    The first row that names the wanted columns settles the separator, and anything above it is a title.
     """
     nearest: dict[str, int] = {}
     titles = 0
@@ -101,17 +103,17 @@ def _find_header(lines: _Lines, name: str, separators: str, wanted: Wanted) -> t
                     log.info("%s: the header is on line %d; the lines above it are not rows.", name, number)
                 return separator, cells, itertools.chain(top[index + used :], lines)
             nearest = max(nearest, positions, key=len)
-        titles += bool(plain_name(line).isalnum())
-    raise no_header(name, wanted.missing(nearest))
+        titles += bool(normalise_name(line).isalnum())
+    raise no_header_error(name, wanted.missing(nearest))
 
 
 def _first_row(lines: Sequence[tuple[int, str]], separator: str) -> tuple[list[str], int]:
-    """Its cells, and how many lines it takes: a column's title may be wrapped."""
+    """Return the first row's cells and its number of lines, since a column's title may be wrapped."""
     reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         return next(reader), reader.line_num
     except csv.Error:  # a title with a stray quotation mark
-        return _cells(lines[0][1], separator), 1
+        return _split_line(lines[0][1], separator), 1
 
 
 def _csv_records(lines: _Lines, name: str, separator: str) -> _Records:
@@ -122,7 +124,7 @@ def _csv_records(lines: _Lines, name: str, separator: str) -> _Records:
         for number, line in lines:
             start, size = start or number, size + len(line)
             if size > MAX_ROW_CHARACTERS + 1:
-                raise too_long(f"{name}, line {start} (is a quotation mark left open?)")
+                raise too_long_error(f"{name}, line {start} (is a quotation mark left open?)")
             yield line
 
     try:
@@ -137,7 +139,7 @@ def _csv_records(lines: _Lines, name: str, separator: str) -> _Records:
 
 
 def _tab_records(lines: _Lines, name: str, width: int) -> _Records:
-    """TSV comes quoted (spreadsheets, pandas) and unquoted (corpora, where a cell may open with a quote).
+    """Split TSV that is quoted (spreadsheets, pandas) or not (corpora, where a cell may open with a quote).
 
     Quotes count as quoting only where they are well formed, give a row of the right width
     and join no two lines that are each a whole row.
@@ -163,7 +165,7 @@ def _tab_records(lines: _Lines, name: str, width: int) -> _Records:
             if not ahead:
                 return
         number, line = ahead[0]
-        cells, used = _cells(line, "\t", quoting=False), 1
+        cells, used = _split_line(line, "\t", quoting=False), 1
         if '"' in line:
             reader = csv.reader(feed(), delimiter="\t", strict=True)
             try:

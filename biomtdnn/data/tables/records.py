@@ -1,4 +1,4 @@
-"""Formats in which every row names its own fields: JSON Lines, JSON and XML."""
+"""Reads the formats in which every row names its own fields: JSON Lines, JSON and XML."""
 
 import json
 import re
@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
-from biomtdnn.data.tables.rows import Row, Wanted
+from biomtdnn.data.tables.rows import Row, WantedColumns
 from biomtdnn.errors import BiomtdnnError
 
 # Numbers stay as they were written, so that long ids are not rounded. pandas writes an empty cell as NaN.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _BETWEEN_OBJECTS = re.compile(r"[\s,]*")
 
+Record = tuple[str, Any]  # a row's place, for messages, and its fields by name
 
-def pick_fields(records: Iterable[tuple[str, Any]], wanted: Wanted) -> Iterator[Row]:
-    """Rows from (place, mapping) pairs."""
+
+def pick_fields(records: Iterable[Record], wanted: WantedColumns) -> Iterator[Row]:
+    """Yield a row of each record's wanted fields, refusing a record that lacks a required one."""
     fields: list[str] | None = None
     for where, record in records:
         if not isinstance(record, dict):
@@ -28,43 +30,36 @@ def pick_fields(records: Iterable[tuple[str, Any]], wanted: Wanted) -> Iterator[
         yield Row(where, {role: record[fields[position]] for role, position in positions.items()})
 
 
-def read_json_lines(lines: Iterable[tuple[int, str]], name: str, wanted: Wanted) -> Iterator[Row]:
-    def parse() -> Iterator[tuple[str, Any]]:
-        for number, line in lines:
-            if line.strip():
-                try:
-                    # Files joined with `cat` keep their byte-order marks.
-                    record = _DECODER.decode(line.removeprefix("\ufeff"))
-                except (json.JSONDecodeError, RecursionError) as error:
-                    raise _bad_json(name, number, error) from None
-                yield f"{name}, line {number}", record
-
-    return pick_fields(parse(), wanted)
-
-
-def read_json(document: str, name: str, first_line: int, wanted: Wanted) -> Iterator[Row]:
-    """An array of objects, or objects one after another. They are decoded one by one to know their lines."""
-
-    def parse() -> Iterator[tuple[str, Any]]:
-        body = document.strip()
-        array = body.startswith("[")
-        line, counted, position = first_line, 0, int(array)
-        while True:
-            position = _BETWEEN_OBJECTS.match(body, position).end()  # type: ignore[union-attr]
-            if position == len(body) - array and body.endswith("]") == array:
-                return
-            line, counted = line + body.count("\n", counted, position), position
+def read_json_lines(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Record]:
+    for number, line in lines:
+        if line.strip():
             try:
-                record, position = _DECODER.raw_decode(body, position)
+                # Files joined with `cat` keep their byte-order marks.
+                record = _DECODER.decode(line.removeprefix("\ufeff"))
             except (json.JSONDecodeError, RecursionError) as error:
-                at = first_line + error.lineno - 1 if isinstance(error, json.JSONDecodeError) else line
-                raise _bad_json(name, at, error) from None
-            yield f"{name}, line {line}", record
-
-    return pick_fields(parse(), wanted)
+                raise _json_error(name, number, error) from None
+            yield f"{name}, line {number}", record
 
 
-def _bad_json(name: str, line: int, error: Exception) -> BiomtdnnError:
+def read_json(document: str, name: str, first_line: int) -> Iterator[Record]:
+    """Decode an array of objects, or objects one after another, singly so that each one's line is known."""
+    body = document.strip()
+    array = body.startswith("[")
+    line, counted, position = first_line, 0, int(array)
+    while True:
+        position = _BETWEEN_OBJECTS.match(body, position).end()  # type: ignore[union-attr]
+        if position == len(body) - array and body.endswith("]") == array:
+            return
+        line, counted = line + body.count("\n", counted, position), position
+        try:
+            record, position = _DECODER.raw_decode(body, position)
+        except (json.JSONDecodeError, RecursionError) as error:
+            at = first_line + error.lineno - 1 if isinstance(error, json.JSONDecodeError) else line
+            raise _json_error(name, at, error) from None
+        yield f"{name}, line {line}", record
+
+
+def _json_error(name: str, line: int, error: Exception) -> BiomtdnnError:
     if isinstance(error, json.JSONDecodeError):
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
     else:
@@ -72,8 +67,8 @@ def _bad_json(name: str, line: int, error: Exception) -> BiomtdnnError:
     return BiomtdnnError(f"{name}, line {line}: not valid JSON ({cause}).")
 
 
-class _XmlRows(ContentHandler):
-    """Each child of the root is a row; its attributes and its own children are the fields."""
+class _XmlRowCollector(ContentHandler):
+    """Collects each child of the root as a row, whose fields are its attributes and its own children."""
 
     def __init__(self) -> None:
         self.rows: list[tuple[int, dict[str, list[str]]]] = []
@@ -97,10 +92,10 @@ class _XmlRows(ContentHandler):
             self.rows[-1][1][self._open[2]].append(content)
 
 
-def read_xml(document: str, name: str, first_line: int, wanted: Wanted) -> Iterator[Row]:
+def read_xml(document: str, name: str, first_line: int) -> Iterator[Record]:
     from defusedxml import DefusedXmlException, sax
 
-    handler = _XmlRows()
+    handler = _XmlRowCollector()
     try:
         parser = sax.make_parser()
         parser.setContentHandler(handler)
@@ -112,8 +107,5 @@ def read_xml(document: str, name: str, first_line: int, wanted: Wanted) -> Itera
         raise BiomtdnnError(f"{name}, line {line}: not valid XML ({error.getMessage()}).") from None
     except DefusedXmlException:
         raise BiomtdnnError(f"{name} declares XML entities or an outside DTD. Remove its DOCTYPE.") from None
-    rows = (
-        (f"{name}, line {first_line - 1 + line}", {key: "".join(parts) for key, parts in fields.items()})
-        for line, fields in handler.rows
-    )
-    return pick_fields(rows, wanted)
+    for line, fields in handler.rows:
+        yield f"{name}, line {first_line - 1 + line}", {key: "".join(parts) for key, parts in fields.items()}

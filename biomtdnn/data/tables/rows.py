@@ -1,4 +1,4 @@
-"""A row of any file format, and how its columns are found by name."""
+"""Defines a row of any file format, and finds its columns by name."""
 
 import datetime
 import functools
@@ -29,18 +29,18 @@ log = logging.getLogger(__name__)
 
 
 @functools.lru_cache(maxsize=1024)
-def plain_name(name: str) -> str:
-    """Without case, spaces or punctuation: "Pair ID", "pair_id" and "pairID" are one column."""
+def normalise_name(name: str) -> str:
+    """Drop case, spaces and punctuation, so that "Pair ID", "pair_id" and "pairID" are one column."""
     return re.sub(r"[\W_]", "", name.casefold()) or name.strip()
 
 
-def plain_label(text: str) -> str:
-    """One spelling for "Not entailment" and "not_entailment", and for a spreadsheet's "1.0" and "1"."""
+def normalise_label(text: str) -> str:
+    """Give one spelling to "Not entailment" and "not_entailment", and to a spreadsheet's "1.0" and "1"."""
     return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text.casefold()))
 
 
-def typed_text(value: Any) -> str:
-    """A workbook's or Parquet file's value as it would stand in a text file."""
+def value_as_text(value: Any) -> str:
+    """Return a value from a workbook or Parquet file as it would be written in a text file."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
@@ -49,30 +49,30 @@ def typed_text(value: Any) -> str:
 
 
 def column_names(role: str, given: str | None, single: bool = False) -> tuple[str, ...]:
-    """The names under which to look for a text or a label."""
+    """Return the column names to try for a text or label: the one `given`, or else the usual ones."""
     if given:
         return (given,)
     return ("text", "sentence") if single and role == "first" else _USUAL_NAMES[role]
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """For each role (first, second, label…), the names its column may have, best first."""
+class WantedColumns:
+    """Lists, for each role (first, second, label…), the names that its column may have, best first."""
 
     names: Mapping[str, Sequence[str]]
     optional: frozenset[str] = frozenset()
 
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
-        """The position of each role that `header` has."""
-        plain = [plain_name(name) for name in header]
+        """Return the position in `header` of each role that has a column there."""
+        plain = [normalise_name(name) for name in header]
         positions = {}
         for role, names in self.names.items():
-            name = next((name for name in names if plain_name(name) in plain), None)
+            name = next((name for name in names if normalise_name(name) in plain), None)
             if name is None:
                 continue
-            if plain.count(plain_name(name)) > 1:
+            if plain.count(normalise_name(name)) > 1:
                 raise BiomtdnnError(f"{where}: two columns are called '{name}'. Rename one.")
-            positions[role] = plain.index(plain_name(name))
+            positions[role] = plain.index(normalise_name(name))
         if "first" in positions and positions["first"] == positions.get("second"):
             raise BiomtdnnError(
                 f"{where}: the column '{header[positions['first']]}' would be both texts of the pair. "
@@ -81,7 +81,7 @@ class Wanted:
         return positions
 
     def missing(self, positions: Mapping[str, int]) -> str:
-        """The required columns that were not found, in words; empty if none."""
+        """Name the required columns that `positions` lacks, for a message. Return "" if there are none."""
         return ", ".join(
             " or ".join(f"'{name}'" for name in names)
             for role, names in self.names.items()
@@ -89,23 +89,25 @@ class Wanted:
         )
 
 
-class LaterHeaders:
-    """Tables that were joined keep their headers, which need not be spelt or ordered alike."""
+class RepeatedHeaders:
+    """Recognises the further headers of tables that were joined, which may be spelt or ordered otherwise."""
 
-    def __init__(self, wanted: Wanted, header: Sequence[str], positions: Mapping[str, int]) -> None:
+    def __init__(self, wanted: WantedColumns, header: Sequence[str], positions: Mapping[str, int]) -> None:
         self._wanted, self._positions = wanted, positions
-        self._header = [plain_name(title) for title in header]
+        self._header = [normalise_name(title) for title in header]
         self._required = [
-            set(map(plain_name, names)) for role, names in wanted.names.items() if role not in wanted.optional
+            set(map(normalise_name, names))
+            for role, names in wanted.names.items()
+            if role not in wanted.optional
         ]
         titles = [*header, *(name for names in wanted.names.values() for name in names)]
         self._titles = {title.strip().casefold() for title in titles} - {""}
 
     def skip(self, cells: Sequence[str], where: str) -> bool:
-        """Whether the row repeats the header. One that moves the columns is refused."""
+        """Say whether the row repeats the header. Refuse a header that moves the columns."""
         if len(self._header) < 2 or self._titles.isdisjoint(cell.strip().casefold() for cell in cells):
             return False
-        plain = [plain_name(cell) for cell in cells]
+        plain = [normalise_name(cell) for cell in cells]
         if plain[: len(self._header)] != self._header:
             # One column's name, such as "text", could as well be a value.
             if len(self._required) < 2 or any(names.isdisjoint(plain) for names in self._required):
@@ -129,7 +131,7 @@ class Row:
     if_empty: str = "Fill it in or remove the row."
 
     def text(self, role: str, allow_empty: bool = False) -> str:
-        """A cell as text, without the space around it."""
+        """Return the cell of `role` as text, without the space around it."""
         value, words = self.cells.get(role), _ROLE_WORDS.get(role, role)
         if isinstance(value, list | dict):
             raise BiomtdnnError(
@@ -142,11 +144,11 @@ class Row:
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
             raise BiomtdnnError(f"{self.where}: the {words} holds half of a Unicode character.")
         if len(text) > MAX_ROW_CHARACTERS:
-            raise too_long(self.where)
+            raise too_long_error(self.where)
         return text
 
 
-def no_header(name: str, missing: str, lines: str = "lines") -> BiomtdnnError:
+def no_header_error(name: str, missing: str, lines: str = "lines") -> BiomtdnnError:
     # The columns found are not listed: without a header, they would be a patient's text.
     return BiomtdnnError(
         f"{name}: no column called {missing} in the first {HEADER_WITHIN_LINES} {lines}. "
@@ -154,8 +156,8 @@ def no_header(name: str, missing: str, lines: str = "lines") -> BiomtdnnError:
     )
 
 
-def require_room(row: Row, rows: int, characters: int) -> None:
-    """For a split, which is held in memory."""
+def require_split_fits(row: Row, rows: int, characters: int) -> None:
+    """Refuse a split that has, with `row`, grown to too many rows or characters to hold in memory."""
     if rows > MAX_SPLIT_ROWS or characters > MAX_SPLIT_CHARACTERS:
         raise BiomtdnnError(
             f"{row.where}: a split is limited to {MAX_SPLIT_ROWS:,} rows "
@@ -163,5 +165,10 @@ def require_room(row: Row, rows: int, characters: int) -> None:
         )
 
 
-def too_long(where: str) -> BiomtdnnError:
+def too_long_error(where: str) -> BiomtdnnError:
     return BiomtdnnError(f"{where}: the row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters.")
+
+
+# Temporary aliases
+Wanted = WantedColumns
+plain_label, require_room = normalise_label, require_split_fits

@@ -1,4 +1,4 @@
-"""The one reader behind training and prediction: JSON Lines, JSON, CSV, TSV, XML, xlsx and Parquet."""
+"""Reads the rows of JSON Lines, JSON, CSV, TSV, XML, xlsx and Parquet files, to train on or predict."""
 
 import io
 import itertools
@@ -8,7 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, TextIO
 
 from biomtdnn.data.tables import delimited, records
-from biomtdnn.data.tables.rows import MAX_DOCUMENT_CHARACTERS, MAX_ROW_CHARACTERS, Row, Wanted, too_long
+from biomtdnn.data.tables.rows import (
+    MAX_DOCUMENT_CHARACTERS,
+    MAX_ROW_CHARACTERS,
+    Row,
+    WantedColumns,
+    too_long_error,
+)
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import ZIP_START, SourceFile
 
@@ -16,14 +22,14 @@ MAX_HELD_BYTES = 256_000_000  # a workbook or Parquet file from a pipe, a gzip o
 
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".arrow", ".feather", ".pdf", ".docx", ".rtf", ".zip")
 _SAVE_AS_UTF8 = 'Save it as UTF-8 ("CSV UTF-8" in Excel), or as .xlsx.'
-_JSON = (".json", ".jsonl", ".ndjson")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _BRACKETED_TEXT = re.compile(r"\s*\[ ?[*\w]")  # "[**Name**] was…" opens no JSON array
 
 
 def read_table(
-    file: SourceFile, wanted: Wanted, header: Sequence[str] | None = None, quoting: bool = True
+    file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None = None, quoting: bool = True
 ) -> Iterator[Row]:
-    """The wanted cells of each row, in order. `header` names the columns of a table that has no header."""
+    """Yield the wanted cells of each row. `header` names the columns of a table that has no header."""
     if file.suffix in _OTHER_FORMATS:
         raise BiomtdnnError(
             f"{file}: {file.suffix} files are not read. Save it as .xlsx, CSV UTF-8 or JSON Lines."
@@ -55,22 +61,20 @@ def read_table(
 
 
 def _seekable(stream: Any, file: SourceFile) -> BinaryIO:
-    """These formats keep their index at the end. A copy is held in memory, never in a temporary file."""
+    """Return a stream that can seek, for a format whose index is at its end. A copy stays in memory."""
     if isinstance(stream, io.BufferedReader) and stream.seekable():
         return stream
-    held = io.BytesIO()
-    while block := stream.read(1 << 20):
-        held.write(block)
-        if held.tell() > MAX_HELD_BYTES:
-            raise BiomtdnnError(
-                f"{file} is past the limit of {MAX_HELD_BYTES:,} bytes for a workbook or Parquet file "
-                "that is piped or compressed. Give the path of the plain file."
-            )
-    return held
+    content = stream.read(MAX_HELD_BYTES + 1)
+    if len(content) > MAX_HELD_BYTES:
+        raise BiomtdnnError(
+            f"{file} is past the limit of {MAX_HELD_BYTES:,} bytes for a workbook or Parquet file "
+            "that is piped or compressed. Give the path of the plain file."
+        )
+    return io.BytesIO(content)
 
 
 def _read_text(
-    text: TextIO, file: SourceFile, wanted: Wanted, header: Sequence[str] | None, quoting: bool
+    text: TextIO, file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None, quoting: bool
 ) -> Iterator[Row]:
     name = str(file)
     pieces = enumerate(iter(lambda: text.readline(MAX_ROW_CHARACTERS + 1), ""), 1)
@@ -78,37 +82,37 @@ def _read_text(
     if not line:
         raise BiomtdnnError(f"{name} is empty.")
     _check_encoding(line, name, number)
-    lines = _checked(itertools.chain([(number, line)], pieces), name)
-    is_table = file.suffix in (".csv", ".tsv") or (file.suffix not in _JSON and _BRACKETED_TEXT.match(line))
+    lines = _checked_lines(itertools.chain([(number, line)], pieces), name)
+    is_table = file.suffix in (".csv", ".tsv") or (
+        file.suffix not in _JSON_SUFFIXES and _BRACKETED_TEXT.match(line)
+    )
     opening = "" if is_table else line.lstrip()[0]
     if opening == "<":
-        return records.read_xml(_whole(line, text, name, number), name, number, wanted)
-    if opening == "[" or line.strip() == "{":
-        return records.read_json(_whole(line, text, name, number), name, number, wanted)
-    if opening == "{" or file.suffix in _JSON:
-        return records.read_json_lines(lines, name, wanted)
-    return delimited.read_delimited(lines, file, wanted, header, quoting)
+        found = records.read_xml(_read_document(line, text, name, number), name, number)
+    elif opening == "[" or line.strip() == "{":
+        found = records.read_json(_read_document(line, text, name, number), name, number)
+    elif opening == "{" or file.suffix in _JSON_SUFFIXES:
+        found = records.read_json_lines(lines, name)
+    else:
+        return delimited.read_delimited(lines, file, wanted, header, quoting)
+    return records.pick_fields(found, wanted)
 
 
-def _checked(pieces: Iterator[tuple[int, str]], name: str) -> Iterator[tuple[int, str]]:
+def _checked_lines(pieces: Iterator[tuple[int, str]], name: str) -> Iterator[tuple[int, str]]:
     for number, line in pieces:
         if len(line) > MAX_ROW_CHARACTERS and not line.endswith("\n"):
-            raise too_long(f"{name}, line {number}")
+            raise too_long_error(f"{name}, line {number}")
         _check_encoding(line, name, number)
         yield number, line
 
 
-def _whole(start: str, text: TextIO, name: str, number: int) -> str:
-    blocks, size = [start], len(start)
-    while block := text.read(1 << 20):
-        blocks.append(block)
-        size += len(block)
-        if size > MAX_DOCUMENT_CHARACTERS:
-            raise BiomtdnnError(
-                f"{name} is past the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for JSON and XML. "
-                "Save it as JSON Lines, which is read row by row."
-            )
-    document = "".join(blocks)
+def _read_document(start: str, text: TextIO, name: str, number: int) -> str:
+    document = start + text.read(MAX_DOCUMENT_CHARACTERS)
+    if len(document) > MAX_DOCUMENT_CHARACTERS:
+        raise BiomtdnnError(
+            f"{name} is past the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for JSON and XML. "
+            "Save it as JSON Lines, which is read row by row."
+        )
     _check_encoding(document, name, number)
     return document
 

@@ -1,4 +1,4 @@
-"""Excel workbooks. The table is on the one sheet that has the wanted columns."""
+"""Reads Excel workbooks. The table is on the one sheet that has the wanted columns."""
 
 import functools
 import itertools
@@ -14,7 +14,14 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 
-from biomtdnn.data.tables.rows import HEADER_WITHIN_LINES, LaterHeaders, Row, Wanted, no_header, typed_text
+from biomtdnn.data.tables.rows import (
+    HEADER_WITHIN_LINES,
+    RepeatedHeaders,
+    Row,
+    WantedColumns,
+    no_header_error,
+    value_as_text,
+)
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 
@@ -41,10 +48,10 @@ class _Table:
 
 
 def read_workbook(
-    stream: BinaryIO, file: SourceFile, wanted: Wanted, header: Sequence[str] | None
+    stream: BinaryIO, file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None
 ) -> Iterator[Row]:
     try:
-        yield from _read(stream, file, wanted, header)
+        yield from _read_rows(stream, file, wanted, header)
     except BiomtdnnError:
         raise
     except Exception:  # openpyxl's errors share no base class, and they can quote a cell
@@ -54,7 +61,9 @@ def read_workbook(
         ) from None
 
 
-def _read(stream: BinaryIO, file: SourceFile, wanted: Wanted, header: Sequence[str] | None) -> Iterator[Row]:
+def _read_rows(
+    stream: BinaryIO, file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None
+) -> Iterator[Row]:
     if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > MAX_UNPACKED_BYTES:
         raise BiomtdnnError(
             f"{file} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
@@ -69,19 +78,22 @@ def _read(stream: BinaryIO, file: SourceFile, wanted: Wanted, header: Sequence[s
     name = f"{file}, sheet '{table.sheet.title}'" if len(sheets) > 1 and not file.sheet else str(file)
     if table.header_row > 1 or len(sheets) > 1:
         log.info("%s: the rows start below row %d.", name, table.header_row)
-    formulas, headers = _Formulas(stream, file, table), LaterHeaders(wanted, table.header, table.positions)
+    formulas, headers = (
+        _FormulaCells(stream, file, table),
+        RepeatedHeaders(wanted, table.header, table.positions),
+    )
     for number, cells in itertools.islice(
-        _rows(table.sheet, file, len(table.header)), table.header_row, None
+        _sheet_rows(table.sheet, file, len(table.header)), table.header_row, None
     ):
         where = f"{name}, row {number}"
         for role, position in table.positions.items():
             _require_value(cells[position], role, where, formulas)
-        shown = [_shown(cell) for cell in cells]
+        shown = [_cell_text(cell) for cell in cells]
         if any(map(str.strip, shown)) and not headers.skip(shown, where):
             yield Row(where, {role: shown[position] for role, position in table.positions.items()}, _IF_EMPTY)
 
 
-def _rows(sheet: Any, file: SourceFile, width: int | None = None) -> _Rows:
+def _sheet_rows(sheet: Any, file: SourceFile, width: int | None = None) -> _Rows:
     sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
     for number, cells in enumerate(sheet.iter_rows(max_col=width), 1):
         if number > MAX_SHEET_ROWS:
@@ -89,7 +101,9 @@ def _rows(sheet: Any, file: SourceFile, width: int | None = None) -> _Rows:
         yield number, cells
 
 
-def _find_table(sheets: list[Any], file: SourceFile, wanted: Wanted, header: Sequence[str] | None) -> _Table:
+def _find_table(
+    sheets: list[Any], file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None
+) -> _Table:
     if file.sheet:
         titles = ", ".join(sheet.title for sheet in sheets)
         sheets = [sheet for sheet in sheets if sheet.title.casefold() == file.sheet.casefold()]
@@ -98,8 +112,8 @@ def _find_table(sheets: list[Any], file: SourceFile, wanted: Wanted, header: Seq
     tables: list[_Table] = []
     nearest: dict[str, int] = {}
     for sheet in sheets:
-        for number, cells in itertools.islice(_rows(sheet, file), HEADER_WITHIN_LINES):
-            shown = [_shown(cell) for cell in cells]
+        for number, cells in itertools.islice(_sheet_rows(sheet, file), HEADER_WITHIN_LINES):
+            shown = [_cell_text(cell) for cell in cells]
             if not any(map(str.strip, shown)):
                 continue
             positions = wanted.locate(header or shown, f"{file}, row {number}")
@@ -109,7 +123,7 @@ def _find_table(sheets: list[Any], file: SourceFile, wanted: Wanted, header: Seq
                 break
     tables = [table for table in tables if table.sheet.sheet_state == "visible"] or tables
     if not tables:
-        raise no_header(str(file), wanted.missing(nearest), "rows of a sheet")
+        raise no_header_error(str(file), wanted.missing(nearest), "rows of a sheet")
     if len(tables) > 1:
         raise BiomtdnnError(
             f"{file} has such a table on several sheets: {', '.join(t.sheet.title for t in tables)}. "
@@ -118,8 +132,8 @@ def _find_table(sheets: list[Any], file: SourceFile, wanted: Wanted, header: Seq
     return tables[0]
 
 
-class _Formulas:
-    """openpyxl gives a sheet's values or its formulas, never both. This second pass starts only if asked."""
+class _FormulaCells:
+    """Tells which cells are formulas, in a lazy second pass: openpyxl gives values or formulas, not both."""
 
     def __init__(self, stream: BinaryIO, file: SourceFile, table: _Table) -> None:
         self._stream, self._file, self._table = stream, file, table
@@ -129,7 +143,7 @@ class _Formulas:
     @functools.cached_property
     def _ahead(self) -> _Rows:
         book = openpyxl.load_workbook(self._stream, read_only=True, keep_links=False)
-        return _rows(book[self._table.sheet.title], self._file, len(self._table.header))
+        return _sheet_rows(book[self._table.sheet.title], self._file, len(self._table.header))
 
     def __contains__(self, cell: Any) -> bool:
         while self._number < cell.row:
@@ -137,7 +151,8 @@ class _Formulas:
         return self._cells[cell.column - 1].data_type == "f"
 
 
-def _require_value(cell: Any, role: str, where: str, formulas: _Formulas) -> None:
+def _require_value(cell: Any, role: str, where: str, formulas: _FormulaCells) -> None:
+    """Refuse a cell that shows an error, an uncalculated formula or a number that Excel has rounded."""
     if cell.data_type == "e":
         raise BiomtdnnError(
             f"{where}: cell {cell.coordinate} shows a formula's error. Correct it. "
@@ -158,8 +173,8 @@ def _require_value(cell: Any, role: str, where: str, formulas: _Formulas) -> Non
         )
 
 
-def _shown(cell: Any) -> str:
-    """A cell's value. Of its formats, only those count that change what it says: 007 and 50%."""
+def _cell_text(cell: Any) -> str:
+    """Return a cell as text, applying only the formats that change its meaning, as in 007 and 50%."""
     value = cell.value
     if isinstance(value, str):
         return unescape(value)  # a carriage return is stored as _x000D_
@@ -168,4 +183,4 @@ def _shown(cell: Any) -> str:
             return str(int(value)).zfill(len(cell.number_format))
         if cell.number_format.endswith("0%"):
             return f"{100 * value:.12g}%"
-    return typed_text(value)
+    return value_as_text(value)

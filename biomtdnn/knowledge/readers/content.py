@@ -1,7 +1,7 @@
-"""What every reader returns."""
+"""Defines what the reader of each terminology format returns."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from biomtdnn.knowledge.concepts import Concept
 
@@ -17,7 +17,7 @@ class SourceInfo(TypedDict):
 
 
 class OutsideEdge(NamedTuple):
-    """An edge whose end only another source can supply."""
+    """An edge to a concept that only another source can supply, with the file and line that state it."""
 
     edge: Edge
     where: str
@@ -25,7 +25,7 @@ class OutsideEdge(NamedTuple):
 
 @dataclass
 class Content:
-    """One source in memory. Both ends of each of `edges` are in `concepts`."""
+    """A source's concepts and edges, held in memory. Both ends of each of `edges` are in `concepts`."""
 
     sources: list[SourceInfo]
     concepts: dict[str, Concept]
@@ -33,3 +33,8 @@ class Content:
     prefix: str = ""  # how others cite its ids, where they carry no prefix: "MESH:" for D011014
     aliases: dict[str, str] = field(default_factory=dict)  # retired or merged id -> current id
     outside_edges: list[OutsideEdge] = field(default_factory=list)
+
+
+def as_texts(value: Any) -> tuple[str, ...]:
+    """Return a user's one string, several values or None as a tuple of strings."""
+    return (value,) if isinstance(value, str) else tuple(map(str, value or ()))

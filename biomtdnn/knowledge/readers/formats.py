@@ -1,4 +1,4 @@
-"""Recognise each source's format and hand it to its reader."""
+"""Recognises each source's format and hands it to its reader."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,12 +17,12 @@ from biomtdnn.knowledge.readers.obo import read_obo
 if TYPE_CHECKING:
     import networkx as nx
 
-_MAY_BE_ONE_FILE = re.compile(r".*\.(obo|xml)(\.gz)?|desc\d{4}\.gz", re.IGNORECASE)
+_OBO_OR_MESH_NAME = re.compile(r".*\.(obo|xml)(\.gz)?|desc\d{4}\.gz", re.IGNORECASE)
 _OBO_START = re.compile(rb"^(\xef\xbb\xbf)?(format-version:|\[Term\])", re.MULTILINE)
 
 
 def read_sources(sources: Sequence["Path | nx.Graph"], keep: umls.UmlsFilter) -> list[Content]:
-    """In the order given. All are recognised before any is read, so that a wrong one is refused at once."""
+    """Read the sources in order. All are recognised before any is read, so a wrong one fails at once."""
     rf2_files: list[SourceFile] = []
     umls_files: list[SourceFile] = []
     # RF2 packages and UMLS parts only make sense together, so each kind is one job with a growing list.
@@ -41,7 +41,7 @@ def read_sources(sources: Sequence["Path | nx.Graph"], keep: umls.UmlsFilter) ->
             elif umls.TABLE_NAME.fullmatch(file.name):
                 umls_files.append(file)
                 jobs.append(read_umls)
-            elif (len(files) == 1 or _MAY_BE_ONE_FILE.fullmatch(file.name)) and (read := _reader(file)):
+            elif (len(files) == 1 or _OBO_OR_MESH_NAME.fullmatch(file.name)) and (read := _reader_for(file)):
                 jobs.append(partial(read, file))
         if len(jobs) == before:
             raise BiomtdnnError(
@@ -53,7 +53,7 @@ def read_sources(sources: Sequence["Path | nx.Graph"], keep: umls.UmlsFilter) ->
     return [job() for job in dict.fromkeys(jobs)]
 
 
-def _reader(file: SourceFile) -> Callable[[SourceFile], Content] | None:
+def _reader_for(file: SourceFile) -> Callable[[SourceFile], Content] | None:
     head = file.head()
     if b"DescriptorRecordSet" in head:
         return read_mesh

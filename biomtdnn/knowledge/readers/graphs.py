@@ -1,10 +1,10 @@
-"""A networkx graph as a terminology."""
+"""Reads a networkx graph as a terminology."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
-from biomtdnn.knowledge.readers.content import IS_A, Content, SourceInfo
+from biomtdnn.knowledge.readers.content import IS_A, Content, SourceInfo, as_texts
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -13,7 +13,7 @@ OPTIONAL_FIELDS = ("synonyms", "related_terms", "definitions", "categories", "xr
 
 
 def read_graph(graph: "nx.Graph") -> Content:
-    """Nodes need a `name`. An edge without a `type` is is-a (child to parent) if directed, else `related`."""
+    """Read named nodes. An edge without a `type` is is-a (child to parent) if directed, else `related`."""
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
@@ -27,7 +27,7 @@ def read_graph(graph: "nx.Graph") -> Content:
             raise BiomtdnnError(f"The graph's node {id} has no 'name'. Set one on every node.")
         if id in concepts:
             raise BiomtdnnError(f"Two of the graph's nodes are both written '{id}'. Relabel one.")
-        concepts[id] = Concept(id, name, *(_texts(values.get(field)) for field in OPTIONAL_FIELDS))
+        concepts[id] = Concept(id, name, *(as_texts(values.get(field)) for field in OPTIONAL_FIELDS))
 
     usual = IS_A if graph.is_directed() else "related"
     edges = [(str(a), str(kind), str(b)) for a, b, kind in graph.edges(data="type", default=usual)]
@@ -39,7 +39,3 @@ def read_graph(graph: "nx.Graph") -> Content:
         name=graph.name or "graph", release=str(graph.graph.get("release", "unknown")), credit=""
     )
     return Content([info], concepts, edges)
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(map(str, value or ()))

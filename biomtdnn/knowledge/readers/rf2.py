@@ -1,4 +1,4 @@
-"""SNOMED CT in Release Format 2: Snapshot or Full, an edition or a release with its extensions."""
+"""Reads SNOMED CT in Release Format 2: Snapshot or Full, an edition or a release with its extensions."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ from biomtdnn.files.archives import GB, SourceFile
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import IS_A, Content, Edge, SourceInfo
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 4 * GB
 CREDIT = "SNOMED CT, copyright SNOMED International, used under your licence"
@@ -32,21 +32,24 @@ Row = tuple  # effective time, position of the file, line, then the columns aske
 
 
 def read_rf2(files: Sequence[SourceFile]) -> Content:
-    """`files` come from all packages at once, because an extension can replace another package's rows."""
+    """Read the files of all packages together, because an extension can replace another package's rows."""
     tables, sources = _choose_tables(files)
-    known = _latest(tables["concept"], ())
+    known = _latest_rows(tables["concept"], ())
     active = {id for id, row in known.items() if len(row) > 1}
-    concepts = _concepts(tables, active, known)
-    return Content(sources, concepts, _edges(tables["relationship"], concepts, known), prefix="SNOMEDCT:")
+    concepts = _read_concepts(tables, active, known)
+    return Content(
+        sources, concepts, _read_edges(tables["relationship"], concepts, known), prefix="SNOMEDCT:"
+    )
 
 
 def split_semantic_tag(name: str) -> tuple[str, tuple[str, ...]]:
-    """ "Fever (finding)" gives "Fever" and its one tag."""
+    """Split "Fever (finding)" into "Fever" and ("finding",). A name with no tag gets an empty tuple."""
     match = SEMANTIC_TAG.fullmatch(name)
     return (match[1], (intern(match[2]),)) if match else (name, ())
 
 
 def _choose_tables(files: Sequence[SourceFile]) -> tuple[dict[str, list[SourceFile]], list[SourceInfo]]:
+    """Return the files of each table, taking a package's Snapshot over its Full, and their releases."""
     packages: dict[Path, list[tuple[SourceFile, re.Match[str]]]] = defaultdict(list)
     for file in files:
         if match := TABLE_NAME.fullmatch(file.name):
@@ -88,7 +91,7 @@ def _choose_tables(files: Sequence[SourceFile]) -> tuple[dict[str, list[SourceFi
     return tables, sources
 
 
-def _rows(file: SourceFile, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _read_rows(file: SourceFile, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
     lines = file.lines(MAX_BYTES)
     header = next(lines, (1, ""))[1].lower().split("\t")
     columns = ("id", "effectiveTime", "active", *columns)
@@ -106,11 +109,11 @@ def _rows(file: SourceFile, columns: Sequence[str]) -> Iterator[tuple[int, tuple
         yield number, pick(fields)
 
 
-def _latest(files: Sequence[SourceFile], columns: Sequence[str]) -> dict[str, Row]:
-    """The newest version of each id. An inactive one keeps its time alone."""
+def _latest_rows(files: Sequence[SourceFile], columns: Sequence[str]) -> dict[str, Row]:
+    """Return the newest row of each id. That of an inactive id holds only its effective time."""
     latest: dict[str, Row] = {}
     for position, file in enumerate(files):
-        for number, (id, time, active, *values) in _rows(file, columns):
+        for number, (id, time, active, *values) in _read_rows(file, columns):
             if active not in ("0", "1"):
                 raise BiomtdnnError(f"{file}, line {number}: 'active' must be 0 or 1.")
             time = intern(time or "99999999")  # a row not yet published has no date
@@ -119,32 +122,32 @@ def _latest(files: Sequence[SourceFile], columns: Sequence[str]) -> dict[str, Ro
     return latest
 
 
-def _active(files: Sequence[SourceFile], columns: Sequence[str]) -> Iterator[tuple[str, Row]]:
-    return ((id, row) for id, row in _latest(files, columns).items() if len(row) > 1)
+def _active_rows(files: Sequence[SourceFile], columns: Sequence[str]) -> Iterator[tuple[str, Row]]:
+    return ((id, row) for id, row in _latest_rows(files, columns).items() if len(row) > 1)
 
 
-def _concepts(
+def _read_concepts(
     tables: dict[str, list[SourceFile]], active: set[str], known: dict[str, Row]
 ) -> dict[str, Concept]:
     preference: dict[str, int] = {}  # description -> 0 if preferred in US English, 1 in another dialect
-    for _, row in _active(tables["language"], ("refsetId", "referencedComponentId", "acceptabilityId")):
+    for _, row in _active_rows(tables["language"], ("refsetId", "referencedComponentId", "acceptabilityId")):
         refset, description, acceptability = row[3:]
         if acceptability == PREFERRED and preference.get(description) != 0:
             preference[description] = int(refset != US_ENGLISH)
 
     terms: dict[str, list[tuple[int, str]]] = defaultdict(list)
     tags: dict[str, tuple[str, ...]] = defaultdict(tuple)
-    for id, concept, kind, term in _english(tables["description"], known):
+    for id, concept, kind, term in _english_terms(tables["description"], known):
         if kind == FULLY_SPECIFIED_NAME:
             term, tag = split_semantic_tag(term)
             tags[concept] += tag
         terms[concept].append((2 if kind == FULLY_SPECIFIED_NAME else preference.get(id, 3), term))
     definitions: dict[str, tuple[str, ...]] = defaultdict(tuple)
-    for _, concept, _, text in _english(tables["textdefinition"], known):
+    for _, concept, _, text in _english_terms(tables["textdefinition"], known):
         definitions[concept] += (text,)
 
     if nameless := len(active - terms.keys()):
-        logger.warning("%d SNOMED CT concepts have no English description and are named by id", nameless)
+        log.warning("%d SNOMED CT concepts have no English description and are named by id", nameless)
     concepts = {}
     for id in active:
         name, *synonyms = [term for _, term in sorted(terms.get(id, ()))] or [id]
@@ -152,22 +155,25 @@ def _concepts(
     return concepts
 
 
-def _english(files: Sequence[SourceFile], known: dict[str, Row]) -> Iterator[tuple[str, str, str, str]]:
+def _english_terms(files: Sequence[SourceFile], known: dict[str, Row]) -> Iterator[tuple[str, str, str, str]]:
+    """Yield the id, concept id, type id and text of each active English description."""
     strays = 0
-    for id, row in _active(files, ("conceptId", "languageCode", "typeId", "term")):
+    for id, row in _active_rows(files, ("conceptId", "languageCode", "typeId", "term")):
         concept, language, kind, term = row[3:]
         if concept not in known:
             strays += 1
         elif language.lower().startswith("en"):
             yield id, concept, kind, term
     if strays:
-        logger.warning("%s: left out %d descriptions of unknown concepts", files[0], strays)
+        log.warning("%s: left out %d descriptions of unknown concepts", files[0], strays)
 
 
-def _edges(files: Sequence[SourceFile], concepts: dict[str, Concept], known: dict[str, Row]) -> list[Edge]:
+def _read_edges(
+    files: Sequence[SourceFile], concepts: dict[str, Concept], known: dict[str, Row]
+) -> list[Edge]:
     type_names = {IS_A_TYPE: IS_A}
     edges, to_inactive = [], 0
-    for _, (_, position, line, source, target, kind) in _active(
+    for _, (_, position, line, source, target, kind) in _active_rows(
         files, ("sourceId", "destinationId", "typeId")
     ):
         if source in concepts and target in concepts:
@@ -184,5 +190,5 @@ def _edges(files: Sequence[SourceFile], concepts: dict[str, Concept], known: dic
                 "release with it; if not, the concept table may be cut off."
             )
     if to_inactive:
-        logger.warning("%s: left out %d edges of inactive concepts", files[0], to_inactive)
+        log.warning("%s: left out %d edges of inactive concepts", files[0], to_inactive)
     return edges

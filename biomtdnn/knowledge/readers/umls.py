@@ -1,7 +1,6 @@
-"""The UMLS Metathesaurus in Rich Release Format. Tables are streamed, and only selected rows are kept."""
+"""Reads the UMLS Metathesaurus in Rich Release Format, streaming its tables and keeping selected rows."""
 
 import html
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,8 +16,6 @@ from biomtdnn.knowledge.readers.content import IS_A, Content, Edge, SourceInfo
 from biomtdnn.knowledge.readers.rf2 import split_semantic_tag
 from biomtdnn.settings import suggestion
 
-logger = logging.getLogger(__name__)
-
 MAX_BYTES = 32 * GB
 CREDIT = "UMLS Metathesaurus, U.S. National Library of Medicine, used under your licence"
 TABLE_NAME = re.compile(
@@ -30,7 +27,7 @@ _HTML_TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*=[^<>]*)?\s*/?>")
 
 @dataclass(frozen=True)
 class UmlsFilter:
-    """The part of the UMLS to keep."""
+    """Says which part of the UMLS to keep."""
 
     vocabularies: Sequence[str] = ("SNOMEDCT_US",)  # give the concepts, terms and edges; "all" for every one
     definition_vocabularies: Sequence[str] = ("all",)
@@ -39,7 +36,7 @@ class UmlsFilter:
     keep_suppressed: bool = False
 
 
-class _Selection:
+class _VocabularySet:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = {name.upper() for name in names}
         self._all = "ALL" in self.names
@@ -56,29 +53,29 @@ def read_umls(files: Sequence[SourceFile], keep: UmlsFilter) -> Content:
                 f"{files[0].full_path.parent}: {table}.RRF is missing. Give the whole META folder."
             )
 
-    atoms, selected, foreign = _atoms(tables["MRCONSO"], keep)
+    atoms, selected, foreign = _read_atoms(tables["MRCONSO"], keep)
     types = _semantic_types(tables["MRSTY"], atoms, keep) if "MRSTY" in tables else {}
     if keep.semantic_types:
         atoms = {cui: found for cui, found in atoms.items() if cui in types}
 
     definitions: dict[str, tuple[str, ...]] = defaultdict(tuple)
-    wanted = _Selection(keep.definition_vocabularies)
-    for _, (cui, _, _, _, vocabulary, text, suppress, *_) in _rows(tables, "MRDEF"):
-        if cui in atoms and vocabulary in wanted and vocabulary not in foreign and _kept(suppress, keep):
+    wanted = _VocabularySet(keep.definition_vocabularies)
+    for _, (cui, _, _, _, vocabulary, text, suppress, *_) in _read_rows(tables, "MRDEF"):
+        if cui in atoms and vocabulary in wanted and vocabulary not in foreign and _is_kept(suppress, keep):
             definitions[cui] += (" ".join(html.unescape(_HTML_TAG.sub(" ", text)).split()),)
 
     concepts = {
-        cui: _concept(cui, found, definitions[cui], types.get(cui, ())) for cui, found in atoms.items()
+        cui: _to_concept(cui, found, definitions[cui], types.get(cui, ())) for cui, found in atoms.items()
     }
     release = re.findall(r"20\d\dA[A-D]", str(tables["MRCONSO"]).upper())
     info = SourceInfo(
         name=f"UMLS ({', '.join(keep.vocabularies)})", release=(release or ["unknown"])[-1], credit=CREDIT
     )
-    return Content([info], concepts, _edges(tables, concepts, selected, keep), prefix="UMLS:")
+    return Content([info], concepts, _read_edges(tables, concepts, selected, keep), prefix="UMLS:")
 
 
 def _join_parts(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
-    """One file a table. Split parts are joined as bytes, since a part can end inside a line."""
+    """Return one file for each table. Split parts are joined as bytes, since one can end inside a line."""
     found: dict[str, list[tuple[str, SourceFile]]] = defaultdict(list)
     for file in files:
         if match := TABLE_NAME.fullmatch(file.name):
@@ -106,7 +103,7 @@ def _join_parts(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
     return tables
 
 
-def _rows(tables: dict[str, SourceFile], table: str) -> Iterator[tuple[int, list[str]]]:
+def _read_rows(tables: dict[str, SourceFile], table: str) -> Iterator[tuple[int, list[str]]]:
     expected = COLUMNS[table]
     for number, line in tables[table].lines(MAX_BYTES) if table in tables else ():
         fields = line.split("|")
@@ -123,33 +120,33 @@ def _rows(tables: dict[str, SourceFile], table: str) -> Iterator[tuple[int, list
         yield number, fields
 
 
-def _kept(suppress: str, keep: UmlsFilter) -> bool:
+def _is_kept(suppress: str, keep: UmlsFilter) -> bool:
     return keep.keep_suppressed or suppress not in ("O", "E", "Y")
 
 
 Atom = tuple[int, str, str, tuple[str, ...]]  # rank as a name, text, cross-reference, SNOMED CT semantic tag
 
 
-def _atoms(file: SourceFile, keep: UmlsFilter) -> tuple[dict[str, list[Atom]], set[str], set[str]]:
-    """The kept terms by CUI; all CUIs of the chosen vocabularies; the vocabularies in other languages."""
-    wanted, language = _Selection(keep.vocabularies), keep.language.upper()
+def _read_atoms(file: SourceFile, keep: UmlsFilter) -> tuple[dict[str, list[Atom]], set[str], set[str]]:
+    """Return the kept terms by CUI, all CUIs of the chosen vocabularies, and the foreign vocabularies."""
+    wanted, language = _VocabularySet(keep.vocabularies), keep.language.upper()
     atoms: dict[str, list[Atom]] = defaultdict(list)
     selected = set()
     languages: dict[str, set[str]] = defaultdict(set)
-    for _, row in _rows({"MRCONSO": file}, "MRCONSO"):
+    for _, row in _read_rows({"MRCONSO": file}, "MRCONSO"):
         vocabulary = row[11]
         languages[vocabulary].add(row[1])
         if vocabulary not in wanted:
             continue
         cui, kind, code, text = intern(row[0]), row[12], row[13], row[14]
         selected.add(cui)
-        if row[1] == language and _kept(row[16], keep):
+        if row[1] == language and _is_kept(row[16], keep):
             is_full_name = kind in ("FN", "OF") and vocabulary.startswith("SNOMEDCT")
             text, tag = split_semantic_tag(text) if is_full_name else (text, ())
             rank = 0 if (row[2], row[4], row[6]) == ("P", "PF", "Y") else 1 if kind in ("PT", "MH") else 2
             atoms[cui].append((rank, text, intern(f"{vocabulary}:{code}"), tag))
 
-    for name in sorted((wanted.names | _Selection(keep.definition_vocabularies).names) - {"ALL"}):
+    for name in sorted((wanted.names | _VocabularySet(keep.definition_vocabularies).names) - {"ALL"}):
         if name not in map(str.upper, languages):
             raise BiomtdnnError(
                 f"{file} has no vocabulary '{name}'. Choose with --vocabularies or --definition-vocabularies "
@@ -161,12 +158,12 @@ def _atoms(file: SourceFile, keep: UmlsFilter) -> tuple[dict[str, list[Atom]], s
 
 
 def _semantic_types(file: SourceFile, atoms: dict[str, list[Atom]], keep: UmlsFilter) -> dict[str, list[str]]:
-    """The types' names, for each concept that has one of those asked for."""
+    """Return the names of all its semantic types, for each concept that has one of those asked for."""
     wanted = {name.lower() for name in keep.semantic_types}
     types: dict[str, list[str]] = defaultdict(list)
     matching: set[str] = set()
     seen: set[str] = set()
-    for _, (cui, id, _, name, *_) in _rows({"MRSTY": file}, "MRSTY"):
+    for _, (cui, id, _, name, *_) in _read_rows({"MRSTY": file}, "MRSTY"):
         spellings = (id.lower(), name.lower())
         seen.update(spellings)
         if cui in atoms:
@@ -178,20 +175,20 @@ def _semantic_types(file: SourceFile, atoms: dict[str, list[Atom]], keep: UmlsFi
     return {cui: types[cui] for cui in matching}
 
 
-def _concept(cui: str, atoms: list[Atom], definitions: tuple[str, ...], types: Sequence[str]) -> Concept:
+def _to_concept(cui: str, atoms: list[Atom], definitions: tuple[str, ...], types: Sequence[str]) -> Concept:
     _, texts, xrefs, tags = zip(*sorted(atoms), strict=True)
     return Concept(cui, texts[0], texts[1:], (), definitions, sum(tags, tuple(types)), xrefs)
 
 
-def _edges(
+def _read_edges(
     tables: dict[str, SourceFile], concepts: dict[str, Concept], selected: set[str], keep: UmlsFilter
 ) -> list[Edge]:
-    wanted = _Selection(keep.vocabularies)
+    wanted = _VocabularySet(keep.vocabularies)
     edges: set[Edge] = set()
     inverses: set[Edge] = set()
     elsewhere: dict[str, int] = {}  # CUIs outside the chosen vocabularies -> the first line that names one
-    for number, row in _rows(tables, "MRREL"):
-        if row[10] not in wanted or row[3] == "SIB" or not _kept(row[14], keep):
+    for number, row in _read_rows(tables, "MRREL"):
+        if row[10] not in wanted or row[3] == "SIB" or not _is_kept(row[14], keep):
             continue
         # A row reads from right to left: CUI2 has the relation to CUI1.
         target, relation, source, label = intern(row[0]), row[3], intern(row[4]), row[7]
@@ -205,7 +202,7 @@ def _edges(
         else:
             (inverses if row[13] == "N" else edges).add((source, intern(label or relation), target))
 
-    for _, row in _rows(tables, "MRCONSO") if elsewhere else ():
+    for _, row in _read_rows(tables, "MRCONSO") if elsewhere else ():
         elsewhere.pop(row[0], None)
     for cui, number in elsewhere.items():
         raise BiomtdnnError(

@@ -1,4 +1,4 @@
-"""Exact shortest paths: pruned landmark labels for the hubs, and a short search between the rest.
+"""Finds exact shortest paths, by pruned landmark labels for the hubs and a short search between the rest.
 
 Nodes are taken in order of degree. Each hub's distance is written into the label of every node for which
 the earlier hubs do not already give it (Akiba, Iwata and Yoshida, 2013). Labelling every node that way can
@@ -15,7 +15,7 @@ from numba import njit
 
 LABEL_SIZE = 128  # entries, of four bytes each: a hub's rank in the high half, its distance in the low half
 _MAX_ENTRY = 0xFFFF
-_FAR = 1 << 30
+_NO_PATH = 1 << 30
 _MAX_INT16 = 0x7FFF
 
 
@@ -28,13 +28,16 @@ def _compiled(function: Callable[..., Any]) -> Any:
 
 
 def build_index(offsets: np.ndarray, neighbours: np.ndarray) -> dict[str, np.ndarray]:
-    """The index of an undirected graph whose node `i` has `neighbours[offsets[i]:offsets[i + 1]]`."""
+    """Index an undirected graph in which node `i` has `neighbours[offsets[i]:offsets[i + 1]]`.
+
+    The result holds each node's label, and the graph without its hubs ("rest"), both cut by offsets.
+    """
     size = len(offsets) - 1
     degrees = np.diff(offsets)
     order = np.argsort(-degrees, kind="stable")[:_MAX_ENTRY]
     labels = np.zeros((size, LABEL_SIZE), np.uint32)
     counts = np.zeros(size, np.int32)
-    hubs = _label(offsets, neighbours, order, labels, counts)
+    hubs = _fill_labels(offsets, neighbours, order, labels, counts)
 
     is_hub = np.zeros(size, bool)
     is_hub[order[:hubs]] = True
@@ -49,13 +52,13 @@ def build_index(offsets: np.ndarray, neighbours: np.ndarray) -> dict[str, np.nda
 
 
 @_compiled
-def _label(
+def _fill_labels(
     offsets: np.ndarray, neighbours: np.ndarray, order: np.ndarray, labels: np.ndarray, counts: np.ndarray
 ) -> int:
-    """Fill `labels`, and return how many nodes of `order` became hubs."""
+    """Fill `labels` [nodes, LABEL_SIZE] and `counts` [nodes]. Return how many of `order` became hubs."""
     depths = np.full(len(counts), -1, np.int32)
     queue = np.empty(len(counts), np.int32)
-    from_hub = np.full(len(order), _FAR, np.int32)
+    from_hub = np.full(len(order), _NO_PATH, np.int32)
     for rank, hub in enumerate(order):
         for entry in labels[hub, : counts[hub]]:
             from_hub[entry >> 16] = entry & _MAX_ENTRY
@@ -86,13 +89,13 @@ def _label(
         for position in range(tail):
             depths[queue[position]] = -1
         for entry in labels[hub, : counts[hub]]:
-            from_hub[entry >> 16] = _FAR
+            from_hub[entry >> 16] = _NO_PATH
     return len(order)
 
 
 @_compiled
-def _through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarray) -> int:
-    best = _FAR
+def _distance_through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarray) -> int:
+    best = _NO_PATH
     i, i_end, j, j_end = offsets[a], offsets[a + 1], offsets[b], offsets[b + 1]
     while i < i_end and j < j_end:
         first, second = labels[i], labels[j]
@@ -104,7 +107,7 @@ def _through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarray) -> in
 
 
 @_compiled
-def _search(
+def _search_without_hubs(
     a: int,
     b: int,
     bound: int,
@@ -113,7 +116,10 @@ def _search(
     sides: np.ndarray,
     queues: np.ndarray,
 ) -> int:
-    """The smaller of `bound` and the distance. `sides` is all zero before and after."""
+    """Search from both ends and return the distance, or `bound` if that is smaller.
+
+    `sides` [nodes], all zero before and after, marks who reached a node. `queues` is [2, nodes].
+    """
     queues[0, 0], queues[1, 0] = a, b
     sides[a], sides[b] = 1, 2
     # The two searches trade places so that the one with the smaller frontier always moves.
@@ -154,16 +160,17 @@ def distance(
     sides: np.ndarray,
     queues: np.ndarray,
 ) -> int:
-    """-1 where there is no path. Holding the GIL, it is safe for threads to share `sides` and `queues`."""
+    """Return the distance in edges, or -1. It holds the GIL, so threads may share `sides` and `queues`."""
     if a == b:
         return 0
-    bound = _through_hubs(a, b, label_offsets, labels)
-    found = _search(a, b, bound, rest_offsets, rest_neighbours, sides, queues)
-    return -1 if found == _FAR else found
+    bound = _distance_through_hubs(a, b, label_offsets, labels)
+    found = _search_without_hubs(a, b, bound, rest_offsets, rest_neighbours, sides, queues)
+    return -1 if found == _NO_PATH else found
 
 
 @_compiled
 def distance_matrix(first: np.ndarray, second: np.ndarray, *index: np.ndarray) -> np.ndarray:
+    """Return the int16 distances [len(first), len(second)]. `index` is the other arguments of `distance`."""
     matrix = np.empty((len(first), len(second)), np.int16)
     for i, a in enumerate(first):
         for j, b in enumerate(second):
@@ -178,6 +185,7 @@ def distance_matrix(first: np.ndarray, second: np.ndarray, *index: np.ndarray) -
 
 @_compiled
 def first_at_distance(nodes: np.ndarray, goal: int, wanted: int, *index: np.ndarray) -> int:
+    """Return the first of `nodes` that is exactly `wanted` edges from `goal`, or -1."""
     for node in nodes:
         if distance(node, goal, *index) == wanted:
             return node

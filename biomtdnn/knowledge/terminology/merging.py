@@ -1,4 +1,4 @@
-"""Join several sources into one terminology by their cross-references."""
+"""Joins several sources into one terminology by their cross-references."""
 
 import logging
 import re
@@ -9,23 +9,23 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import IS_A, Content
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _PREFIX_SPELLINGS = {"MSH": "MESH", "UMLS_CUI": "UMLS", "SCTID": "SNOMEDCT", "HPO:HP": "HP"}
 # Two concepts that cite the same id of these are one. Classifications such as ICD lump concepts together.
 _IDENTIFYING = ("MESH:", "UMLS:", "SNOMEDCT:")
 
 
-def merge(contents: Sequence[Content]) -> Content:
-    """Concepts come source by source, sorted by id. A merged one keeps the earliest source's id and name."""
+def merge_sources(contents: Sequence[Content]) -> Content:
+    """Join the sources in order, each sorted by id. A merged concept keeps its earliest id and name."""
     merged = Content([], {}, [])
     prefixes: dict[str, str] = {}
     for content in contents:
-        same, links = _match(merged, prefixes, content) if merged.concepts else ({}, [])
+        same, links = _match_concepts(merged, prefixes, content) if merged.concepts else ({}, [])
         for id in sorted(content.concepts):
             target = same.get(id, id)
             earlier = [merged.concepts[target]] if id in same else []
-            merged.concepts[target] = _combine([*earlier, content.concepts[id]])
+            merged.concepts[target] = _combine_concepts([*earlier, content.concepts[id]])
             prefixes.setdefault(target, content.prefix)
         merged.edges += [(same.get(a, a), kind, same.get(b, b)) for a, kind, b in content.edges + links]
         for old, new in (content.aliases | same).items():
@@ -37,56 +37,58 @@ def merge(contents: Sequence[Content]) -> Content:
     return merged
 
 
-def _combine(concepts: Sequence[Concept]) -> Concept:
-    """Also puts every field in one order, so that the order of rows in a source changes nothing."""
+def _combine_concepts(concepts: Sequence[Concept]) -> Concept:
+    """Make one concept of several, sorting each field so that the order of a source's rows is irrelevant."""
     first = concepts[0]
     names = {name for concept in concepts for name in (concept.name, *concept.synonyms)}
     return Concept(
         first.id,
         first.name,
-        _ordered(names - {first.name}),
-        _ordered({term for concept in concepts for term in concept.related_terms} - names),
-        _ordered({text for concept in concepts for text in concept.definitions}),
-        _ordered({category for concept in concepts for category in concept.categories}),
-        _ordered({xref for concept in concepts for xref in (concept.id, *concept.xrefs)} - {first.id}),
+        _sorted_texts(names - {first.name}),
+        _sorted_texts({term for concept in concepts for term in concept.related_terms} - names),
+        _sorted_texts({text for concept in concepts for text in concept.definitions}),
+        _sorted_texts({category for concept in concepts for category in concept.categories}),
+        _sorted_texts({xref for concept in concepts for xref in (concept.id, *concept.xrefs)} - {first.id}),
     )
 
 
-def _ordered(texts: Iterable[str]) -> tuple[str, ...]:
+def _sorted_texts(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(filter(None, texts)))
 
 
-def _key(citation: str) -> str:
-    """One spelling for the many in use: MSH:D1 is MESH:D1, and SNOMEDCT_US_2023_03_01:1 is SNOMEDCT:1."""
+def _normalise_id(citation: str) -> str:
+    """Give a cited id one spelling: MSH:D1 becomes MESH:D1, and SNOMEDCT_US_2023_03_01:1 SNOMEDCT:1."""
     prefix, colon, code = citation.rpartition(":")
     prefix = re.sub(r"^SNOMED.*", "SNOMEDCT", prefix.upper())
     return _PREFIX_SPELLINGS.get(prefix, prefix) + colon + code
 
 
-def _match(
+def _match_concepts(
     merged: Content, prefixes: dict[str, str], new: Content
 ) -> tuple[dict[str, str], list[tuple[str, str, str]]]:
-    """Which new concepts are earlier ones, and edges for the matches too weak to merge on."""
-    owners = {_key(prefixes[id] + id): id for id in merged.concepts}
-    owners = {_key(old): id for old, id in merged.aliases.items()} | owners
+    """Return the earlier id of each new concept that merges, and edges for the matches too weak to merge."""
+    owners = {_normalise_id(prefixes[id] + id): id for id in merged.concepts}
+    owners = {_normalise_id(old): id for old, id in merged.aliases.items()} | owners
     citers = defaultdict(set)
     for concept in merged.concepts.values():
         for xref in concept.xrefs:
-            citers[_key(xref)].add(concept.id)
+            citers[_normalise_id(xref)].add(concept.id)
 
     same = {
         id: merged.aliases.get(id, id) for id in new.concepts if id in merged.concepts or id in merged.aliases
     }
     pairs: set[tuple[str, str]] = set()
     for id in new.concepts.keys() - same.keys():
-        keys = [_key(xref) for xref in new.concepts[id].xrefs]
-        direct = {owners[key] for key in keys if key in owners} | citers.get(_key(new.prefix + id), set())
+        keys = [_normalise_id(xref) for xref in new.concepts[id].xrefs]
+        direct = {owners[key] for key in keys if key in owners} | citers.get(
+            _normalise_id(new.prefix + id), set()
+        )
         shared = (other for key in keys if key.startswith(_IDENTIFYING) for other in citers.get(key, ()))
         pairs.update((id, other) for other in direct or shared)
 
     # Several subtypes often cite one broader concept. Merging them all would make them synonyms, so a
     # pair merges only if it is the best match of both its members, with no tie.
-    scores = {pair: _likeness(new.concepts[pair[0]], merged.concepts[pair[1]]) for pair in pairs}
+    scores = {pair: _name_similarity(new.concepts[pair[0]], merged.concepts[pair[1]]) for pair in pairs}
     by_new, by_earlier = defaultdict(list), defaultdict(list)
     for (id, other), score in scores.items():
         by_new[id].append(score)
@@ -98,22 +100,22 @@ def _match(
         else:
             links.append((id, "cross_reference", other))
 
-    earlier_names = _unique_names(merged.concepts.values())
-    for name, id in _unique_names(new.concepts.values()).items():
+    earlier_names = _ids_by_unique_name(merged.concepts.values())
+    for name, id in _ids_by_unique_name(new.concepts.values()).items():
         if name in earlier_names and id not in same and id not in by_new:
             links.append((id, "same_name", earlier_names[name]))
     return same, links
 
 
-def _likeness(first: Concept, second: Concept) -> int:
-    """2 for the same name, 1 for any term in common, else 0."""
+def _name_similarity(first: Concept, second: Concept) -> int:
+    """Return 2 if the concepts have the same name, 1 if they have any term in common, and else 0."""
     if first.name.casefold() == second.name.casefold():
         return 2
     terms = {term.casefold() for term in (first.name, *first.synonyms)}
     return int(any(term.casefold() in terms for term in (second.name, *second.synonyms)))
 
 
-def _unique_names(concepts: Iterable[Concept]) -> dict[str, str]:
+def _ids_by_unique_name(concepts: Iterable[Concept]) -> dict[str, str]:
     names = [(concept.name.casefold(), concept.id) for concept in concepts]
     counts = Counter(name for name, _ in names)
     return {name: id for name, id in names if counts[name] == 1}
@@ -133,7 +135,7 @@ def _resolve_outside_edges(merged: Content) -> None:
         else:
             unresolved.append(where)
     if unresolved:
-        logger.warning(
+        log.warning(
             "Left out %d edges to ontologies that are not among the sources; the first is at %s",
             len(unresolved),
             unresolved[0],

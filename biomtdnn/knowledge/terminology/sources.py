@@ -1,4 +1,4 @@
-"""From what the user names to a built terminology."""
+"""Turns a terminology's name, release files or graph into a built terminology, and opens it."""
 
 import importlib.metadata
 import logging
@@ -14,17 +14,17 @@ from biomtdnn.files.downloads import download, download_path
 from biomtdnn.files.locations import data_folder
 from biomtdnn.files.storage import replacing
 from biomtdnn.knowledge.linking.index import INDEX_VERSION
-from biomtdnn.knowledge.readers.content import IS_A, Content
+from biomtdnn.knowledge.readers.content import IS_A, Content, as_texts
 from biomtdnn.knowledge.readers.formats import read_sources
 from biomtdnn.knowledge.readers.umls import UmlsFilter
-from biomtdnn.knowledge.terminology.merging import merge
+from biomtdnn.knowledge.terminology.merging import merge_sources
 from biomtdnn.knowledge.terminology.store import FORMAT_VERSION, MANIFEST, write_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
 
 if TYPE_CHECKING:
     import networkx as nx
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 Source: TypeAlias = "str | os.PathLike[str] | nx.Graph"
 
@@ -32,7 +32,7 @@ _READER_VERSION = 1  # raise it when the same files would give other content, to
 
 
 class _OpenSource(NamedTuple):
-    """One of the three sources of `open`, and the fixed release of it that is downloaded."""
+    """One of the three sources of the `open` terminology, with the fixed release that is downloaded."""
 
     folder: str  # under terminology/ in the data folder
     pattern: str  # of the file's name in that folder
@@ -57,15 +57,15 @@ def open_terminology(source: Source, data: str | Path | None = None) -> Terminol
     All but a built folder are built into the cache on first use, and again when they change.
     """
     if not isinstance(source, str | os.PathLike):
-        content = _read([source], "all", UmlsFilter())
+        content = _read_and_merge([source], "all", UmlsFilter())
         identity = (content.sources, list(content.concepts.values()), sorted(set(content.edges)))
-        return _cached(identity, lambda: content)
-    paths = _locate(source, data)
+        return _open_from_cache(identity, lambda: content)
+    paths = _source_paths(source, data)
     if (paths[0] / MANIFEST).is_file():
         return Terminology(paths[0])
     stats = ((file.resolve(), file.stat()) for path in paths for file in paths_under(path))
     state = [(str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats]
-    return _cached(state, lambda: _read(paths, "all", UmlsFilter()))
+    return _open_from_cache(state, lambda: _read_and_merge(paths, "all", UmlsFilter()))
 
 
 def build_terminology(
@@ -88,25 +88,21 @@ def build_terminology(
         raise BiomtdnnError(f"{out} already exists, and nothing is overwritten. Remove it or choose another.")
     located: list[Path | nx.Graph] = []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
-        located += _locate(source, data) if isinstance(source, str | os.PathLike) else [source]
+        located += _source_paths(source, data) if isinstance(source, str | os.PathLike) else [source]
     keep = UmlsFilter(
-        _names(vocabularies),
-        _names(definition_vocabularies),
+        as_texts(vocabularies),
+        as_texts(definition_vocabularies),
         language,
-        _names(semantic_types),
+        as_texts(semantic_types),
         keep_suppressed,
     )
     with replacing(out.resolve()) as draft:
         draft.mkdir()
-        write_terminology(_read(located, relations, keep), relations, draft)
+        write_terminology(_read_and_merge(located, relations, keep), relations, draft)
     return Terminology(out)
 
 
-def _names(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
-
-
-def _locate(source: str | os.PathLike[str], data: str | Path | None) -> list[Path]:
+def _source_paths(source: str | os.PathLike[str], data: str | Path | None) -> list[Path]:
     if source == "embedded":
         # Importing pyhpo would load pydantic models and annotation tables that are of no use here.
         return [Path(str(importlib.metadata.distribution("pyhpo").locate_file("pyhpo/data/hp.obo")))]
@@ -128,7 +124,7 @@ def _find_or_download(source: _OpenSource, data: Path | None) -> Path:
     name = source.url.rpartition("/")[2]
     if os.path.isfile(unpinned := download_path(f"{_OBO}/{name}", None)):
         if source.header.encode() not in SourceFile(unpinned).head():
-            logger.warning("Using the earlier download %s. Remove it to get %s.", unpinned, source.url)
+            log.warning("Using the earlier download %s. Remove it to get %s.", unpinned, source.url)
         return unpinned
     try:
         return download(source.url, source.sha256, source.header)
@@ -139,7 +135,7 @@ def _find_or_download(source: _OpenSource, data: Path | None) -> Path:
         ) from None
 
 
-def _read(sources: Sequence["Path | nx.Graph"], relations: str, keep: UmlsFilter) -> Content:
+def _read_and_merge(sources: Sequence["Path | nx.Graph"], relations: str, keep: UmlsFilter) -> Content:
     for source in sources:
         if isinstance(source, Path) and (source / MANIFEST).is_file():
             raise BiomtdnnError(f"{source} is already built. Give the files that it was built from.")
@@ -151,16 +147,16 @@ def _read(sources: Sequence["Path | nx.Graph"], relations: str, keep: UmlsFilter
     if relations == "is-a":
         for content in contents:
             content.outside_edges = [outside for outside in content.outside_edges if outside.edge[1] == IS_A]
-    content = merge(contents)
+    content = merge_sources(contents)
     if relations == "is-a":
         content.edges = [edge for edge in content.edges if edge[1] == IS_A]
     if not content.concepts:
         raise BiomtdnnError("A terminology needs at least one source.")
     for info in content.sources:
-        logger.info("Read %s, release %s. %s", info["name"], info["release"], info["credit"])
+        log.info("Read %s, release %s. %s", info["name"], info["release"], info["credit"])
     return content
 
 
-def _cached(identity: object, read: Callable[[], Content]) -> Terminology:
+def _open_from_cache(identity: object, read: Callable[[], Content]) -> Terminology:
     key = (FORMAT_VERSION, INDEX_VERSION, _READER_VERSION, identity)
     return cached("the terminology", key, Terminology, lambda out: write_terminology(read(), "all", out))

@@ -1,4 +1,4 @@
-"""A built terminology: its concepts, its graph and exact distances."""
+"""Gives access to a built terminology's concepts, its graph and the exact distances in it."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -49,7 +49,7 @@ class Terminology:
         )
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
-        """A worker process maps the same files instead of receiving a copy."""
+        """Pickle only the folder, so that a worker process maps the same files instead of copying them."""
         return Terminology, (self.folder,)
 
     def __repr__(self) -> str:
@@ -62,7 +62,7 @@ class Terminology:
         return isinstance(id, str) and id in self._trie
 
     def index(self, id: str) -> int:
-        """The concept's place, from 0 to `len(self) - 1`."""
+        """Return the concept's number, from 0 to `len(self) - 1`."""
         try:
             return self._indexes[self._trie.key_id(id)]
         except (KeyError, TypeError):
@@ -80,18 +80,18 @@ class Terminology:
         return self._concept_at(self.index(id))
 
     def concepts(self) -> Iterator[Concept]:
-        """All of them, in index order."""
+        """Yield every concept, in the order of their numbers."""
         return map(self._concept_at, range(len(self)))
 
     def parents(self, id: str) -> list[str]:
-        return [self._ids[index] for index in self._linked(self.index(id), _TO_PARENT)]
+        return [self._ids[index] for index in self._neighbours(self.index(id), _TO_PARENT)]
 
     def children(self, id: str) -> list[str]:
-        return [self._ids[index] for index in self._linked(self.index(id), _TO_CHILD)]
+        return [self._ids[index] for index in self._neighbours(self.index(id), _TO_CHILD)]
 
     @cached_property
     def graph(self) -> "nx.MultiDiGraph":
-        """Frozen. Nodes are ids with a `name`; edges have a `type`, and `is_a` runs from child to parent."""
+        """Build a frozen graph. Nodes are ids with a `name`, edges have a `type`, and `is_a` points up."""
         import networkx as nx
 
         ids = [self._ids[index] for index in range(len(self))]
@@ -104,18 +104,18 @@ class Terminology:
         return nx.freeze(graph)
 
     def distance(self, a: str, b: str) -> int | None:
-        """The number of edges on a shortest path, whichever way they point; None if there is no path."""
+        """Count the edges on a shortest path, whichever way they point. Return None if there is no path."""
         length = self._kernels.distance(self.index(a), self.index(b), *self._distance_index)
         return None if length < 0 else length
 
     def distance_matrix(self, first_ids: Iterable[str], second_ids: Iterable[str]) -> np.ndarray:
-        """`distance` for each of the first ids (rows) and each of the second, as int16; -1 for no path."""
+        """Return the distances as int16, of shape [first ids, second ids], with -1 for no path."""
         first = np.fromiter(map(self.index, first_ids), np.int64)
         second = np.fromiter(map(self.index, second_ids), np.int64)
         return self._kernels.distance_matrix(first, second, *self._distance_index)
 
     def path(self, a: str, b: str) -> list[str] | None:
-        """The ids along one shortest path, both ends included."""
+        """Return the ids along one shortest path, both ends included, or None if there is no path."""
         length = self.distance(a, b)
         if length is None:
             return None
@@ -127,7 +127,7 @@ class Terminology:
         return [self._ids[index] for index in steps]
 
     def describe_path(self, a: str, b: str) -> str | None:
-        """`path` in words: "Pneumonia → is a → Lung disease ← is a ← Asthma"."""
+        """Put `path` into words, as in "Pneumonia → is a → Lung disease ← is a ← Asthma"."""
         path = self.path(a, b)
         if path is None:
             return None
@@ -142,15 +142,15 @@ class Terminology:
         return words
 
     def relation(self, a: str, b: str) -> Relation:
-        """What `a` is to `b`, by is-a edges. Two concepts on a cycle are each other's ancestor."""
+        """Say what `a` is to `b`, by is-a edges. Two concepts on a cycle are each other's ancestor."""
         first, second = self.index(a), self.index(b)
         if first == second:
             return "same"
-        if self._is_above(first, second):
+        if self._is_ancestor(first, second):
             return "ancestor"
-        if self._is_above(second, first):
+        if self._is_ancestor(second, first):
             return "descendant"
-        shared = set(self._linked(first, _TO_PARENT)) & set(self._linked(second, _TO_PARENT))
+        shared = set(self._neighbours(first, _TO_PARENT)) & set(self._neighbours(second, _TO_PARENT))
         return "sibling" if shared else "other"
 
     def _concept_at(self, index: int) -> Concept:
@@ -160,22 +160,21 @@ class Terminology:
         span = slice(self._offsets[index], self._offsets[index + 1])
         return self._ends[span], self._kinds[span]
 
-    def _linked(self, index: int, kind: int) -> list[int]:
+    def _neighbours(self, index: int, kind: int) -> list[int]:
         ends, kinds = self._edges_at(index)
         return ends[kinds == kind].tolist()
 
-    def _is_above(self, upper: int, lower: int) -> bool:
+    def _is_ancestor(self, upper: int, lower: int) -> bool:
         seen, level = {lower}, {lower}
         while level and upper not in level:
-            level = {parent for index in level for parent in self._linked(index, _TO_PARENT)} - seen
+            level = {parent for index in level for parent in self._neighbours(index, _TO_PARENT)} - seen
             seen |= level
         return bool(level)
 
     @cached_property
     def _kernels(self) -> ModuleType:
-        from biomtdnn.knowledge.terminology import (
-            distances,  # numba is slow to import, and linking does not need it
-        )
+        # Imported late, because numba is slow to import and linking does not need it.
+        from biomtdnn.knowledge.terminology import distances
 
         return distances
 

@@ -11,7 +11,7 @@ from biomtdnn.data.loading import load_split
 from biomtdnn.data.pairs import read_pairs
 from biomtdnn.data.tables import tables, workbooks
 from biomtdnn.data.tables.parquet import read_parquet
-from biomtdnn.data.tables.rows import Wanted
+from biomtdnn.data.tables.rows import WantedColumns
 from biomtdnn.errors import BiomtdnnError
 from tests.data.variants import ROWS, delimited, parquet, with_xml, workbook
 
@@ -100,7 +100,7 @@ def test_one_large_row_group_is_streamed():
 
     table = pa.table({"text": [f"{number:0100}" for number in range(40_000)]})
     content = parquet(table, compression="none", use_dictionary=False, data_page_size=1 << 16)
-    rows = read_parquet(stream := Counting(content), "a.parquet", Wanted({"first": ["text"]}))
+    rows = read_parquet(stream := Counting(content), "a.parquet", WantedColumns({"first": ["text"]}))
     next(rows)
     assert 0 < stream.taken < len(content) / 8
     assert sum(1 for _ in rows) == 39_999
