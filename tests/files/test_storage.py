@@ -1,8 +1,10 @@
 import os
+from pathlib import Path
 
 import filelock
 import pytest
 
+from biomtdnn.cli.main import main
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import exclusive_lock, replacing, write_text
 
@@ -53,6 +55,18 @@ def test_a_second_writer_is_refused_and_the_first_finishes_unharmed(writer, targ
     assert writer.communicate("\n") == ("", "")
     assert target.read_text() == "first half\nsecond half\n"
     assert sorted(os.listdir(target.parent)) == ["answers.csv", "other.csv"]
+
+
+def test_predict_is_refused_while_another_run_writes_its_output(writer, target, capsys):
+    stored = Path(__file__).parents[1] / "release/format-1"
+    model, pairs = stored / "runs/features/model", stored / "inputs/nli-dev.jsonl"
+    command = ["predict", str(model), str(pairs), "--output", str(target)]
+    assert main(command) == 1
+    assert "Another run is writing" in capsys.readouterr().err
+    writer.communicate("\n")
+    assert target.read_text() == "first half\nsecond half\n"
+    assert main(command) == 0
+    assert len(target.read_text().splitlines()) == 1 + len(pairs.read_text().splitlines())
 
 
 def test_a_killed_writer_leaves_only_drafts_which_the_next_clears(writer, target):
