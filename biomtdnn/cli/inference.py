@@ -52,9 +52,9 @@ def add_commands(commands: Any) -> None:
 def _predict(arguments: argparse.Namespace) -> None:
     from biomtdnn.data.sources import local_files
     from biomtdnn.data.tasks import builtin_tasks, load_task
-    from biomtdnn.files.data_files import DataFile
+    from biomtdnn.files.archives import SourceFile
 
-    source, output, format = DataFile.at(arguments.file), arguments.output, _format(arguments)
+    source, output, format = SourceFile.at(arguments.file), arguments.output, _format(arguments)
     columns = {
         "first": arguments.premise_column,
         "second": arguments.hypothesis_column,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.sources import MissingData, open_rows
-from biomtdnn.data.tables.rows import Row, plain_label, require_room
+from biomtdnn.data.tables.rows import Row, normalise_label, require_split_fits
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 
@@ -52,7 +52,7 @@ def fingerprint(examples: Iterable[Example]) -> str:
 def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Example], int]:
     labelled, part = spec.labelled(split), spec.splits[split].part
     task_type = spec.task_type
-    to_skip = {plain_label(label) for label in spec.skip_labels}
+    to_skip = {normalise_label(label) for label in spec.skip_labels}
     examples: list[Example] = []
     ids: set[str] = set()
     groups: dict[str, str] = {}
@@ -62,7 +62,7 @@ def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[li
         group = row.text("group") if spec.columns.group else first
         if part and not part[0] <= _group_position(group) < part[1]:
             continue
-        if labelled and to_skip and plain_label(row.text("label", allow_empty=True)) in to_skip:
+        if labelled and to_skip and normalise_label(row.text("label", allow_empty=True)) in to_skip:
             skipped += 1
             continue
         example = Example(
@@ -81,7 +81,7 @@ def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[li
         ids.add(example.id)
         examples.append(example)
         characters += len(first) + len(example.second or "")
-        require_room(row, len(examples), characters)
+        require_split_fits(row, len(examples), characters)
     return examples, skipped
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.tables.rows import ID_NAMES, Wanted, column_names
+from biomtdnn.data.tables.rows import ID_NAMES, WantedColumns, column_names
 from biomtdnn.data.tables.tables import read_table
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +28,10 @@ def read_pairs(
     names = {"first": column_names("first", first, single), "id": (id,) if id else ID_NAMES}
     if not single:
         names["second"] = column_names("second", second)
-    wanted = Wanted(names, optional=frozenset() if id or needs_ids else frozenset({"id"}))
+    wanted = WantedColumns(names, optional=frozenset() if id or needs_ids else frozenset({"id"}))
     has_ids = warned = False
     first_gap = None
-    for number, row in enumerate(read_table(DataFile.at(path), wanted), 1):
+    for number, row in enumerate(read_table(SourceFile.at(path), wanted), 1):
         own_id = row.text("id", allow_empty=not needs_ids)
         has_ids, first_gap = has_ids or bool(own_id), first_gap or (None if own_id else row.where)
         if has_ids and first_gap and not warned:

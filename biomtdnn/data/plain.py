@@ -6,12 +6,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from biomtdnn.data.tables.rows import ID_NAMES, Row, Wanted, column_names, plain_label, require_room
+from biomtdnn.data.tables.rows import (
+    ID_NAMES,
+    Row,
+    WantedColumns,
+    column_names,
+    normalise_label,
+    require_split_fits,
+)
 from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import TaskSpec, TypeAndLabels
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import STDIN, DataFile
+from biomtdnn.files.archives import STDIN, SourceFile
 
 # Label names are printed and saved with a model, so a column of notes must never be taken for them.
 MAX_LABELS = 50
@@ -24,7 +31,7 @@ _USE_YAML = "describe the task in a YAML file (docs/tasks.md)"
 log = logging.getLogger(__name__)
 
 
-def plain_task(file: DataFile, split: str, heads: Sequence[TypeAndLabels]) -> TaskSpec:
+def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> TaskSpec:
     """Work out a task from its rows. It keeps them, since a pipe cannot be read twice."""
     folder = file.path != STDIN and file.path.is_dir()
     files = _split_files(file.path) if folder else {split: file}
@@ -63,22 +70,22 @@ def plain_task(file: DataFile, split: str, heads: Sequence[TypeAndLabels]) -> Ta
     return spec
 
 
-def _split_files(folder: Path) -> dict[str, DataFile]:
+def _split_files(folder: Path) -> dict[str, SourceFile]:
     files = {}
     for split, names in _SPLIT_NAMES.items():
         found = [
-            p for p in sorted(folder.glob("*.*")) if re.fullmatch(names, DataFile(p).stem, re.IGNORECASE)
+            p for p in sorted(folder.glob("*.*")) if re.fullmatch(names, SourceFile(p).stem, re.IGNORECASE)
         ]
         if len(found) > 1:
             raise BiomtdnnError(f"Both {found[0]} and {found[1]} could be the {split} split. Keep one.")
         if found:
-            files[split] = DataFile(found[0])
+            files[split] = SourceFile(found[0])
     if not files:
         raise BiomtdnnError(f"{folder} has no file called train, dev or test. Name a file, or {_USE_YAML}.")
     return files
 
 
-def _read_rows(file: DataFile, may_lack_labels: bool) -> list[Row]:
+def _read_rows(file: SourceFile, may_lack_labels: bool) -> list[Row]:
     names = {
         "first": column_names("first", None) + column_names("first", None, single=True),
         "second": column_names("second", None),
@@ -91,10 +98,10 @@ def _read_rows(file: DataFile, may_lack_labels: bool) -> list[Row]:
     required = {"first"} if may_lack_labels else {"first", "label"}
     rows: list[Row] = []
     characters = 0
-    for row in read_table(file, Wanted(names, frozenset(names) - required)):
+    for row in read_table(file, WantedColumns(names, frozenset(names) - required)):
         rows.append(row)
         characters += sum(len(row.text(role, allow_empty=True)) for role in ("first", "second"))
-        require_room(row, len(rows), characters)
+        require_split_fits(row, len(rows), characters)
     if not rows:
         raise BiomtdnnError(f"{file} has no rows.")
     ids = {row.text("id", allow_empty=True) for row in rows}
@@ -109,7 +116,7 @@ def _read_rows(file: DataFile, may_lack_labels: bool) -> list[Row]:
 def _has_pairs(rows: list[Row]) -> bool:
     if not any("premise" in row.cells or "second" in row.cells for row in rows):
         return False
-    pair = Wanted({"premise": column_names("first", None), "second": column_names("second", None)})
+    pair = WantedColumns({"premise": column_names("first", None), "second": column_names("second", None)})
     for row in rows:
         if not pair.names.keys() <= row.cells.keys():
             missing = pair.missing(dict.fromkeys(row.cells, 0))
@@ -117,12 +124,12 @@ def _has_pairs(rows: list[Row]) -> bool:
     return True
 
 
-def _choose_labels(rows: list[Row], of_heads: list[tuple[str, ...]], file: DataFile) -> tuple[str, ...]:
+def _choose_labels(rows: list[Row], of_heads: list[tuple[str, ...]], file: SourceFile) -> tuple[str, ...]:
     """Prefer a known set of labels, against which a misspelt one shows. Otherwise take the file's own."""
-    counts = collections.Counter(plain_label(row.text("label")) for row in rows)
+    counts = collections.Counter(normalise_label(row.text("label")) for row in rows)
 
     def covered(labels: tuple[str, ...]) -> int:
-        return sum(counts[plain_label(label)] for label in labels)
+        return sum(counts[normalise_label(label)] for label in labels)
 
     most, half = max(map(covered, of_heads), default=0), counts.total() / 2
     best = {frozenset(labels): labels for labels in of_heads if covered(labels) == most > half}
@@ -133,7 +140,7 @@ def _choose_labels(rows: list[Row], of_heads: list[tuple[str, ...]], file: DataF
     if counts.keys() & {"entailment", "not_entailment", "contradiction"}:
         return max(_INFERENCE, key=covered)
     for row in rows:
-        label = plain_label(row.text("label"))
+        label = normalise_label(row.text("label"))
         if counts[label] == 1 or len(label) > MAX_LABEL_CHARACTERS:
             fault = "is on no other row" if counts[label] == 1 else "is too long for a name"
             raise BiomtdnnError(f"{row.where}: the label {fault}. Correct it, or {_USE_YAML}.")

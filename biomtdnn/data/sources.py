@@ -6,11 +6,12 @@ from pathlib import Path, PurePosixPath
 
 from biomtdnn.data.hub import hub_source, read_hub
 from biomtdnn.data.tables.records import pick_fields
-from biomtdnn.data.tables.rows import Row, Wanted, column_names
+from biomtdnn.data.tables.rows import Row, WantedColumns, column_names
 from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import Join, TaskSpec
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile, find_beside, find_within
+from biomtdnn.files.archives import SourceFile
+from biomtdnn.files.data_files import find_beside, find_within
 from biomtdnn.files.downloads import download
 from biomtdnn.files.locations import data_folder
 
@@ -38,7 +39,7 @@ def open_rows(
         if spec.url and not location:
             base = spec.url.rstrip("/")
             for name in lacking:
-                files[name] = DataFile(download(f"{base}/{urllib.parse.quote(name)}", spec.checksums[name]))
+                files[name] = SourceFile(download(f"{base}/{urllib.parse.quote(name)}", spec.checksums[name]))
             return _file_rows(spec, split, files), f"{', '.join(names)} from {base}"
         if spec.hub and not location:
             hub_split = spec.splits[split].hub or split
@@ -60,7 +61,7 @@ def local_files(spec: TaskSpec, data: str | Path | None, location: str | Path | 
 
 def _find(
     spec: TaskSpec, names: Sequence[str], data: str | Path | None, location: str | Path | None
-) -> dict[str, DataFile]:
+) -> dict[str, SourceFile]:
     if location:
         found = {name: _find_at(Path(location).expanduser(), name, spec) for name in names}
     else:
@@ -68,7 +69,7 @@ def _find(
     return {name: file for name, file in found.items() if file}
 
 
-def _in_words(files: Mapping[str, DataFile]) -> str:
+def _in_words(files: Mapping[str, SourceFile]) -> str:
     """File names, with no folder but those that the task itself names below its own."""
     return ", ".join(
         name
@@ -78,7 +79,7 @@ def _in_words(files: Mapping[str, DataFile]) -> str:
     )
 
 
-def _find_local(spec: TaskSpec, name: str, data: str | Path | None) -> DataFile | None:
+def _find_local(spec: TaskSpec, name: str, data: str | Path | None) -> SourceFile | None:
     if spec.data_subfolder is None:
         return find_beside(spec.home, name)
     folder = data_folder(data)
@@ -87,8 +88,8 @@ def _find_local(spec: TaskSpec, name: str, data: str | Path | None) -> DataFile 
     return find_within(folder / spec.data_subfolder, name) if folder else None
 
 
-def _find_at(place: Path, name: str, spec: TaskSpec) -> DataFile | None:
-    if not DataFile.at(place).exists():
+def _find_at(place: Path, name: str, spec: TaskSpec) -> SourceFile | None:
+    if not SourceFile.at(place).exists():
         raise MissingData(f"{place} does not exist. {spec.how_to_get}".strip())
     base = PurePosixPath(name).name
     known = [PurePosixPath(file).name for split in spec.splits for file in spec.files(split)]
@@ -98,7 +99,7 @@ def _find_at(place: Path, name: str, spec: TaskSpec) -> DataFile | None:
     if place.is_dir() or place.suffix.lower() == ".zip":
         return find_within(place, wanted)
     if distinct == 1 or place.name.removesuffix(".gz") == wanted:
-        return DataFile.at(place)
+        return SourceFile.at(place)
     # One of the task's files stands for its folder. Any other file would serve as train, dev and test alike.
     return find_beside(place.parent, wanted) if place.name.removesuffix(".gz") in known else None
 
@@ -115,7 +116,7 @@ def _where_it_belongs(
     return f"Put {names}, zipped or not, in DATA/{spec.data_subfolder}/ and set BIOMTDNN_DATA=DATA."
 
 
-def _wanted(spec: TaskSpec, split: str, on_hub: bool = False) -> Wanted:
+def _wanted(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     single = not spec.task_type.reads_pairs
     roles = ["first"] + ["second"] * (not single) + ["label"] * spec.labelled(split)
     names = {role: column_names(role, getattr(spec.columns, role), single) for role in roles}
@@ -125,10 +126,10 @@ def _wanted(spec: TaskSpec, split: str, on_hub: bool = False) -> Wanted:
         names["group"] = (spec.columns.group,)
     if spec.columns.id:
         names["id"] = (spec.columns.id, "idx") if on_hub else (spec.columns.id,)
-    return Wanted(names, optional=frozenset({"id"} if on_hub else ()))
+    return WantedColumns(names, optional=frozenset({"id"} if on_hub else ()))
 
 
-def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, DataFile]) -> Iterator[Row]:
+def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> Iterator[Row]:
     names, join = dict(_wanted(spec, split).names), spec.join
     if join and join.gives in names:
         joined = _read_joined(files[join.file], join, names.pop(join.gives))
@@ -136,7 +137,7 @@ def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, DataFile]) -> Ite
         if join.pick:
             names["pick"] = (join.pick.partition(".")[0],)
     for name in spec.splits[split].files:
-        for row in read_table(files[name], Wanted(names), spec.splits[split].header, spec.quoting):
+        for row in read_table(files[name], WantedColumns(names), spec.splits[split].header, spec.quoting):
             if join and "key" in names:
                 if row.text("key") not in joined:
                     raise BiomtdnnError(f"{row.where}: this {join.key} is not in {files[join.file]}.")
@@ -148,10 +149,10 @@ def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, DataFile]) -> Ite
             yield row
 
 
-def _read_joined(file: DataFile, join: Join, names: Sequence[str]) -> dict[str, Row]:
+def _read_joined(file: SourceFile, join: Join, names: Sequence[str]) -> dict[str, Row]:
     key = join.file_key or join.key
     rows: dict[str, Row] = {}
-    for row in read_table(file, Wanted({"key": (key,), "value": names})):
+    for row in read_table(file, WantedColumns({"key": (key,), "value": names})):
         earlier = rows.setdefault(row.text("key"), row)
         if earlier.cells["value"] != row.cells["value"]:
             raise BiomtdnnError(f"{row.where}: this {key} has another value at {earlier.where}.")

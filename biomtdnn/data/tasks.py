@@ -6,7 +6,7 @@ from pathlib import Path
 from biomtdnn.data.plain import plain_task
 from biomtdnn.data.task_spec import TaskSpec, TypeAndLabels
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 from biomtdnn.files.locations import builtin_folder
 from biomtdnn.settings import read_yaml, suggestion
 
@@ -25,7 +25,7 @@ def load_task(task: str | Path, file_as: str = "train", heads: Sequence[TypeAndL
     if isinstance(task, str) and name in known:
         path = builtin_folder("tasks") / f"{name}.yaml"
     elif path.suffix.lower() not in (".yaml", ".yml"):
-        if name and (file := DataFile.at(path)).exists():
+        if name and (file := SourceFile.at(path)).exists():
             return plain_task(file, file_as, heads)
         if path.suffix or not isinstance(task, str):
             raise BiomtdnnError(f"There is no file {path}.")

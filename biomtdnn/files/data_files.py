@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.archives import STDIN as STDIN  # temporary alias
 from biomtdnn.files.archives import SourceFile
 
 SEARCH_DEPTH = 4  # wget leaves PhysioNet's files in physionet.org/files/mednli/1.0.0/
-DataFile = SourceFile  # temporary alias
 
 
 def find_beside(folder: Path, name: str) -> SourceFile | None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 from biomtdnn.models.specs import WORD_MODELS, DefinitionSettings, Kind, Method
 from biomtdnn.settings import Settings
 from biomtdnn.vectors.sources import GLOVE, locate_vectors
@@ -22,7 +22,7 @@ _WITHOUT_KNOWLEDGE = ("features", "bicnn-mi")
 def _as_list(value: Any) -> Any:
     if not isinstance(value, str):
         return value or []
-    file = DataFile.at(value)
+    file = SourceFile.at(value)
     if "," in file.path.as_posix() and os.path.exists(file.path):  # a file's name may hold a comma
         return [value]
     return [name.strip() for name in value.split(",")]

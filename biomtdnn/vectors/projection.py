@@ -198,7 +198,7 @@ def score_projection(projection: VectorMap, pairs: SharedWords) -> dict[str, flo
         cosines[inside, columns[inside]] = -math.inf
         ranks += cosines.ge_(own).sum(1).long()  # a tie counts against the map
     return {
-        "mean_squared_error": float(f"{_error(projection, pairs):.4g}"),
+        "mean_squared_error": float(f"{_squared_error(projection, pairs):.4g}"),
         "cosine": round(own.mean().item(), 4),
         "precision_at_1": round((ranks <= 1).double().mean().item(), 4),
         "precision_at_10": round((ranks <= 10).double().mean().item(), 4),

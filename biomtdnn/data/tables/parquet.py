@@ -51,9 +51,8 @@ def _to_row(where: str, cells: dict[str, Any], classes: dict[int, str]) -> Row:
         raise BiomtdnnError(f"{where}: the id is a rounded floating-point number. Store the column as text.")
     if classes and isinstance(cells["label"], int):
         cells["label"] = classes.get(cells["label"], cells["label"])
-    return Row(
-        where, {role: v if isinstance(v, list | dict) else value_as_text(v) for role, v in cells.items()}
-    )
+    texts = {role: value_as_text(cell) for role, cell in cells.items() if not isinstance(cell, list | dict)}
+    return Row(where, cells | texts)
 
 
 def _class_names(schema: Any, column: str | None) -> dict[int, str]:

@@ -12,7 +12,6 @@ from typing import Any
 from biomtdnn.errors import BiomtdnnError
 
 MAX_ROW_CHARACTERS = 1_000_000
-MAX_DOCUMENT_CHARACTERS = 256_000_000  # JSON arrays and XML, which are read whole
 MAX_SPLIT_ROWS = 5_000_000
 MAX_SPLIT_CHARACTERS = 2_000_000_000
 HEADER_WITHIN_LINES = 50
@@ -167,8 +166,3 @@ def require_split_fits(row: Row, rows: int, characters: int) -> None:
 
 def too_long_error(where: str) -> BiomtdnnError:
     return BiomtdnnError(f"{where}: the row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters.")
-
-
-# Temporary aliases
-Wanted = WantedColumns
-plain_label, require_room = normalise_label, require_split_fits

@@ -8,21 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, TextIO
 
 from biomtdnn.data.tables import delimited, records
-from biomtdnn.data.tables.rows import (
-    MAX_DOCUMENT_CHARACTERS,
-    MAX_ROW_CHARACTERS,
-    Row,
-    WantedColumns,
-    too_long_error,
-)
+from biomtdnn.data.tables.rows import MAX_ROW_CHARACTERS, Row, WantedColumns, too_long_error
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import ZIP_START, SourceFile
 
+MAX_DOCUMENT_CHARACTERS = 256_000_000  # JSON arrays and XML, which are read whole
 MAX_HELD_BYTES = 256_000_000  # a workbook or Parquet file from a pipe, a gzip or a zip
 
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".arrow", ".feather", ".pdf", ".docx", ".rtf", ".zip")
 _SAVE_AS_UTF8 = 'Save it as UTF-8 ("CSV UTF-8" in Excel), or as .xlsx.'
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _BRACKETED_TEXT = re.compile(r"\s*\[ ?[*\w]")  # "[**Name**] was…" opens no JSON array
 
 
@@ -83,15 +77,14 @@ def _read_text(
         raise BiomtdnnError(f"{name} is empty.")
     _check_encoding(line, name, number)
     lines = _checked_lines(itertools.chain([(number, line)], pieces), name)
-    is_table = file.suffix in (".csv", ".tsv") or (
-        file.suffix not in _JSON_SUFFIXES and _BRACKETED_TEXT.match(line)
-    )
+    named_json = file.suffix in (".json", ".jsonl", ".ndjson")
+    is_table = file.suffix in (".csv", ".tsv") or (not named_json and _BRACKETED_TEXT.match(line))
     opening = "" if is_table else line.lstrip()[0]
     if opening == "<":
         found = records.read_xml(_read_document(line, text, name, number), name, number)
     elif opening == "[" or line.strip() == "{":
         found = records.read_json(_read_document(line, text, name, number), name, number)
-    elif opening == "{" or file.suffix in _JSON_SUFFIXES:
+    elif opening == "{" or named_json:
         found = records.read_json_lines(lines, name)
     else:
         return delimited.read_delimited(lines, file, wanted, header, quoting)

@@ -78,13 +78,10 @@ def _read_rows(
     name = f"{file}, sheet '{table.sheet.title}'" if len(sheets) > 1 and not file.sheet else str(file)
     if table.header_row > 1 or len(sheets) > 1:
         log.info("%s: the rows start below row %d.", name, table.header_row)
-    formulas, headers = (
-        _FormulaCells(stream, file, table),
-        RepeatedHeaders(wanted, table.header, table.positions),
-    )
-    for number, cells in itertools.islice(
-        _sheet_rows(table.sheet, file, len(table.header)), table.header_row, None
-    ):
+    formulas = _FormulaCells(stream, file, table)
+    headers = RepeatedHeaders(wanted, table.header, table.positions)
+    rows = _sheet_rows(table.sheet, file, len(table.header))
+    for number, cells in itertools.islice(rows, table.header_row, None):
         where = f"{name}, row {number}"
         for role, position in table.positions.items():
             _require_value(cells[position], role, where, formulas)

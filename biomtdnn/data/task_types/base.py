@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.tables.rows import Row, plain_label
+from biomtdnn.data.tables.rows import Row, normalise_label
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.errors import BiomtdnnError
 
@@ -52,7 +52,8 @@ class TaskType:
     def parse_label(self, row: Row) -> Any:
         """Read a row's label, or raise BiomtdnnError with the row's place."""
         text = row.text("label")
-        name = text if text in self.labels and not self.aliases else self._spellings.get(plain_label(text))
+        is_exact = text in self.labels and not self.aliases
+        name = text if is_exact else self._spellings.get(normalise_label(text))
         if name is None:
             # A shifted column can put anything here, so only a number or a near miss is shown.
             near_miss = difflib.get_close_matches(text.casefold(), self._spellings, 1, 0.8)
@@ -67,7 +68,7 @@ class TaskType:
     @functools.cached_property
     def _spellings(self) -> dict[str, str]:
         named = [*zip(self.labels, self.labels, strict=True), *self.aliases.items()]
-        return {plain_label(spelling): name for spelling, name in named}
+        return {normalise_label(spelling): name for spelling, name in named}
 
     def summarise_labels(self, examples: Examples) -> dict[str, Any]:
         """Describe a split's labels for `check`."""

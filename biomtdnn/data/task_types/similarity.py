@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from biomtdnn.data.tables.rows import Row, plain_label
+from biomtdnn.data.tables.rows import Row, normalise_label
 from biomtdnn.data.task_types.base import Examples, TaskType
 from biomtdnn.errors import BiomtdnnError
 
@@ -36,7 +36,7 @@ class Similarity(TaskType):
     @classmethod
     def suits(cls, rows: Sequence[Row]) -> bool:
         """Take a file whose labels include a fraction, or stand in a column called "score"."""
-        fractions = any(re.fullmatch(r"-?\d*[.,]\d+", plain_label(row.text("label"))) for row in rows)
+        fractions = any(re.fullmatch(r"-?\d*[.,]\d+", normalise_label(row.text("label"))) for row in rows)
         return fractions or (bool(rows) and all("class" not in row.cells for row in rows))
 
     def check(self, metrics: Sequence[str]) -> None:

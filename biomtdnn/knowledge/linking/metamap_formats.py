@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.data_files import DataFile
+from biomtdnn.files.archives import SourceFile
 
 MAX_BYTES = 2 * 2**30
 
@@ -43,7 +43,7 @@ def read_metamap(path: Path) -> list[tuple[str, Document]]:
         raise BiomtdnnError(
             f"{path} is larger than 2 GB. Ask MetaMap for MMI (-N) or unformatted JSON (--JSONn)."
         )
-    with DataFile(path).open() as stream:
+    with SourceFile(path).open() as stream:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise BiomtdnnError(f"{path} unpacks to more than 2 GB. Ask MetaMap for MMI (-N) instead.")

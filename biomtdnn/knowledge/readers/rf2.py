@@ -37,9 +37,8 @@ def read_rf2(files: Sequence[SourceFile]) -> Content:
     known = _latest_rows(tables["concept"], ())
     active = {id for id, row in known.items() if len(row) > 1}
     concepts = _read_concepts(tables, active, known)
-    return Content(
-        sources, concepts, _read_edges(tables["relationship"], concepts, known), prefix="SNOMEDCT:"
-    )
+    edges = _read_edges(tables["relationship"], concepts, known)
+    return Content(sources, concepts, edges, prefix="SNOMEDCT:")
 
 
 def split_semantic_tag(name: str) -> tuple[str, tuple[str, ...]]:
@@ -173,9 +172,8 @@ def _read_edges(
 ) -> list[Edge]:
     type_names = {IS_A_TYPE: IS_A}
     edges, to_inactive = [], 0
-    for _, (_, position, line, source, target, kind) in _active_rows(
-        files, ("sourceId", "destinationId", "typeId")
-    ):
+    rows = _active_rows(files, ("sourceId", "destinationId", "typeId"))
+    for _, (_, position, line, source, target, kind) in rows:
         if source in concepts and target in concepts:
             if kind not in type_names:
                 name = concepts[kind].name if kind in concepts else kind

@@ -80,9 +80,8 @@ def _match_concepts(
     pairs: set[tuple[str, str]] = set()
     for id in new.concepts.keys() - same.keys():
         keys = [_normalise_id(xref) for xref in new.concepts[id].xrefs]
-        direct = {owners[key] for key in keys if key in owners} | citers.get(
-            _normalise_id(new.prefix + id), set()
-        )
+        cited = {owners[key] for key in keys if key in owners}
+        direct = cited | citers.get(_normalise_id(new.prefix + id), set())
         shared = (other for key in keys if key.startswith(_IDENTIFYING) for other in citers.get(key, ()))
         pairs.update((id, other) for other in direct or shared)
 

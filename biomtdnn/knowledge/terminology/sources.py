@@ -144,8 +144,7 @@ def _read_and_merge(sources: Sequence["Path | nx.Graph"], relations: str, keep: 
         if not content.concepts:
             where = ", ".join(map(str, sources))
             raise BiomtdnnError(f"{where}: {content.sources[0]['name']} has no active concept to keep.")
-    if relations == "is-a":
-        for content in contents:
+        if relations == "is-a":
             content.outside_edges = [outside for outside in content.outside_edges if outside.edge[1] == IS_A]
     content = merge_sources(contents)
     if relations == "is-a":
