@@ -40,10 +40,10 @@ leaderboard: .venv/installed
 	$(BIN)/biomtdnn leaderboard $(call quoted,RUNS)
 
 results: .venv/installed
-	$(BIN)/python scripts/results_page.py
+	$(BIN)/python -m benchmarks.results_page.write
 
 bench: .venv/installed
-	$(BIN)/python scripts/bench.py $(SET)
+	$(BIN)/python -m benchmarks.speed.throughput $(SET)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

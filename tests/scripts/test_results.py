@@ -5,14 +5,13 @@ import json
 import re
 import sys
 
-import compare_systems
 import networkx as nx
-import probe
 import pytest
-import results_page
 from scipy.stats import ttest_rel
 
 import biomtdnn
+from benchmarks.accuracy import compare_systems, probe
+from benchmarks.results_page import write as results_page
 from biomtdnn.data.tasks import load_task
 from biomtdnn.knowledge.generated import generate_split
 

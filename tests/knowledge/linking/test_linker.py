@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import pytest
 
+from benchmarks.accuracy.linker import evaluate
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
 from biomtdnn.knowledge.terminology.sources import open_terminology
-from scripts.eval_linker import evaluate
 
 
 def links(linker, text):

@@ -16,8 +16,8 @@ import transformers
 from sentence_transformers import CrossEncoder
 
 import biomtdnn
-from benchmark import report, workloads
-from benchmark.workloads import BATCH_SIZE, MAX_LENGTH, Batches
+from benchmarks.speed.throughput import report, workloads
+from benchmarks.speed.throughput.workloads import BATCH_SIZE, MAX_LENGTH, Batches
 from biomtdnn.models import kernels
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.loop.loop import Loop

@@ -20,13 +20,13 @@ from typing import Any
 
 import torch
 
-from benchmark import contenders, report, workloads
+from benchmarks.speed.throughput import contenders, report, workloads
 from biomtdnn.cli.main import guarded
 from biomtdnn.models import kernels
 
 # Children are forked from a process that has done the imports, and nothing else.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["benchmark.contenders"])
+_CONTEXT.set_forkserver_preload(["benchmarks.speed.throughput.contenders"])
 _GPU_SCALE = 40  # a GPU needs more work before its time can be read
 _REPEATS = {"MiniLM": 3, "BERT-base": 2}
 _STEPS = {"MiniLM": 4, "BERT-base": 1}
@@ -114,7 +114,7 @@ def main() -> int:
     arguments = parser.parse_args()
     # One GPU for everyone: the Trainer would otherwise spread itself over all of them.
     os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
-    os.environ["PYTHONPATH"] = str(Path(__file__).parent)  # the fork server does not inherit sys.path
+    os.environ["PYTHONPATH"] = str(Path(__file__).parents[3])  # the fork server does not inherit sys.path
     with tempfile.TemporaryDirectory() as scratch:
         return guarded(lambda: benchmark(arguments, Path(scratch)))
 

@@ -17,8 +17,9 @@ from biomtdnn.reports.leaderboard.leaderboard import collect
 from biomtdnn.reports.leaderboard.rows import Comparison, Row
 from biomtdnn.reports.leaderboard.uncertainty import Estimate, compare
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"
+TEMPLATE = Path(__file__).with_name("results.md.jinja")
 SYSTEMS = {
     "single": "Single-task",
     "mtdnn": "MT-DNN",
@@ -74,7 +75,7 @@ def page() -> str:
         notation.p,
     )
     environment.filters |= {function.__name__: function for function in (*written, statistics.median)}
-    template = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text(encoding="utf-8"))
+    template = environment.from_string(TEMPLATE.read_text(encoding="utf-8"))
     helpers = {function.__name__: function for function in (gain, estimate, paired, record, dev_scores)}
     return template.render(board=lambda name: board(RESULTS / name), **helpers)
 

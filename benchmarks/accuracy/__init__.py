@@ -1,0 +1,1 @@
+"""These benchmarks measure how often models and linkers are right."""

@@ -1,0 +1,125 @@
+"""Score the dictionary linker, and plain longest match, on BC5CDR with MeSH.
+
+    python scripts/eval_linker.py --splits train dev test --output results/linker.json
+
+The data folder holds bc5cdr/CDR_*.PubTator.txt.gz and terminology/mesh/desc*.
+"""
+
+import argparse
+import gzip
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import data_folder
+from biomtdnn.knowledge.concepts import Concept, Linker, Mention
+from biomtdnn.knowledge.linking.linker import DictionaryLinker
+from biomtdnn.knowledge.terminology.sources import open_terminology
+
+SPLITS = {"train": "Training", "dev": "Development", "test": "Test"}
+TREES = ("C", "D", "F03")  # diseases, chemicals and mental disorders: what the corpus marks
+
+Link = tuple[int, int, int, str]  # abstract, start, end, id
+
+
+class PlainLongestMatch:
+    """Every term in lower case, matched from left to right. A name wins over a synonym."""
+
+    def __init__(self, concepts: Sequence[Concept]) -> None:
+        terms = [(term, one) for one in concepts for term in (*one.related_terms, *one.synonyms)]
+        terms += [(one.name, one) for one in concepts]
+        self._terms = {tuple(re.findall(r"\w+", term.lower())): concept for term, concept in terms}
+        self._longest = max(map(len, self._terms))
+
+    def link(self, texts: Sequence[str]) -> list[list[Mention]]:
+        return [list(self._link(text)) for text in texts]
+
+    def _link(self, text: str) -> Iterable[Mention]:
+        found = list(re.finditer(r"\w+", text))
+        words = tuple(word[0].lower() for word in found)
+        free = 0
+        for first in range(len(words)):
+            for stop in range(min(first + self._longest, len(words)), first, -1):
+                if first >= free and (concept := self._terms.get(words[first:stop])):
+                    start, end, free = found[first].start(), found[stop - 1].end(), stop
+                    yield Mention(start, end, text[start:end], concept.id, concept.name)
+
+
+def read_pubtator(path: Path) -> tuple[list[str], set[Link]]:
+    """Every marked mention is kept, even one with several ids or none, which no link can get right."""
+    texts: list[str] = []
+    gold = set()
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        for line in lines:
+            fields = line.rstrip("\n").split("\t")
+            if part := re.fullmatch(r"\d+\|([ta])\|(.*)\n?", line):
+                texts.append(part[2] if part[1] == "t" else f"{texts.pop()} {part[2]}")
+            elif len(fields) >= 6:
+                gold.add((len(texts) - 1, int(fields[1]), int(fields[2]), fields[5]))
+    return texts, gold
+
+
+def score(linker: Linker, texts: list[str], gold: set[Link], ids: set[str]) -> dict[str, float]:
+    found = {
+        (number, mention.start, mention.end, mention.id)
+        for number, mentions in enumerate(linker.link(texts))
+        for mention in mentions
+        if mention.id in ids
+    }
+    right = len(found & gold)
+    return {
+        "precision": round(right / max(len(found), 1), 4),
+        "recall": round(right / len(gold), 4),
+        "f1": round(2 * right / (len(found) + len(gold)), 4),
+    }
+
+
+def evaluate(data: Path, splits: Sequence[str]) -> dict:
+    paths = {split: data / "bc5cdr" / f"CDR_{SPLITS[split]}Set.PubTator.txt.gz" for split in splits}
+    releases = sorted((data / "terminology" / "mesh").glob("desc*"))
+    for path in [*paths.values(), releases[-1] if releases else data / "terminology" / "mesh" / "desc*"]:
+        if not path.is_file():
+            raise BiomtdnnError(f"{path} is missing.")
+    mesh = open_terminology(releases[-1])
+    scored = [one for one in mesh.concepts() if any(tree.startswith(TREES) for tree in one.categories)]
+    ids = {concept.id for concept in scored}
+    linkers: dict[str, Linker] = {
+        "dictionary_linker": DictionaryLinker(mesh),
+        "plain_longest_match": PlainLongestMatch(scored),
+    }
+    results = {}
+    for split, path in paths.items():
+        texts, gold = read_pubtator(path)
+        scores = {name: score(linker, texts, gold, ids) for name, linker in linkers.items()}
+        results[split] = {"abstracts": len(texts), "mentions": len(gold), **scores}
+    return {
+        "corpus": "BC5CDR",
+        "terminology": f"MeSH {mesh.sources[0]['release']} descriptors",
+        "trees": TREES,
+        "measure": "micro-averaged over mentions; span and id must both be right",
+        "splits": results,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", help="the data folder (default: $BIOMTDNN_DATA)")
+    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=["dev"])
+    parser.add_argument("--output", type=Path, help="also write the results to this file")
+    arguments = parser.parse_args()
+    try:
+        data = data_folder(arguments.data)
+        if data is None:
+            raise BiomtdnnError("Name the data folder with --data or $BIOMTDNN_DATA.")
+        report = json.dumps(evaluate(data, arguments.splits), indent=2)
+    except BiomtdnnError as error:
+        raise SystemExit(str(error)) from None
+    print(report)
+    if arguments.output:
+        arguments.output.write_text(report + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""These modules read or generate the data that the benchmarks run on."""

@@ -1,0 +1,1 @@
+"""This package writes docs/results.md from the records in results/."""

@@ -1,0 +1,1 @@
+"""These benchmarks measure time and memory."""
