@@ -15,7 +15,7 @@ from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.leaderboard import collect
 from biomtdnn.reports.leaderboard.rows import Comparison, Row
-from biomtdnn.reports.leaderboard.uncertainty import Estimate, compare
+from biomtdnn.reports.leaderboard.uncertainty import Estimate, paired_tests
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"
@@ -45,11 +45,11 @@ def estimate(right: str) -> Estimate:
     marks = np.array(list(right), dtype=float)
     bootstrap = Bootstrap(len(marks))
     resampled = bootstrap.sums([marks]) / bootstrap.sums([np.ones(len(marks))])
-    return Estimate.of([marks.mean()], resampled.T, bootstrap.lots)
+    return Estimate.from_seeds([marks.mean()], resampled.T, bootstrap.groups)
 
 
 def paired(right: str, others: str) -> Comparison:
-    return compare([estimate(right) - estimate(others)], "", widest=1)[0]
+    return paired_tests([estimate(right) - estimate(others)], "", widest=1)[0]
 
 
 def record(name: str) -> Any:
@@ -69,10 +69,10 @@ def page() -> str:
     written = (
         notation.percent,
         notation.signed,
-        notation.mean,
+        notation.mean_and_spread,
         notation.interval,
         notation.difference,
-        notation.p,
+        notation.p_value,
     )
     environment.filters |= {function.__name__: function for function in (*written, statistics.median)}
     template = environment.from_string(TEMPLATE.read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Every value is escaped, so users' text stays text."""
+"""This module renders self-contained HTML pages. Every value is escaped, so users' text stays text."""
 
 from typing import Any
 

@@ -1,9 +1,9 @@
-"""The papers' own figures, as accuracy in percent. They are never mixed with measured ones."""
+"""These are the papers' own figures, as accuracy in percent. They are never mixed with measured ones."""
 
 CHOPRA = "Chopra, Gupta and Kaushik (2019)"
 LU = "Lu, Fang, Yan and Li (2019)"
 
-# By a cell's place in `training.paper_grid`: the name, MedNLI dev, and the MEDIQA test set.
+# Chopra et al.'s systems, by their keys in `experiments.paper_grid`: (name, MedNLI dev, MEDIQA test).
 SYSTEMS = {
     "mtdnn-knowledge": ("MT-DNN + knowledge", 81.2, 81.3),
     "mtdnn": ("MT-DNN", 80.1, 80.5),
@@ -17,7 +17,7 @@ SYSTEMS_NOTE = (
     "scores. The challenge's official baseline scored 71.4 on MEDIQA."
 )
 
-# MedNLI test, by word vectors.
+# Lu et al.'s word vectors: (name, then MedNLI test for each of WORD_SYSTEMS).
 WORD_SYSTEMS = ("InferSent", "ESIM", "ESIM + definitions")
 VECTORS = {
     "glove": ("GloVe (Common Crawl)", 73.5, 73.1, 74.2),
@@ -28,7 +28,7 @@ VECTORS = {
     "wikipedia-mimic": ("fastText (Wikipedia) → MIMIC-III", 76.6, 74.8, 77.1),
 }
 
-# MedNLI dev and test.
+# Lu et al.'s ways to read definitions: (name, MedNLI dev, MedNLI test).
 ABLATIONS = {
     "lstm-no-attention": ("LSTM", 77.8, 76.3),
     "no-attention": ("BiLSTM", 76.7, 77.0),
@@ -36,7 +36,7 @@ ABLATIONS = {
     "esim-definitions": ("BiLSTM with attention", 77.9, 77.8),
 }
 
-# What stands under a leaderboard.
+# The table of published figures that ends every leaderboard.
 COLUMNS = ("Source", "System", "Dev", "Test", "Test set")
 ROWS = (
     *((CHOPRA, name, dev, test, "MEDIQA-NLI") for name, dev, test in SYSTEMS.values() if test),

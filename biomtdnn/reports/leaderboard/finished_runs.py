@@ -1,9 +1,8 @@
-"""Finds finished runs, and keeps each example's outcomes in little memory."""
+"""This module reads every results.json under a folder, and groups the runs by experiment."""
 
 import logging
 import math
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +10,24 @@ import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import ForeignFile
-from biomtdnn.reports.leaderboard.rows import Curve
+from biomtdnn.reports.leaderboard.bootstrap import OUTCOMES_OF_METRIC, Outcomes
+from biomtdnn.reports.leaderboard.rows import LearningCurve
 from biomtdnn.training.run_folder import RESULTS, read_results
 
 log = logging.getLogger(__name__)
 
-Run = dict[str, Any]  # a results.json, with an Outcomes for each scored split and a Curve for each task
+RunResults = dict[str, Any]  # a results.json, with its outcomes as arrays and a "curve" for each task
 
-_MARKS = ("right", "negation", "numbers", "concepts")
-
-
-@dataclass(frozen=True)
-class Outcomes:
-    """What `inference.records.outcomes` wrote."""
-
-    examples: int
-    packed: dict[str, np.ndarray]
-    numbers: dict[str, np.ndarray]
-
-    def marks(self, name: str) -> np.ndarray:
-        return np.unpackbits(self.packed[name], count=self.examples).view(bool)
+_FLAGS = ("right", "negation", "numbers", "concepts")  # outcomes that are written as a string of 0s and 1s
 
 
-def find_experiments(folder: Path) -> list[list[Run]]:
-    """Each list holds runs that differ by their seeds alone."""
-    experiments: dict[Any, dict[Any, Run]] = defaultdict(dict)
+def find_experiments(folder: Path) -> list[list[RunResults]]:
+    """Return a list of runs for each experiment. Its runs differ by their seeds alone."""
+    experiments: dict[Any, dict[Any, RunResults]] = defaultdict(dict)
     for path in sorted(folder.rglob(RESULTS)):
         try:
             run = read_results(path)
-            data = tuple(_unpack(run))
+            data = tuple(_parse_in_place(run))
             experiment, repeat = (run["experiment"], data), (run["seed"], run["settings"].get("init_from"))
         except ForeignFile as error:
             log.warning("%s It is left out.", error)
@@ -53,39 +41,37 @@ def find_experiments(folder: Path) -> list[list[Run]]:
     return [sorted(runs.values(), key=lambda run: run["seed"]) for runs in experiments.values()]
 
 
-def _unpack(run: Run) -> list[tuple[str, str, str, bool]]:
-    """Replaces each split's outcomes, adds each task's curve, and says which data the run saw and scored."""
+def _parse_in_place(run: RunResults) -> list[tuple[str, str, str, bool]]:
+    """Parse a run's outcomes and curves. List each split as (task, name, fingerprint, was it scored)."""
     data = []
     for task, record in run["tasks"].items():
-        record["curve"] = _curve(run, task, record["metric"])
+        record["curve"] = _learning_curve(run, task, record["metric"])
         for name, split in record["splits"].items():
             data.append((task, name, split["fingerprint"], "metrics" in split))
             if "metrics" in split:
                 if not math.isfinite(split["metrics"][record["metric"]]):
                     raise ValueError("a score is not a number")
-                split["outcomes"] = _outcomes(split.get("outcomes", {}), split["examples"])
+                # Another metric's outcomes may have any form, and nothing here could use them.
+                texts = split.get("outcomes") if record["metric"] in OUTCOMES_OF_METRIC else None
+                split["outcomes"] = _parse_outcomes(texts or {}, split["examples"])
     return sorted(data)
 
 
-def _curve(run: Run, task: str, metric: str) -> Curve:
+def _learning_curve(run: RunResults, task: str, metric: str) -> LearningCurve:
     loss, dev_loss, dev = (
         [epoch[key][task] for epoch in run.get("history", []) if task in epoch.get(key, {})]
         for key in ("loss", "dev_loss", "dev")
     )
-    return Curve(loss, dev_loss, [metrics[metric] for metrics in dev], run.get("best_epoch") or None)
+    return LearningCurve(loss, dev_loss, [metrics[metric] for metrics in dev], run.get("best_epoch") or None)
 
 
-def _outcomes(texts: dict[str, str], examples: int) -> Outcomes:
-    marks = {name: np.frombuffer(texts[name].encode(), np.uint8) - 48 for name in _MARKS if name in texts}
-    numbers = {name: _numbers(texts[name]) for name in ("gold", "answers") if "answers" in texts}
-    if any(len(values) != examples for values in (marks | numbers).values()):
+def _parse_outcomes(texts: dict[str, str], examples: int) -> Outcomes:
+    flags = {name: np.frombuffer(texts[name].encode(), "u1") - ord("0") for name in _FLAGS if name in texts}
+    if any(values.max() > 1 for values in flags.values()):
+        raise ValueError("a flag is neither 0 nor 1")
+    names = ("gold", "answers") if "answers" in texts else ("ranks",) if "ranks" in texts else ()
+    outcomes: Outcomes = {name: np.array(texts[name].split(), np.float32) for name in names}
+    outcomes |= {name: values.view(bool) for name, values in flags.items()}
+    if any(len(values) != examples for name, values in outcomes.items() if name != "ranks"):
         raise ValueError("not one outcome for each example")
-    if any(values.max() > 1 for values in marks.values()):
-        raise ValueError("a mark is neither 0 nor 1")
-    if "ranks" in texts:
-        numbers["ranks"] = _numbers(texts["ranks"])
-    return Outcomes(examples, {name: np.packbits(values) for name, values in marks.items()}, numbers)
-
-
-def _numbers(text: str) -> np.ndarray:
-    return np.array(text.split(), np.float32)
+    return outcomes

@@ -1,10 +1,10 @@
-"""The leaderboard as LaTeX: one table for each set of data."""
+"""This module writes the leaderboard as LaTeX, with one table for each board and held-out split."""
 
 import re
 from collections import defaultdict
 
 from biomtdnn.reports.leaderboard import notation
-from biomtdnn.reports.leaderboard.rows import Board, Row, boards
+from biomtdnn.reports.leaderboard.rows import Board, Row, group_into_boards
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -17,7 +17,7 @@ _ESCAPES = str.maketrans(
 
 
 def as_latex(rows: list[Row]) -> str:
-    tables = [_table(board, split) for board in boards(rows) for split in board.reported]
+    tables = [_table(board, split) for board in group_into_boards(rows) for split in board.reported_splits]
     return "\n".join(["% Needs \\usepackage{booktabs,tabularx}.\n", *tables])
 
 
@@ -26,7 +26,7 @@ def escape(text: str) -> str:
 
 
 def _table(board: Board, split: str) -> str:
-    cells = [_cells(row, split) for row, _ in board.scores(split)]
+    cells = [_cells_by_heading(row, split) for row, _ in board.scores(split)]
     columns = [heading for heading in cells[0] if any(row[heading] for row in cells)]
     header = " & ".join(columns) + r" \\"
     body = [" & ".join(row[heading] for heading in columns) + r" \\" for row in cells]
@@ -42,21 +42,20 @@ def _table(board: Board, split: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cells(row: Row, split: str) -> dict[str, str]:
-    """By heading."""
+def _cells_by_heading(row: Row, split: str) -> dict[str, str]:
     ends, test = row.scores[split].interval, row.scores[split].comparison
     return {
         "System": escape(row.name),
         "Seeds": str(len(row.seeds)),
-        "Dev": _math(notation.mean(row.scores.get("dev"))),
-        escape(split.capitalize()): _math(notation.mean(row.scores[split])),
+        "Dev": _math_mode(notation.mean_and_spread(row.scores.get("dev"))),
+        escape(split.capitalize()): _math_mode(notation.mean_and_spread(row.scores[split])),
         r"95\% interval": f"$[{notation.percent(ends.low)}, {notation.percent(ends.high)}]$" if ends else "",
-        r"$\Delta$": _math(notation.signed(test.difference)) if test else "",
-        "$p$": _math(notation.p(test.holm_p)) if test else "",
+        r"$\Delta$": _math_mode(notation.signed(test.difference)) if test else "",
+        "$p$": _math_mode(notation.p_value(test.holm_p)) if test else "",
     }
 
 
-def _math(figure: str) -> str:
+def _math_mode(figure: str) -> str:
     return figure and "$" + figure.replace("±", r"\pm") + "$"
 
 
@@ -68,18 +67,17 @@ def _caption(board: Board, split: str) -> str:
     ]
     if any(score.interval for _, score in scores):
         sentences.append("Intervals cover the examples, by bootstrap, and the seeds where there are several.")
-    if against := board.against(split):
+    reasons = dict.fromkeys(score.why_no_interval for _, score in scores)
+    sentences += [f"There is no interval where {reason}." for reason in reasons if reason]
+    if against := board.reference_name(split):
         sentences.append(
             rf"$\Delta$ is the difference from {escape(against)}, "
             "and $p$ is its two-sided paired test with Holm's correction."
         )
-    for title, values in (
-        ("Encoder", [row.encoder for row, _ in scores]),
-        ("Terminology", [row.terminology or "none" for row, _ in scores]),
-    ):
+    for field in ("encoder", "terminology"):
         users = defaultdict(list)
-        for (row, _), value in zip(scores, values, strict=True):
-            users[value].append(row.name)
+        for row, _ in scores:
+            users[getattr(row, field) or "none"].append(row.name)
         uses = [f"{value} for {', '.join(names)}" for value, names in users.items()]
-        sentences.append(f"{title}: {escape('; '.join(uses if len(users) > 1 else users))}.")
+        sentences.append(f"{field.capitalize()}: {escape('; '.join(uses if len(users) > 1 else users))}.")
     return " ".join(sentences)

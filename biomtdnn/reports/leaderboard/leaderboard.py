@@ -1,4 +1,4 @@
-"""Gathers finished runs into rows. Runs are averaged only if they differ by their seeds alone."""
+"""This module gathers finished runs into rows. It averages runs only if they differ by their seeds alone."""
 
 import itertools
 import json
@@ -11,26 +11,21 @@ import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.reports.leaderboard.bootstrap import label_scores
-from biomtdnn.reports.leaderboard.comparisons import Entry, add_statistics
-from biomtdnn.reports.leaderboard.finished_runs import Run, find_experiments
+from biomtdnn.reports.leaderboard.comparisons import RowOutcomes, add_statistics
+from biomtdnn.reports.leaderboard.finished_runs import RunResults, find_experiments
 from biomtdnn.reports.leaderboard.rows import LabelScore, Row, Score
 
 _SHOWN_DIGITS = 8  # of a fingerprint
 
 
 def collect(folder: Path, against: str | None = None) -> list[Row]:
-    """Rows by data, best dev score first. `against` names the row that others are tested against."""
+    """Return a folder's rows by data, best dev score first. They are tested against the row `against`."""
     experiments = find_experiments(folder)
     tasks = {task for runs in experiments for task in runs[0]["tasks"]}
-    entries = [
-        entry
-        for task in tasks
-        for entry in _entries(task, [runs for runs in experiments if task in runs[0]["tasks"]])
-    ]
-    entries.sort(key=lambda entry: _place(entry.row))
-    boards = [list(board) for _, board in itertools.groupby(entries, lambda entry: _place(entry.row)[:3])]
+    entries = sorted((entry for task in tasks for entry in _task_rows(task, experiments)), key=_sort_key)
+    boards = [list(board) for _, board in itertools.groupby(entries, lambda entry: _sort_key(entry)[:3])]
     for board in boards:
-        _name_apart([entry.row for entry in board])
+        _make_names_unique([entry.row for entry in board])
     names = dict.fromkeys(entry.row.name for entry in entries)
     if against is not None and against not in names:
         known = "; ".join(names)
@@ -40,49 +35,53 @@ def collect(folder: Path, against: str | None = None) -> list[Row]:
     return [entry.row for entry in entries]
 
 
-def _place(row: Row) -> tuple[str, str, str, float, str]:
+def _sort_key(entry: RowOutcomes) -> tuple[str, str, str, float, str]:
+    row = entry.row
     return row.task, row.data, row.metric, -row.scores["dev"].mean if "dev" in row.scores else 1, row.system
 
 
-def _entries(task: str, experiments: list[list[Run]]) -> list[Entry]:
+def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcomes]:
+    """Make a row for each experiment on a task, named so that different data or settings show."""
+    experiments = [runs for runs in experiments if task in runs[0]["tasks"]]
     firsts = [runs[0] for runs in experiments]
-    data = _tell_apart([_scored_on(run["tasks"][task]) for run in firsts])
-    training = _tell_apart([_trained_on(run["tasks"][task]) for run in firsts])
-    looks = [(*_looks(run), *notes) for run, *notes in zip(firsts, data, training, strict=True)]
+    data_notes = _difference_notes([_scored_on(run["tasks"][task]) for run in firsts])
+    train_notes = _difference_notes([_trained_on(run["tasks"][task]) for run in firsts])
+    titles = [
+        (*_shown_names(run), *notes) for run, *notes in zip(firsts, data_notes, train_notes, strict=True)
+    ]
     entries = []
     for index, runs in enumerate(experiments):
         first, metric = runs[0], runs[0]["tasks"][task]["metric"]
-        namesakes = [run for run, look in zip(firsts, looks, strict=True) if look == looks[index]]
+        namesakes = [run for run, title in zip(firsts, titles, strict=True) if title == titles[index]]
         records = {
             split: [run["tasks"][task]["splits"][split] for run in runs]
             for split, record in first["tasks"][task]["splits"].items()
             if "metrics" in record
         }
-        system = first["system"] + training[index] + _distinction(first, namesakes)
+        system = first["system"] + train_notes[index] + _settings_note(first, namesakes)
         row = Row(
             task=task,
-            data=task + data[index],
+            data=task + data_notes[index],
             metric=metric,
             system=system,
             name=system,
             encoder=first["encoder"],
-            terminology=_looks(first)[2],
+            terminology=_shown_names(first)[2],
             seeds=[run["seed"] for run in runs],
-            scores={split: _score(metric, seeds) for split, seeds in records.items()},
+            scores={split: _score_over_seeds(metric, seeds) for split, seeds in records.items()},
             curves=[run["tasks"][task]["curve"] for run in runs],
         )
-        entries.append(
-            Entry(row, {split: [r["outcomes"] for r in seeds] for split, seeds in records.items()})
-        )
+        outcomes = {split: [record["outcomes"] for record in seeds] for split, seeds in records.items()}
+        entries.append(RowOutcomes(row, outcomes))
     return entries
 
 
 def _scored_on(record: dict[str, Any]) -> dict[str, str]:
-    """What two rows must agree on, if both have it, to be compared."""
+    """Return what two rows must agree on to be compared: the scored examples, and F1's positive label."""
     scored = {name: split for name, split in record["splits"].items() if "metrics" in split}
     facts = {name: split["fingerprint"][:_SHOWN_DIGITS] for name, split in scored.items()}
     for split in scored.values():
-        if record["metric"] == "f1" and "confusion" in split:
+        if record["metric"] == "f1" and split.get("confusion"):
             facts["F1 of"] = list(split["confusion"])[1]
     return facts
 
@@ -92,19 +91,19 @@ def _trained_on(record: dict[str, Any]) -> dict[str, str]:
     return {"train": train["fingerprint"][:_SHOWN_DIGITS]} if train else {}
 
 
-def _tell_apart(facts: list[dict[str, str]]) -> list[str]:
-    """For each, a note of those facts on which they disagree."""
+def _difference_notes(facts: list[dict[str, str]]) -> list[str]:
+    """Write a note for each dict, such as " (test 1380a361)", of the keys on which the dicts disagree."""
     versions = Counter(key for key, _ in {item for each in facts for item in each.items()})
     notes = [", ".join(f"{key} {each[key]}" for key in sorted(each) if versions[key] > 1) for each in facts]
     return [note and f" ({note})" for note in notes]
 
 
-def _looks(run: Run) -> tuple[str, str, str | None]:
+def _shown_names(run: RunResults) -> tuple[str, str, str | None]:
     return run["system"], run["encoder"], run["terminology"] and run["terminology"]["name"]
 
 
-def _distinction(run: Run, namesakes: list[Run]) -> str:
-    """The settings that tell apart rows which would otherwise look the same. `namesakes` includes `run`."""
+def _settings_note(run: RunResults, namesakes: list[RunResults]) -> str:
+    """Write a note of the settings that tell `run` from its namesakes, of which it is one itself."""
     if len(namesakes) == 1:
         return ""
     differing = [
@@ -115,14 +114,12 @@ def _distinction(run: Run, namesakes: list[Run]) -> str:
     return f" ({', '.join(differing) or run['experiment']})"
 
 
-def _name_apart(board: list[Row]) -> None:
-    """Adds the encoder or terminology to the names of rows that have the same system."""
+def _make_names_unique(board: list[Row]) -> None:
+    """Add the encoder or terminology to the names of rows that have the same system."""
     for system in {row.system for row in board}:
         rows = [row for row in board if row.system == system]
-        notes = _tell_apart(
-            [{"on": row.encoder, "with": row.terminology or "no terminology"} for row in rows]
-        )
-        for row, note in zip(rows, notes, strict=True):
+        facts = [{"on": row.encoder, "with": row.terminology or "no terminology"} for row in rows]
+        for row, note in zip(rows, _difference_notes(facts), strict=True):
             row.name += note
     # Whatever people call their runs, a name must pick out one row.
     seen: Counter[str] = Counter()
@@ -132,10 +129,16 @@ def _name_apart(board: list[Row]) -> None:
             row.name += f" #{seen[row.name]}"
 
 
-def _score(metric: str, records: list[dict[str, Any]]) -> Score:
+def _score_over_seeds(metric: str, records: list[dict[str, Any]]) -> Score:
     first, values = records[0], [record["metrics"][metric] for record in records]
-    names = [name for name in first["metrics"] if name != "groups_left_out"]
-    errors, confusions = (_of_all(records, key) for key in ("calibration_error", "confusion"))
+    # A figure counts only if every seed has it: a mean over some seeds would pass for one over all.
+    names = [
+        name
+        for name in first["metrics"]
+        if name != "groups_left_out" and all(isinstance(r["metrics"].get(name), int | float) for r in records)
+    ]
+    errors: list[Any] = [record.get("calibration_error") for record in records]
+    confusions: list[Any] = [record.get("confusion") for record in records]
     return Score(
         mean=statistics.fmean(values),
         spread=statistics.stdev(values) if len(values) > 1 else None,
@@ -144,17 +147,12 @@ def _score(metric: str, records: list[dict[str, Any]]) -> Score:
         source=first["source"],
         fingerprint=first["fingerprint"],
         metrics={name: statistics.fmean(record["metrics"][name] for record in records) for name in names},
-        calibration_error=statistics.fmean(errors) if errors else None,
-        labels=_labels(confusions) if confusions else {},
+        calibration_error=None if None in errors else statistics.fmean(errors),
+        labels=_label_scores_over_seeds(confusions) if all(confusions) else {},
     )
 
 
-def _of_all(records: list[dict[str, Any]], key: str) -> list[Any]:
-    """Empty unless every record has it: a mean over some seeds would pass for one over all."""
-    return [record[key] for record in records] if all(key in record for record in records) else []
-
-
-def _labels(confusions: list[dict[str, dict[str, int]]]) -> dict[str, LabelScore]:
+def _label_scores_over_seeds(confusions: list[dict[str, dict[str, int]]]) -> dict[str, LabelScore]:
     labels = list(confusions[0])
     counts = np.array([[[each[gold][answer] for answer in labels] for gold in labels] for each in confusions])
     by_seed = label_scores(counts.diagonal(axis1=1, axis2=2), counts.sum(2), counts.sum(1))

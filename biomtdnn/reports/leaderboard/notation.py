@@ -1,4 +1,4 @@
-"""How a leaderboard writes its figures, the same in every format. A missing figure is an empty string."""
+"""These functions write figures alike in every format, with scores in percent and "" for a missing one."""
 
 from biomtdnn.reports.leaderboard.rows import Comparison, Interval, Score
 
@@ -16,10 +16,8 @@ def signed(value: float) -> str:
     return f"{100 * value:+z.1f}"
 
 
-def mean(score: Score | None) -> str:
-    if score is None:
-        return ""
-    return percent(score.mean) + ("" if score.spread is None else f" ± {percent(score.spread)}")
+def mean_and_spread(score: Score | None) -> str:
+    return " ± ".join(percent(v) for v in (score.mean, score.spread) if v is not None) if score else ""
 
 
 def interval(ends: Interval | None) -> str:
@@ -30,5 +28,5 @@ def difference(test: Comparison) -> str:
     return f"{signed(test.difference)} ({signed(test.interval.low)} to {signed(test.interval.high)})"
 
 
-def p(value: float) -> str:
+def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"

@@ -1,4 +1,4 @@
-"""What a leaderboard holds. leaderboard.json is these classes, field for field."""
+"""These classes hold a leaderboard. Their fields are leaderboard.json's keys, so the names must stay."""
 
 import itertools
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Comparison:
-    """A row's mean minus that of the row named `against`, on the same examples."""
+    """A comparison tests a row's mean minus that of the row named `against`, on the same examples."""
 
     against: str
     difference: float
@@ -22,8 +22,8 @@ class Comparison:
 
 
 @dataclass
-class Slice:
-    """Accuracy on some of a split's examples. Every row of a board is scored on the same ones."""
+class SliceScore:
+    """This is a row's accuracy on part of a split. Every row of a board is scored on the same part."""
 
     examples: int
     mean: float | None  # None if there are no such examples
@@ -34,7 +34,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class LabelScore:
-    """Means over seeds."""
+    """These are one label's scores, as means over seeds."""
 
     examples: int
     precision: float
@@ -57,12 +57,12 @@ class Score:
     interval: Interval | None = None
     why_no_interval: str | None = None
     comparison: Comparison | None = None
-    slices: dict[str, Slice] = field(default_factory=dict)
+    slices: dict[str, SliceScore] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Curve:
-    """One run's figures after each epoch. A list is empty if the run did not record it."""
+class LearningCurve:
+    """A curve holds one run's figures after each epoch. A list is empty if the run did not record it."""
 
     loss: list[float]
     dev_loss: list[float]
@@ -81,17 +81,17 @@ class Row:
     terminology: str | None
     seeds: list[int]
     scores: dict[str, Score]  # by split
-    curves: list[Curve]  # in the order of the seeds
+    curves: list[LearningCurve]  # in the order of the seeds
 
     @property
-    def covers(self) -> str:
-        """The sources of chance that this row's intervals count."""
+    def interval_covers(self) -> str:
+        """Name the sources of chance that this row's intervals count."""
         return f"examples, {len(self.seeds)} seeds" if len(self.seeds) > 1 else "examples only"
 
 
 @dataclass(frozen=True)
 class Board:
-    """Rows that may be compared: a split's name means the same examples in all of them."""
+    """A board holds rows that may be compared: a split's name means the same examples in all of them."""
 
     data: str
     metric: str
@@ -103,16 +103,16 @@ class Board:
         return sorted(names, key=lambda name: (name != "dev", name != "test"))
 
     @property
-    def reported(self) -> list[str]:
-        """Dev chose the epochs and the reference, so it is reported only if there is nothing else."""
+    def reported_splits(self) -> list[str]:
+        """List the splits to report. Dev chose the epochs, so it counts only if there is no other."""
         return [name for name in self.splits if name != "dev"] or self.splits
 
     def scores(self, split: str) -> list[tuple[Row, Score]]:
         return [(row, row.scores[split]) for row in self.rows if split in row.scores]
 
-    def against(self, split: str) -> str | None:
+    def reference_name(self, split: str) -> str | None:
         return next((score.comparison.against for _, score in self.scores(split) if score.comparison), None)
 
 
-def boards(rows: list[Row]) -> list[Board]:
+def group_into_boards(rows: list[Row]) -> list[Board]:
     return [Board(*key, list(group)) for key, group in itertools.groupby(rows, lambda r: (r.data, r.metric))]

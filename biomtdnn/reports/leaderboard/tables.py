@@ -1,4 +1,4 @@
-"""The leaderboard's files, and its Markdown and CSV tables."""
+"""This module writes the leaderboard's five files, and lays out the Markdown and CSV ones."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.latex import as_latex
 from biomtdnn.reports.leaderboard.leaderboard_page import as_html
-from biomtdnn.reports.leaderboard.rows import Row, Score, boards
+from biomtdnn.reports.leaderboard.rows import Row, group_into_boards
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _CSV_COLUMNS = (
 
 
 def write_leaderboard(rows: list[Row], folder: Path) -> str:
-    """Write the leaderboard in every format, and give the Markdown."""
+    """Write the leaderboard in every format, and return the Markdown."""
     record = {
         "format": LEADERBOARD_FORMAT,
         "measured": [asdict(row) for row in rows],
@@ -51,20 +51,20 @@ def write_leaderboard(rows: list[Row], folder: Path) -> str:
 def as_markdown(rows: list[Row]) -> str:
     return (
         "## Measured\n\nPercent: mean ± standard deviation over seeds. Dev chose each run's epoch.\n\n"
-        f"{_means(rows)}\n"
-        f"## Intervals and paired tests\n\n{tests_table(rows)}\n"
+        f"{_means_table(rows)}\n"
+        f"## Intervals and paired tests\n\n{_intervals_table(rows)}\n"
         "## Published, not measured here\n\nAccuracy after training on MedNLI.\n\n"
         f"{markdown_table(published.COLUMNS, published.ROWS)}"
     )
 
 
-def _means(rows: list[Row]) -> str:
+def _means_table(rows: list[Row]) -> str:
     splits = list(dict.fromkeys(["dev", "test", *(split for row in rows for split in row.scores)]))
     header = ["Data", "Metric", "System", *map(str.capitalize, splits), "Seeds", "Rows"]
     cells = [
         [
             *(row.data, row.metric, row.name),
-            *(notation.mean(row.scores.get(split)) for split in splits),
+            *(notation.mean_and_spread(row.scores.get(split)) for split in splits),
             len(row.seeds),
             " / ".join(str(row.scores[split].examples) for split in splits if split in row.scores),
             *(row.encoder, row.terminology or "none"),
@@ -74,40 +74,37 @@ def _means(rows: list[Row]) -> str:
     return markdown_table([*header, "Encoder", "Terminology"], cells)
 
 
-def tests_table(rows: list[Row]) -> str:
-    """In Markdown: the intervals and paired tests on each board's held-out splits, and why any is missing."""
+def _intervals_table(rows: list[Row]) -> str:
+    """Tabulate the intervals and paired tests of the held-out splits, and say why any is missing."""
     cells, missing = [], defaultdict(list)
-    for board in boards(rows):
-        for split in board.reported:
+    for board in group_into_boards(rows):
+        for split in board.reported_splits:
             for row, score in board.scores(split):
                 if score.why_no_interval:
                     missing[score.why_no_interval].append(f"{board.data} {split}")
                 if score.interval or score.comparison:
-                    estimate = notation.percent(score.mean), notation.interval(score.interval), row.covers
-                    cells.append([split, board.data, row.name, *estimate, *_test(score)])
+                    estimate = notation.percent(score.mean), notation.interval(score.interval)
+                    tested = [""] * 3
+                    if test := score.comparison:
+                        tested = [test.against, notation.difference(test), notation.p_value(test.holm_p)]
+                    cells.append([split, board.data, row.name, *estimate, row.interval_covers, *tested])
     header = ["Split", "Data", "System", "Mean", "95% interval", "Covers", "Against", "Difference", "Holm p"]
     parts = [f"{notation.METHOD}\n", markdown_table(header, cells)] if cells else []
     for reason, places in missing.items():
-        where = _as_text(", ".join(dict.fromkeys(places)))
+        where = _escape_markdown(", ".join(dict.fromkeys(places)))
         parts.append(f"Rows of {where} have no interval where {reason}.\n")
     return "\n".join(parts)
 
 
-def _test(score: Score) -> list[str]:
-    if not (test := score.comparison):
-        return [""] * 3
-    return [test.against, notation.difference(test), notation.p(test.holm_p)]
-
-
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    cells = [["" if cell is None else _as_text(str(cell)) for cell in row] for row in (header, *rows)]
+    cells = [["" if cell is None else _escape_markdown(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "".join("| " + " | ".join(map(str.ljust, row, widths)) + " |\n" for row in cells)
 
 
-def _as_text(cell: str) -> str:
-    """A name must not become markup. An underscore inside a word is safe as it is."""
+def _escape_markdown(cell: str) -> str:
+    """Escape what Markdown would read as markup. An underscore inside a word is safe as it is."""
     return re.sub(r"[\\|<>\[\]*`&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(cell.split()))
 
 
@@ -122,10 +119,10 @@ def _as_csv(rows: list[Row]) -> str:
             cells += astuple(score.interval) if score.interval else [None] * 2
             if test := score.comparison:
                 cells += [test.against, test.difference, *astuple(test.interval), test.p, test.holm_p]
-            writer.writerow([*map(_no_formula, cells), *[None] * (len(_CSV_COLUMNS) - len(cells))])
+            writer.writerow([*map(_escape_formula, cells), *[None] * (len(_CSV_COLUMNS) - len(cells))])
     return out.getvalue()
 
 
-def _no_formula(cell: object) -> object:
-    """A spreadsheet would run such a text."""
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell

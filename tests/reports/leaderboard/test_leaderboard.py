@@ -8,7 +8,7 @@ import pytest
 
 from biomtdnn import BiomtdnnError
 from biomtdnn.reports.leaderboard.leaderboard import collect
-from biomtdnn.reports.leaderboard.rows import boards
+from biomtdnn.reports.leaderboard.rows import group_into_boards
 from biomtdnn.reports.leaderboard.tables import write_leaderboard
 from tests.tiny import TEXT_PAIRS
 
@@ -25,7 +25,7 @@ def test_seeds_are_averaged_and_nothing_else_is(run, tiny_tasks, snomed, tmp_pat
     rows = collect(tmp_path / "runs")
     assert sorted(row.seeds for row in rows) == [[1], [1], [1, 2, 3], [4]]
     assert len({(row.data, row.name) for row in rows}) == 4
-    dev = sorted([row.scores["dev"].mean for row in board.rows] for board in boards(rows))
+    dev = sorted([row.scores["dev"].mean for row in board.rows] for board in group_into_boards(rows))
     assert sorted(map(len, dev)) == [1, 3]
     assert all(means == sorted(means, reverse=True) for means in dev)
     [averaged] = [row for row in rows if len(row.seeds) == 3]

@@ -150,6 +150,6 @@ def test_an_axis_encloses_its_values_in_few_ticks():
     draw = np.random.default_rng(0)
     for _ in range(200):
         values = draw.normal(draw.normal(), 10 ** draw.uniform(-4, 3), draw.integers(1, 5))
-        axis = Axis.over(values)
+        axis = Axis.enclosing(values)
         assert 2 <= len(axis.ticks) <= 7
         assert all(0 <= axis.place(value, 0, 100) <= 100 for value in values)

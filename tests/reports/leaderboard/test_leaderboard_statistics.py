@@ -7,9 +7,9 @@ from sklearn import metrics
 
 from biomtdnn.reports.leaderboard import bootstrap
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
-from biomtdnn.reports.leaderboard.finished_runs import Outcomes, find_experiments
+from biomtdnn.reports.leaderboard.finished_runs import find_experiments
 from biomtdnn.reports.leaderboard.leaderboard import collect
-from biomtdnn.reports.leaderboard.uncertainty import Estimate, holm
+from biomtdnn.reports.leaderboard.uncertainty import Estimate, holm_correction
 from tests.reports.invented import LABELS, examples, guesses, scored, task, write_run
 
 GOLD = np.random.default_rng(0).integers(3, size=240)
@@ -131,29 +131,27 @@ def test_intervals_hold_the_truth_and_equal_systems_pass_as_often_as_stated(size
     def system(ease):
         gift, luck = draw.normal(0, unsteadiness, (seeds, 1)), draw.normal(0, 0.5, (seeds, size))
         right = skill + ease + gift + luck > 0
-        return Estimate.of(right.mean(1), resampler.sums(right).T / size, size)
+        return Estimate.from_seeds(right.mean(1), resampler.sums(right).T / size, size)
 
     held, alarms = [], []
     for ease in draw.normal(size=(trials, size)):
         first, second = system(ease), system(ease)
         if interval := first.interval(lowest=0):
             held.append(interval.low <= truth <= interval.high)
-        alarms.append((first - second).p() < 0.05)
+        alarms.append((first - second).p_value() < 0.05)
     assert 0.92 <= np.mean(held) <= 0.985
     assert 0.01 <= np.mean(alarms) <= 0.08
 
 
-def test_lots_keep_the_standard_error_of_a_large_split():
-    right = np.sort(np.random.default_rng(0).random(10 * bootstrap.LOTS + 7) < 0.7)
-    resampled = Bootstrap(len(right)).scores(
-        "accuracy", Outcomes(len(right), {"right": np.packbits(right)}, {})
-    )
+def test_groups_keep_the_standard_error_of_a_large_split():
+    right = np.sort(np.random.default_rng(0).random(10 * bootstrap.MAX_GROUPS + 7) < 0.7)
+    resampled = Bootstrap(len(right)).scores("accuracy", {"right": right})
     assert resampled.std() == pytest.approx(stats.sem(right), rel=0.06)
 
 
 def test_holm_gives_the_textbook_values():
-    assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
-    assert holm([0.6, 0.7]) == [1, 1]
+    assert holm_correction([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
+    assert holm_correction([0.6, 0.7]) == [1, 1]
 
 
 def test_classes_score_as_in_scikit_learn(tmp_path):
