@@ -1,5 +1,6 @@
-"""Writes docs/results.md from the records in results/: `make results`."""
+"""Write docs/results.md from the records in results/. `make results` runs this."""
 
+import argparse
 import json
 import statistics
 import sys
@@ -10,7 +11,10 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from benchmarks.accuracy import comparison_records
 from biomtdnn.cli.main import guarded
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.storage import write_text
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.leaderboard import collect
@@ -20,69 +24,90 @@ from biomtdnn.reports.leaderboard.uncertainty import Estimate, paired_tests
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"
 TEMPLATE = Path(__file__).with_name("results.md.jinja")
+# The leaderboard's name for each system, by its folder in the comparison, in the order of the page's rows.
 SYSTEMS = {
-    "single": "Single-task",
-    "mtdnn": "MT-DNN",
+    "single-task": "Single-task",
+    "mt-dnn": "MT-DNN",
     "paper": "MT-DNN + knowledge",
     "facts": "MT-DNN + facts",
     "shuffled": "MT-DNN + facts (shuffled graph)",
-    "blind": "MT-DNN (hypothesis only)",
+    "hypothesis-only": "MT-DNN (hypothesis only)",
 }
+_RENEW = "Restore the records with git, or renew them with `python -m benchmarks.accuracy.compare_systems`."
 
 
-def board(folder: Path, against: str = "mtdnn") -> dict[str, Row]:
-    """By the keys of SYSTEMS, in their order."""
-    rows = {row.name: row for row in collect(folder, SYSTEMS[against])}
-    return {key: rows[name] for key, name in SYSTEMS.items() if name in rows}
+def system_rows(folder: str, against: str = "mt-dnn") -> dict[str, Row]:
+    """Return the leaderboard's rows for a folder of results/, by the keys of SYSTEMS and in their order."""
+    rows = {row.name: row for row in collect(RESULTS / folder, SYSTEMS[against])}
+    return {system: rows[name] for system, name in SYSTEMS.items() if name in rows}
 
 
 def gain(task: str, system: str, against: str, split: str = "test") -> Comparison | None:
-    return board(RESULTS / "comparison" / task, against)[system].scores[split].comparison
+    """Return the paired test of one system of the comparison against another."""
+    return system_rows(f"comparison/{task}", against)[system].scores[split].comparison
 
 
-def estimate(right: str) -> Estimate:
-    """Of one model's accuracy, from a 1 or 0 for each example."""
-    marks = np.array(list(right), dtype=float)
-    bootstrap = Bootstrap(len(marks))
-    resampled = bootstrap.sums([marks]) / bootstrap.sums([np.ones(len(marks))])
-    return Estimate.from_seeds([marks.mean()], resampled.T, bootstrap.groups)
+def accuracy_estimate(right: str) -> Estimate:
+    """Estimate one model's accuracy from a string with a 1 for each right answer and a 0 for each wrong."""
+    flags = np.array(list(right), dtype=float)
+    bootstrap = Bootstrap(len(flags))
+    resampled = bootstrap.scores("accuracy", {"right": flags})
+    return Estimate.from_seeds([flags.mean()], resampled[None], bootstrap.groups)
 
 
-def paired(right: str, others: str) -> Comparison:
-    return paired_tests([estimate(right) - estimate(others)], "", widest=1)[0]
+def accuracy_difference(right: str, others_right: str) -> Comparison:
+    """Test one model's accuracy minus another's, from their 1s and 0s on the same examples."""
+    return paired_tests([accuracy_estimate(right) - accuracy_estimate(others_right)], "", widest=1)[0]
 
 
-def record(name: str) -> Any:
-    return json.loads((RESULTS / name).read_text(encoding="utf-8"))
+def read_record(name: str | Path) -> Any:
+    try:
+        return json.loads((RESULTS / name).read_bytes())
+    except (OSError, ValueError) as error:
+        raise BiomtdnnError(f"Cannot read {RESULTS / name}: {error}.") from None
 
 
 def dev_scores(run: dict[str, Any]) -> Iterator[tuple[str, str, float, int]]:
+    """Yield (task, metric, dev score, dev examples) for each task of a run."""
     for task, measured in run["tasks"].items():
         dev = measured["splits"]["dev"]
         yield task, measured["metric"], dev["metrics"][measured["metric"]], dev["examples"]
 
 
-def page() -> str:
+def check_comparison() -> None:
+    """Refuse records that are incomplete or mixed, as the page would drop rows or compare unlike runs."""
+    folder = RESULTS / "comparison"
+    comparison_records.restore(folder)
+    runs = comparison_records.finished_runs(folder)
+    records = [read_record(Path("comparison", run, comparison_records.RECORD)) for run in runs]
+    if len({record["settings"]["init_from"] for record in records} - {None}) > 1:
+        raise BiomtdnnError(f"The runs in {folder} started from different multi-task models. {_RENEW}")
+    for task in sorted({run.parts[0] for run in runs if len(run.parts) > 1}):
+        rows = collect(folder / task)
+        if sorted(row.name for row in rows) != sorted(SYSTEMS.values()):
+            names = "; ".join(row.name for row in rows)
+            raise BiomtdnnError(f"{folder / task} must give one row a system, but gives: {names}. {_RENEW}")
+        if len({(row.data, *row.seeds) for row in rows}) > 1:
+            raise BiomtdnnError(f"The systems in {folder / task} differ in their data or seeds. {_RENEW}")
+
+
+def render_page() -> str:
+    check_comparison()
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    written = (
-        notation.percent,
-        notation.signed,
-        notation.mean_and_spread,
-        notation.interval,
-        notation.difference,
-        notation.p_value,
-    )
-    environment.filters |= {function.__name__: function for function in (*written, statistics.median)}
+    environment.filters["median"] = statistics.median
+    for name in ("percent", "mean_and_spread", "interval", "difference", "p_value"):
+        environment.filters[name] = getattr(notation, name)
+    helpers = (system_rows, gain, accuracy_estimate, accuracy_difference, read_record, dev_scores)
     template = environment.from_string(TEMPLATE.read_text(encoding="utf-8"))
-    helpers = {function.__name__: function for function in (gain, estimate, paired, record, dev_scores)}
-    return template.render(board=lambda name: board(RESULTS / name), **helpers)
+    return template.render({function.__name__: function for function in helpers})
 
 
-def write() -> None:
-    PAGE.write_text(page(), encoding="utf-8")
+def main() -> int:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    return guarded(lambda: write_text(PAGE, render_page()))
 
 
 if __name__ == "__main__":
-    sys.exit(guarded(write))
+    sys.exit(main())

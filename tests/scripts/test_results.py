@@ -1,9 +1,11 @@
-"""The results page and the scripts behind it."""
+"""These tests hold the results page to its records, and the probe to its ontology."""
 
 import collections
 import json
 import re
+import shutil
 import sys
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -17,7 +19,7 @@ from biomtdnn.knowledge.generated import generate_split
 
 
 def test_the_page_is_what_the_records_give():
-    assert results_page.PAGE.read_text(encoding="utf-8") == results_page.page(), "run `make results`"
+    assert results_page.PAGE.read_text(encoding="utf-8") == results_page.render_page(), "run `make results`"
 
 
 def test_the_pages_means_are_those_of_each_runs_own_answers():
@@ -34,29 +36,53 @@ def test_the_pages_means_are_those_of_each_runs_own_answers():
 def test_a_paired_test_of_two_models_agrees_with_scipy():
     ours, theirs = "1110" * 50, "11001101" * 25
     expected = ttest_rel(*([int(mark) for mark in marks] for marks in (ours, theirs)))
-    found = results_page.paired(ours, theirs)
+    found = results_page.accuracy_difference(ours, theirs)
     assert found.difference == pytest.approx(0.125)
     assert (found.interval.low, found.interval.high) == pytest.approx(
         expected.confidence_interval(), abs=0.005
     )
 
 
-def test_the_comparison_trains_each_system_once(settings, tiny_tasks, snomed, tmp_path, monkeypatch):
-    train, calls = biomtdnn.train, []
+@pytest.fixture
+def copy(tmp_path, monkeypatch):
+    """The comparison's records in a copy of results/, from which the page goes to a file beside it."""
+    monkeypatch.setattr(results_page, "RESULTS", shutil.copytree(results_page.RESULTS, tmp_path / "results"))
+    monkeypatch.setattr(results_page, "PAGE", Path(shutil.copy(results_page.PAGE, tmp_path)))
+    monkeypatch.setattr(sys, "argv", ["write"])
+    return tmp_path / "results/comparison"
 
-    def tiny(config, **given):
-        calls.append(config)
-        small = {"tasks": [tiny_tasks["nli"]], "terminology": given.get("terminology", snomed), "epochs": 1}
-        if config == "pretrain-open":
-            small |= {"tasks": list(tiny_tasks.values()), "terminology": None}
-        return train(config, **given | small, encoder=None if given.get("init_from") else settings["encoder"])
 
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(biomtdnn, "train", lambda config, encoder=None, **given: tiny(config, **given))
-    monkeypatch.setattr(sys, "argv", ["compare", "--tasks", "mqp", "--seeds", "1"])
-    assert compare_systems.main() == compare_systems.main() == 0
-    assert collections.Counter(calls) == {"pretrain-open": 1, "finetune-open": 6}
-    assert list(results_page.board(tmp_path / "results/comparison/mqp")) == list(results_page.SYSTEMS)
+def assert_refused(message, capsys):
+    before = results_page.PAGE.read_bytes()
+    assert results_page.main() == 1
+    assert message in capsys.readouterr().err
+    assert results_page.PAGE.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("key", "message"), [("init_from", "different multi-task models"), ("experiment", "one row a system")]
+)
+def test_the_page_refuses_a_record_from_another_series(copy, capsys, key, message):
+    path = copy / "mqp/paper/seed-2/results.json"
+    path.write_text(re.sub(rf'"{key}": "\w+"', f'"{key}": "other"', path.read_text()))
+    assert_refused(message, capsys)
+
+
+@pytest.mark.parametrize(
+    ("removed", "message"),
+    [("rqe/paper", "one row a system"), ("mqp/facts/seed-3", "data or seeds"), ("pretrain", "Cannot read")],
+)
+def test_the_page_refuses_incomplete_records(copy, capsys, removed, message):
+    shutil.rmtree(copy / removed)
+    assert_refused(message, capsys)
+
+
+def test_the_page_is_written_after_a_kill_between_the_two_renames(copy):
+    expected = results_page.PAGE.read_bytes()
+    results_page.PAGE.unlink()
+    copy.rename(copy.with_name(".comparison.old"))
+    assert results_page.main() == 0
+    assert results_page.PAGE.read_bytes() == expected
 
 
 def test_the_probes_labels_follow_from_the_graph_and_its_concepts_are_unseen():
