@@ -1,5 +1,4 @@
 import re
-import time
 from pathlib import Path
 
 import pytest
@@ -159,10 +158,10 @@ def test_spans_in_a_note(text, spans):
 
 
 @pytest.mark.parametrize("piece", ["K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-"])
-def test_long_texts_take_little_time(piece):
-    start = time.process_time()
-    measurements("Cr " + piece * (100_000 // len(piece)))
-    assert time.process_time() - start < 10
+def test_a_long_repetitive_text_gives_only_its_real_values(piece):
+    repeats = 100_000 // len(piece)
+    text = "Cr " + piece * repeats
+    assert [text[m.start : m.end] for m in measurements(text)] == ["K 6.1"] * repeats * (piece == "K 6.1, ")
 
 
 def test_the_limits_are_in_order_and_no_name_is_shared():

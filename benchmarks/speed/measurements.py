@@ -1,0 +1,40 @@
+"""Time the reader of vital signs and lab values on long, repetitive texts, and print a Markdown table.
+
+Each text repeats a piece that could make the reader's patterns backtrack. It is read at two lengths, so a
+ratio near 10 means that the time is linear in the length, and one near 100 that it is quadratic.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+
+from biomtdnn.knowledge.facts.sources import FactLists
+from biomtdnn.reports.leaderboard.tables import markdown_table
+
+PIECES = ("K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-")
+
+
+def best_seconds(read: Callable[[str], object], text: str, repeats: int = 3) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        read(text)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--characters", type=int, default=100_000, help="the length of the longer texts")
+    longer = parser.parse_args().characters
+    read, sizes, rows = FactLists.read().ranges.read, (longer // 10, longer), []
+    for piece in PIECES:
+        short, long = (best_seconds(read, "Cr " + piece * (size // len(piece))) for size in sizes)
+        rows.append([repr(piece), f"{1000 * short:.1f}", f"{1000 * long:.1f}", f"{long / short:.1f}"])
+    print(markdown_table(["Piece", *(f"{size:,} characters, ms" for size in sizes), "Ratio"], rows), end="")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
