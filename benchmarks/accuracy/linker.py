@@ -6,22 +6,19 @@ The data folder holds bc5cdr/CDR_*.PubTator.txt.gz and terminology/mesh/desc*.
 """
 
 import argparse
-import gzip
 import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from benchmarks.corpora.bc5cdr import SPLITS, Link, read_pubtator
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import data_folder
 from biomtdnn.knowledge.concepts import Concept, Linker, Mention
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 
-SPLITS = {"train": "Training", "dev": "Development", "test": "Test"}
 TREES = ("C", "D", "F03")  # diseases, chemicals and mental disorders: what the corpus marks
-
-Link = tuple[int, int, int, str]  # abstract, start, end, id
 
 
 class PlainLongestMatch:
@@ -45,20 +42,6 @@ class PlainLongestMatch:
                 if first >= free and (concept := self._terms.get(words[first:stop])):
                     start, end, free = found[first].start(), found[stop - 1].end(), stop
                     yield Mention(start, end, text[start:end], concept.id, concept.name)
-
-
-def read_pubtator(path: Path) -> tuple[list[str], set[Link]]:
-    """Every marked mention is kept, even one with several ids or none, which no link can get right."""
-    texts: list[str] = []
-    gold = set()
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        for line in lines:
-            fields = line.rstrip("\n").split("\t")
-            if part := re.fullmatch(r"\d+\|([ta])\|(.*)\n?", line):
-                texts.append(part[2] if part[1] == "t" else f"{texts.pop()} {part[2]}")
-            elif len(fields) >= 6:
-                gold.add((len(texts) - 1, int(fields[1]), int(fields[2]), fields[5]))
-    return texts, gold
 
 
 def score(linker: Linker, texts: list[str], gold: set[Link], ids: set[str]) -> dict[str, float]:

@@ -9,7 +9,7 @@ import argparse
 import random
 from pathlib import Path
 
-from benchmarks.accuracy.linker import SPLITS, read_pubtator
+from benchmarks.corpora.bc5cdr import SPLITS, read_pubtator
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import data_folder
 from biomtdnn.files.storage import write_text
