@@ -1,4 +1,4 @@
-"""The clinical stage on MedNLI, with and without knowledge, for each seed: `make finetune-mednli`."""
+"""Fine-tune on MedNLI for each seed, with knowledge and without. `make finetune-mednli` runs this."""
 
 import argparse
 import logging

@@ -1,4 +1,7 @@
-"""Both papers' grids on MedNLI, with measured figures beside published ones: `make paper-tables`."""
+"""Train both papers' systems on MedNLI, and print their tables with measured figures beside published ones.
+
+`make paper-tables` runs this.
+"""
 
 import argparse
 import sys

@@ -1,4 +1,6 @@
-"""The multi-task stage: accelerate launch scripts/pretrain_mtl.py [CONFIG] [KEY=VALUE ...]
+"""Train the multi-task model that fine-tuning starts from. `make pretrain` runs this.
+
+    accelerate launch scripts/pretrain_mtl.py [CONFIG] [KEY=VALUE ...]
 
 CONFIG is a recipe (paper, the default; open; demo), a built-in config or a YAML file.
 """

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The runs behind docs/baselines.md. A finished run is skipped.
+# Train the baselines whose scores docs/baselines.md gives. A finished run is skipped.
 # Usage: baselines_on_public_data.sh GLOVE_FILE [OUTPUT]
 set -eu
 out=${2:-runs/baselines}
@@ -33,7 +33,7 @@ covid features features
 covid bicnn-mi bicnn-mi word_vectors="$1" epochs=8
 covid hypothesis-only hypothesis-only encoder=sentence-transformers/all-MiniLM-L6-v2 optimizer=adamw batch_size=16
 
-# Without dropout, as the ESIM that they start from and are compared with.
+# These have no dropout, like the ESIM that they start from and are compared with.
 definitions() {
     name=$1
     shift

@@ -1,25 +1,22 @@
-"""Scores and times the demo's model against a far larger stock one.
+"""Score and time the demo's model against a far larger stock one.
 
-make demo && python scripts/eval_demo.py > results/demo-checks.json
+make demo && python -m benchmarks.accuracy.demo > results/demo-checks.json
 """
 
 import argparse
 import json
 import os
-import statistics
 import sys
-import time
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 
 import biomtdnn
-from benchmarks.speed.export import Pairs, stock
+from benchmarks.measuring import Pairs, median_speed_up, pairs_per_second
+from benchmarks.speed.export import transformers_predictor
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
 from biomtdnn.inference.evaluation.splits import read_split
@@ -28,40 +25,31 @@ from biomtdnn.models.saved import load_model
 Labeller = Callable[[Pairs], list[str]]
 
 
-def ours(folder: Path) -> Labeller:
+def biomtdnn_labeller(folder: Path) -> Labeller:
     model = biomtdnn.load(folder, device="cpu", abstain_below=0)
     return lambda pairs: [str(answer.label) for answer in model.predict(pairs)]
 
 
-def theirs(name: str) -> Labeller:
-    labels, predict = transformers.AutoConfig.from_pretrained(name).id2label, stock(name)
+def transformers_labeller(name: str) -> Labeller:
+    labels, predict = transformers.AutoConfig.from_pretrained(name).id2label, transformers_predictor(name)
     return lambda pairs: [labels[index].lower() for index in predict(pairs).argmax(1).tolist()]
 
 
-def outcomes(labeller: Labeller, pairs: Pairs, gold: list[str]) -> str:
-    """As in results.json: a 1 for each right answer."""
+def right_answers(labeller: Labeller, pairs: Pairs, gold: list[str]) -> str:
+    """Return a 1 for each right answer and a 0 for each wrong one, as results.json does."""
     return "".join(str(int(answer == label)) for answer, label in zip(labeller(pairs), gold, strict=True))
-
-
-def rates(labellers: dict[str, Labeller], pairs: Pairs, repeats: int) -> dict[str, list[float]]:
-    """Pairs a second, from text to labels, in turns."""
-    found = defaultdict(list)
-    for repeat in range(repeats):
-        for name in list(labellers)[:: -1 if repeat % 2 else 1]:
-            start = time.perf_counter()
-            labellers[name](pairs)
-            found[name].append(round(len(pairs) / (time.perf_counter() - start), 2))
-    return found
 
 
 def evaluate(arguments: argparse.Namespace) -> None:
     folders = {"demo": arguments.demo / "model", "no-knowledge": arguments.demo / "no-knowledge/seed-1/model"}
-    labellers = {name: ours(folder) for name, folder in folders.items()} | {"peer": theirs(arguments.peer)}
+    labellers = {name: biomtdnn_labeller(folder) for name, folder in folders.items()}
+    labellers["peer"] = transformers_labeller(arguments.peer)
     split = read_split(load_task("clinical-fresh"), "test", None, None)
     pairs = [(example.first, example.second or "") for example in split.examples]
     gold = [str(example.label) for example in split.examples]
-    right = {name: outcomes(labeller, pairs, gold) for name, labeller in labellers.items()}  # and warms up
-    speeds = rates(labellers, pairs[: arguments.timed], arguments.repeats)
+    # Scoring comes first, so that it warms the models up for the timing.
+    right = {name: right_answers(labeller, pairs, gold) for name, labeller in labellers.items()}
+    speeds = pairs_per_second(labellers, pairs[: arguments.timed], arguments.repeats, digits=2)
     record: dict[str, Any] = {
         "format": 1,
         "cores": os.cpu_count(),
@@ -71,7 +59,7 @@ def evaluate(arguments: argparse.Namespace) -> None:
         "fresh": {"fingerprint": split.fingerprint, "right": right},
         "timed_pairs": len(pairs[: arguments.timed]),
         "pairs_per_second": speeds,
-        "speed_up": round(statistics.median(np.divide(speeds["demo"], speeds["peer"]).tolist()), 2),
+        "speed_up": median_speed_up(speeds["demo"], speeds["peer"]),
     }
     print(json.dumps(record, indent=1))
 

@@ -1,6 +1,6 @@
 """Score the dictionary linker, and plain longest match, on BC5CDR with MeSH.
 
-    python scripts/eval_linker.py --splits train dev test --output results/linker.json
+    python -m benchmarks.accuracy.linker --splits train dev test --output results/linker.json
 
 The data folder holds bc5cdr/CDR_*.PubTator.txt.gz and terminology/mesh/desc*.
 """
@@ -8,21 +8,23 @@ The data folder holds bc5cdr/CDR_*.PubTator.txt.gz and terminology/mesh/desc*.
 import argparse
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from benchmarks.corpora.bc5cdr import SPLITS, Link, read_pubtator
+from benchmarks.corpora.bc5cdr import SPLITS, Link, read_pubtator, split_path
+from biomtdnn.cli.main import guarded
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import data_folder
 from biomtdnn.knowledge.concepts import Concept, Linker, Mention
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 
-TREES = ("C", "D", "F03")  # diseases, chemicals and mental disorders: what the corpus marks
+MESH_TREES = ("C", "D", "F03")  # diseases, chemicals and mental disorders: what the corpus marks
 
 
 class PlainLongestMatch:
-    """Every term in lower case, matched from left to right. A name wins over a synonym."""
+    """This baseline matches the longest lower-case term, from left to right. A name wins over a synonym."""
 
     def __init__(self, concepts: Sequence[Concept]) -> None:
         terms = [(term, one) for one in concepts for term in (*one.related_terms, *one.synonyms)]
@@ -36,15 +38,16 @@ class PlainLongestMatch:
     def _link(self, text: str) -> Iterable[Mention]:
         found = list(re.finditer(r"\w+", text))
         words = tuple(word[0].lower() for word in found)
-        free = 0
+        first_unlinked = 0
         for first in range(len(words)):
             for stop in range(min(first + self._longest, len(words)), first, -1):
-                if first >= free and (concept := self._terms.get(words[first:stop])):
-                    start, end, free = found[first].start(), found[stop - 1].end(), stop
+                if first >= first_unlinked and (concept := self._terms.get(words[first:stop])):
+                    start, end, first_unlinked = found[first].start(), found[stop - 1].end(), stop
                     yield Mention(start, end, text[start:end], concept.id, concept.name)
 
 
 def score(linker: Linker, texts: list[str], gold: set[Link], ids: set[str]) -> dict[str, float]:
+    """Score the links to concepts in `ids`. A link is right if its span and its id both are."""
     found = {
         (number, mention.start, mention.end, mention.id)
         for number, mentions in enumerate(linker.link(texts))
@@ -60,13 +63,13 @@ def score(linker: Linker, texts: list[str], gold: set[Link], ids: set[str]) -> d
 
 
 def evaluate(data: Path, splits: Sequence[str]) -> dict:
-    paths = {split: data / "bc5cdr" / f"CDR_{SPLITS[split]}Set.PubTator.txt.gz" for split in splits}
-    releases = sorted((data / "terminology" / "mesh").glob("desc*"))
-    for path in [*paths.values(), releases[-1] if releases else data / "terminology" / "mesh" / "desc*"]:
-        if not path.is_file():
-            raise BiomtdnnError(f"{path} is missing.")
-    mesh = open_terminology(releases[-1])
-    scored = [one for one in mesh.concepts() if any(tree.startswith(TREES) for tree in one.categories)]
+    paths = {split: split_path(data, split) for split in splits}
+    mesh_folder = data / "terminology" / "mesh"
+    newest = max(mesh_folder.glob("desc*"), default=mesh_folder / "desc*")
+    if not newest.is_file():
+        raise BiomtdnnError(f"{newest} is missing.")
+    mesh = open_terminology(newest)
+    scored = [one for one in mesh.concepts() if any(tree.startswith(MESH_TREES) for tree in one.categories)]
     ids = {concept.id for concept in scored}
     linkers: dict[str, Linker] = {
         "dictionary_linker": DictionaryLinker(mesh),
@@ -80,29 +83,29 @@ def evaluate(data: Path, splits: Sequence[str]) -> dict:
     return {
         "corpus": "BC5CDR",
         "terminology": f"MeSH {mesh.sources[0]['release']} descriptors",
-        "trees": TREES,
+        "trees": MESH_TREES,
         "measure": "micro-averaged over mentions; span and id must both be right",
         "splits": results,
     }
 
 
-def main() -> None:
+def print_scores(data: Path | None, splits: Sequence[str], output: Path | None) -> None:
+    if data is None:
+        raise BiomtdnnError("Name the data folder with --data or $BIOMTDNN_DATA.")
+    report = json.dumps(evaluate(data, splits), indent=2)
+    print(report)
+    if output:
+        output.write_text(report + "\n", encoding="utf-8")
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", help="the data folder (default: $BIOMTDNN_DATA)")
     parser.add_argument("--splits", nargs="+", choices=SPLITS, default=["dev"])
     parser.add_argument("--output", type=Path, help="also write the results to this file")
     arguments = parser.parse_args()
-    try:
-        data = data_folder(arguments.data)
-        if data is None:
-            raise BiomtdnnError("Name the data folder with --data or $BIOMTDNN_DATA.")
-        report = json.dumps(evaluate(data, arguments.splits), indent=2)
-    except BiomtdnnError as error:
-        raise SystemExit(str(error)) from None
-    print(report)
-    if arguments.output:
-        arguments.output.write_text(report + "\n", encoding="utf-8")
+    return guarded(lambda: print_scores(data_folder(arguments.data), arguments.splits, arguments.output))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,6 +1,6 @@
-"""Generated pairs that each test one relation, with concepts and sentence frames that training never saw.
+"""Score models on generated pairs that each test one relation, with concepts and frames new to them.
 
-python scripts/probe.py MODEL [MODEL...] > results/probe.json
+python -m benchmarks.accuracy.probe MODEL [MODEL...] > results/probe.json
 """
 
 import argparse
@@ -16,7 +16,7 @@ from biomtdnn.data.tasks import load_task
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.knowledge.generated import Findings, inference_label
 
-# By whether they affirm the finding. None is among the generated tasks' frames.
+# Sentence frames, by whether they affirm the finding. The generated tasks use none of them.
 PREMISES = {
     True: ("Today's visit documented {}.", "Specialist letter describes {}.", "Admitted, and {} was found."),
     False: ("Testing excluded {}.", "We saw no sign of {}.", "Specialist found no evidence of {}."),
@@ -25,7 +25,7 @@ HYPOTHESES = {
     True: ("This person is affected by {}.", "Their problems include {}."),
     False: ("This person is not affected by {}.", "Their problems do not include {}."),
 }
-# What the premise's concept may be to the hypothesis's, and whether the premise affirms it.
+# For each kind of pair: how the premise's concept may relate to the hypothesis's, and whether it is affirmed.
 KINDS = {
     "synonym": (("same",), True),
     "specific to general": (("narrower",), True),
@@ -35,18 +35,18 @@ KINDS = {
 }
 
 
-class Probe(NamedTuple):
+class ProbePair(NamedTuple):
     kind: str
     premise: str
     hypothesis: str
     label: str
 
 
-def probe(seen: Collection[str], each: int = 100) -> list[Probe]:
-    """`seen` holds the concepts of the training text. The generated tasks' are left out too."""
+def generate_pairs(seen: Collection[str], each: int = 100) -> list[ProbePair]:
+    """Make `each` pairs of every kind, from concepts not in `seen` or in the generated training sets."""
     findings, rng = Findings(dev=True), random.Random("probe")
     terminology, ids = findings.terminology, [id for id in findings.ids if id not in seen]
-    pairs: dict[tuple[str, str], Probe] = {}
+    pairs: dict[tuple[str, str], ProbePair] = {}
     for number, (kind, (relations, affirms)) in enumerate(KINDS.items(), 1):
         while len(pairs) < number * each:
             relation, agrees = relations[len(pairs) % len(relations)], len(pairs) % 2 == 0
@@ -63,7 +63,7 @@ def probe(seen: Collection[str], each: int = 100) -> list[Probe]:
                     rng.choice(PREMISES[affirms]).format(terms[0]),
                     rng.choice(HYPOTHESES[agrees]).format(terms[1]),
                 )
-                pairs[texts] = Probe(kind, *texts, inference_label(relation, affirms, agrees))
+                pairs[texts] = ProbePair(kind, *texts, inference_label(relation, affirms, agrees))
     return list(pairs.values())
 
 
@@ -74,9 +74,9 @@ def concepts_of_the_clinical_sample() -> set[str]:
     return {mention.id for mentions in linked for mention in mentions}
 
 
-def score(models: list[str]) -> None:
-    """Prints, by model and kind, a 1 for each right answer and a 0 for each wrong one."""
-    pairs = probe(concepts_of_the_clinical_sample())
+def print_outcomes(models: list[str]) -> None:
+    """Print, by model and kind, a 1 for each right answer and a 0 for each wrong one."""
+    pairs = generate_pairs(concepts_of_the_clinical_sample())
     right = {model: dict.fromkeys(KINDS, "") for model in models}
     for model in models:
         answers = biomtdnn.load(model, abstain_below=0).predict([(p.premise, p.hypothesis) for p in pairs])
@@ -89,7 +89,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", metavar="MODEL")
     arguments = parser.parse_args()
-    return guarded(lambda: score(arguments.models))
+    return guarded(lambda: print_outcomes(arguments.models))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""Scores `verify` on Check-COVID's claims against whole abstracts, and prints JSON."""
+"""Score `verify` on Check-COVID's claims against whole abstracts, and print JSON."""
 
 import argparse
 import itertools
 import json
 import os
 import random
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,13 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from biomtdnn.cli.main import guarded
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Engine, Options, Scored, open_engine
 from biomtdnn.inference.verify.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
 
-LABELS = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}
-GRID = {
+VERDICT_OF_LABEL = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}
+SEARCH_GRID = {
     "sentences": (1, 2, 4, 8),
     "neighbours": (False, True),
     "least_relevance": (0.0, 0.05, 0.1, 0.15),
@@ -27,15 +29,19 @@ GRID = {
 
 @dataclass(frozen=True)
 class Case:
-    kind: str  # stated, other abstract, or published NOTENOUGHINFO
+    """A case is a claim, the abstract that it is checked against, and the right verdict."""
+
+    # "stated": the abstract supports or refutes the claim. "published": Check-COVID's label is
+    # NOTENOUGHINFO. "other": such a claim again, against an unrelated abstract.
+    kind: str
     claim: str
     note: str
     label: str
     evidence: list[tuple[int, int]]  # the offsets of the annotators' sentences
 
 
-class Remembering:
-    """An engine that scores each pair once, however many settings ask for it."""
+class CachingEngine:
+    """This engine scores each pair once, however many search settings ask for it."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self.manifest, self.linking = engine, engine.manifest, engine.linking
@@ -51,8 +57,9 @@ class Remembering:
 
 
 def read_cases(folder: Path, split: str) -> list[Case]:
-    """A NOTENOUGHINFO row is a claim with sentences that do not decide it, from an abstract that often does.
+    """Read a split of Check-COVID as claims against whole abstracts.
 
+    A NOTENOUGHINFO row is a claim with sentences that do not decide it, from an abstract that often does.
     So each is also set against another abstract of the split, where "not stated" is the right answer.
     """
 
@@ -63,7 +70,7 @@ def read_cases(folder: Path, split: str) -> list[Case]:
     claims = [row for path in sorted((folder / split).glob("*.json")) for row in rows(path)]
     used, draw, cases = sorted({row["cord_id"] for row in claims}), random.Random(0), []
     for row in claims:
-        sentences, label = abstracts[row["cord_id"]], LABELS[row["label"]]
+        sentences, label = abstracts[row["cord_id"]], VERDICT_OF_LABEL[row["label"]]
         starts = [0, *itertools.accumulate(len(sentence) + 1 for sentence in sentences)]
         spans = [
             (starts[item["sent_index"]], starts[item["sent_index"] + 1] - 1) for item in row["evidence_set"]
@@ -77,27 +84,27 @@ def read_cases(folder: Path, split: str) -> list[Case]:
 
 
 def accuracies(cases: Sequence[Case], labels: Sequence[str | None]) -> dict[str, float]:
-    def over(*kinds: str) -> float:
+    def accuracy_on(*kinds: str) -> float:
         right = [case.label == label for case, label in zip(cases, labels, strict=True) if case.kind in kinds]
         return round(float(np.mean(right)), 4)
 
     return {
-        "accuracy": over("stated", "other"),
-        "accuracy_on_stated": over("stated"),
-        "accuracy_on_other_abstracts": over("other"),
-        "accuracy_with_published_labels": over("stated", "published"),
+        "accuracy": accuracy_on("stated", "other"),
+        "accuracy_on_stated": accuracy_on("stated"),
+        "accuracy_on_other_abstracts": accuracy_on("other"),
+        "accuracy_with_published_labels": accuracy_on("stated", "published"),
     }
 
 
-def is_gold(case: Case, start: int, end: int) -> bool:
-    """Most of the passage lies in the annotators' sentences."""
+def is_gold_evidence(case: Case, start: int, end: int) -> bool:
+    """Say whether most of a passage lies in the sentences that Check-COVID's annotators chose."""
     return sum(max(0, min(end, b) - max(start, a)) for a, b in set(case.evidence)) > (end - start) / 2
 
 
 def score_verify(cases: Sequence[Case], verifiers: dict[str, Verifier], search: Search) -> dict[str, float]:
     verdicts = [next(verifiers[case.note].verify([case.claim], search=search)) for case in cases]
     cited = [
-        [is_gold(case, item.start, item.end) for item in verdict.evidence]
+        [is_gold_evidence(case, item.start, item.end) for item in verdict.evidence]
         for case, verdict in zip(cases, verdicts, strict=True)
         if case.kind == "stated" and verdict.evidence
     ]
@@ -108,23 +115,16 @@ def score_verify(cases: Sequence[Case], verifiers: dict[str, Verifier], search: 
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--data", type=Path, default=os.environ.get("BIOMTDNN_DATA"), help="has check_covid/")
-    parser.add_argument("--tune", action="store_true", help="try the search's settings, on dev alone")
-    arguments = parser.parse_args()
-    if arguments.data is None or not (arguments.data / "check_covid/corpus.json").is_file():
-        parser.error("--data or BIOMTDNN_DATA must name a folder that holds check_covid/corpus.json")
-    engine: Any = Remembering(open_engine(arguments.model, Options()))
+def evaluate(arguments: argparse.Namespace) -> None:
+    engine: Any = CachingEngine(open_engine(arguments.model, Options()))
     head = verifying_head(engine.manifest.heads, None)
     report: dict[str, Any] = {"encoder": engine.manifest.encoder, "trained_on": engine.manifest.stages}
     for split in ("dev",) if arguments.tune else ("dev", "test"):
         cases = read_cases(arguments.data / "check_covid", split)
         verifiers = {note: Verifier(engine, head, note) for note in {case.note for case in cases}}
         if arguments.tune:
-            for values in itertools.product(*GRID.values()):
-                search = Search(**dict(zip(GRID, values, strict=True)))  # type: ignore[arg-type]
+            for values in itertools.product(*SEARCH_GRID.values()):
+                search = Search(**dict(zip(SEARCH_GRID, values, strict=True)))  # type: ignore[arg-type]
                 print(json.dumps(asdict(search) | score_verify(cases, verifiers, search)))
             return
         whole = engine.score(head.name, [Example("", case.note, case.claim) for case in cases])
@@ -141,5 +141,16 @@ def main() -> None:
     print(json.dumps(report, indent=2))
 
 
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--data", type=Path, default=os.environ.get("BIOMTDNN_DATA"), help="has check_covid/")
+    parser.add_argument("--tune", action="store_true", help="try the search's settings, on dev alone")
+    arguments = parser.parse_args()
+    if arguments.data is None or not (arguments.data / "check_covid/corpus.json").is_file():
+        parser.error("--data or BIOMTDNN_DATA must name a folder that holds check_covid/corpus.json")
+    return guarded(lambda: evaluate(arguments))
+
+
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

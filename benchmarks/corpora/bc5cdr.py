@@ -4,13 +4,22 @@ import gzip
 import re
 from pathlib import Path
 
+from biomtdnn.errors import BiomtdnnError
+
 SPLITS = {"train": "Training", "dev": "Development", "test": "Test"}
 
-Link = tuple[int, int, int, str]  # abstract, start, end, id
+Link = tuple[int, int, int, str]  # the abstract's index, the start and end offsets, and the MeSH id
+
+
+def split_path(data: Path, split: str) -> Path:
+    path = data / "bc5cdr" / f"CDR_{SPLITS[split]}Set.PubTator.txt.gz"
+    if not path.is_file():
+        raise BiomtdnnError(f"{path} is missing.")
+    return path
 
 
 def read_pubtator(path: Path) -> tuple[list[str], set[Link]]:
-    """Every marked mention is kept, even one with several ids or none, which no link can get right."""
+    """Return the abstracts and every marked mention, even one with several ids or none."""
     texts: list[str] = []
     gold = set()
     with gzip.open(path, "rt", encoding="utf-8") as lines:

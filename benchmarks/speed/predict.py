@@ -1,6 +1,6 @@
-"""Time `predict`, and take its peak memory, at N and 10N rows; then each file reader alone. For Linux.
+"""Measure the time and peak memory of `predict`, and of each file reader, at N and 10N rows, on Linux.
 
-python scripts/bench_predict.py runs/demo/model > results/predict.json
+python -m benchmarks.speed.predict runs/demo/model > results/predict.json
 """
 
 import argparse
@@ -8,13 +8,14 @@ import csv
 import json
 import multiprocessing
 import os
-import re
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from benchmarks.measuring import linux_megabytes
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.pairs import read_pairs
 from biomtdnn.data.tasks import load_task
@@ -22,8 +23,8 @@ from biomtdnn.data.tasks import load_task
 COLUMNS = ("id", "premise", "hypothesis")
 
 
-def generate(path: Path, size: int) -> Path:
-    """The bundled sample over and over, each text numbered so that no cache can answer for it."""
+def write_pairs(path: Path, size: int) -> Path:
+    """Write `size` pairs by repeating the bundled sample. Each text is numbered, so no cache can answer."""
     sample = load_split(load_task("clinical-sample"), "train").examples
     drawn = (sample[number % len(sample)] for number in range(size))
     rows = [(str(n), f"Bed {n:06}: {e.first}", f"Bed {n:06}: {e.second}") for n, e in enumerate(drawn)]
@@ -50,7 +51,10 @@ def generate(path: Path, size: int) -> Path:
 
 
 def measure(path: Path, warm_up: Path, model: str | None) -> dict[str, float]:
-    """Runs in a process of its own. Loading and the warm-up count in the memory, and not in the time."""
+    """Time predicting a file, or only reading it if there is no model. Call this in a new process.
+
+    Loading and the warm-up count in the memory, and not in the time.
+    """
     work: Callable[[Path], object] = count_rows
     if model:
         from biomtdnn.inference.files import predict_file
@@ -66,18 +70,17 @@ def measure(path: Path, warm_up: Path, model: str | None) -> dict[str, float]:
     start = time.perf_counter()
     work(path)
     seconds = time.perf_counter() - start
-    kilobytes = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-    return {"seconds": round(seconds, 3), "peak_megabytes": round(kilobytes * 1024 / 1e6)}
+    return {"seconds": round(seconds, 3), "peak_megabytes": round(linux_megabytes("VmHWM"))}
 
 
 def count_rows(path: Path) -> int:
     return sum(1 for _ in read_pairs(path))
 
 
-def compare(folder: Path, suffix: str, rows: int, model: str | None = None) -> dict[str, Any]:
-    warm_up, runs = generate(folder / f"warm-up.{suffix}", 32), []
+def measure_two_sizes(folder: Path, suffix: str, rows: int, model: str | None = None) -> dict[str, Any]:
+    warm_up, runs = write_pairs(folder / f"warm-up.{suffix}", 32), []
     for size in (rows, 10 * rows):
-        path = generate(folder / f"{size}.{suffix}", size)
+        path = write_pairs(folder / f"{size}.{suffix}", size)
         with multiprocessing.get_context("spawn").Pool(1) as fresh:
             runs.append({"rows": size, **fresh.apply(measure, (path, warm_up, model))})
     return {
@@ -87,7 +90,7 @@ def compare(folder: Path, suffix: str, rows: int, model: str | None = None) -> d
     }
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="a saved model with one pair head")
     parser.add_argument("--rows", type=int, default=4096, help="N (default: the rows held at a time)")
@@ -99,14 +102,15 @@ def main() -> None:
             "model": arguments.model,
             "cores": os.cpu_count(),
             "omp_num_threads": os.environ.get("OMP_NUM_THREADS"),
-            "predict": compare(Path(scratch), "csv", arguments.rows, arguments.model),
+            "predict": measure_two_sizes(Path(scratch), "csv", arguments.rows, arguments.model),
             "readers": {
-                suffix: compare(Path(scratch), suffix, arguments.reader_rows)
+                suffix: measure_two_sizes(Path(scratch), suffix, arguments.reader_rows)
                 for suffix in ("csv", "jsonl", "parquet", "xlsx")
             },
         }
     print(json.dumps(results, indent=2))
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -9,7 +9,6 @@ import multiprocessing
 import os
 import platform
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora.generated_releases import generate_release, generate_umls
+from benchmarks.measuring import peak_megabytes
 from biomtdnn.files.locations import data_folder
 
 QUERIES = 2_000
@@ -30,7 +30,7 @@ def build(source: Path, out: Path, relations: Any = "all") -> None:
     build_terminology(source, out, relations=relations)
 
 
-def open_and_ask(folder: Path) -> None:
+def open_and_query(folder: Path) -> None:
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import open_terminology
 
@@ -39,8 +39,11 @@ def open_and_ask(folder: Path) -> None:
     terminology.distance(terminology.id_at(100), terminology.id_at(200))
 
 
-def race_networkx(folder: Path) -> dict[str, float]:
-    """One call a pair on both sides, by id. networkx gets a plain undirected graph, its quickest kind."""
+def time_distances(folder: Path) -> dict[str, float]:
+    """Time distances in biomtdnn and networkx, in microseconds a pair, and count the answers that differ.
+
+    Both get one call a pair, by id. networkx gets a plain undirected graph, its quickest kind.
+    """
     import networkx as nx
 
     from biomtdnn.knowledge.terminology.sources import open_terminology
@@ -50,14 +53,14 @@ def race_networkx(folder: Path) -> dict[str, float]:
     rng, ids = random.Random(1), list(graph)
     warm_up, pairs = ([rng.choices(ids, k=2) for _ in range(count)] for count in (100, QUERIES))
 
-    def reference(a: str, b: str) -> int | None:
+    def networkx_distance(a: str, b: str) -> int | None:
         try:
             return nx.shortest_path_length(graph, a, b)
         except nx.NetworkXNoPath:
             return None
 
     answers, result = [], {}
-    for name, function in (("networkx", reference), ("biomtdnn", terminology.distance)):
+    for name, function in (("networkx", networkx_distance), ("biomtdnn", terminology.distance)):
         for pair in warm_up:
             function(*pair)
         start = time.perf_counter()
@@ -68,6 +71,7 @@ def race_networkx(folder: Path) -> dict[str, float]:
 
 
 def link_pairs(folder: Path, file: Path) -> dict[str, float]:
+    """Link each pair in `file` and fill its interaction matrix, as training with knowledge does."""
     from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import open_terminology
@@ -80,28 +84,27 @@ def link_pairs(folder: Path, file: Path) -> dict[str, float]:
     return {"pairs": len(pairs), "mentions": sum(map(len, mentions)), "cells": sum(m.size for m in matrices)}
 
 
-def with_peak(step: Callable[..., Any], *args: Any) -> dict[str, float]:
-    result = step(*args) or {}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return result | {"peak_mb": peak * (1 if sys.platform == "darwin" else 1024) / 1e6}
+def with_peak_memory(step: Callable[..., Any], *args: Any) -> dict[str, float]:
+    return (step(*args) or {}) | {"peak_mb": peak_megabytes()}
 
 
 def measure(step: Callable[..., Any], *args: Any) -> dict[str, float]:
+    """Run a step in a new process, and add its seconds and peak memory to what it returns."""
     start = time.perf_counter()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        result = pool.submit(with_peak, step, *args).result()
+        result = pool.submit(with_peak_memory, step, *args).result()
         result["seconds"] = time.perf_counter() - start
     result = {key: round(value, 2) for key, value in result.items()}
     print(step.__name__, result, file=sys.stderr)
     return result
 
 
-def run(work: Path, scale: float, mesh: Path | None) -> dict[str, Any]:
+def run_steps(work: Path, scale: float, mesh: Path | None) -> dict[str, Any]:
     results: dict[str, Any] = {}
     selected = round(20_000 * scale)
     measure(generate_umls, work / "warm", 300, 0)
     measure(build, work / "warm", work / "warm-built")  # numba compiles once, on first use after installing
-    measure(open_and_ask, work / "warm-built")
+    measure(open_and_query, work / "warm-built")
     for name, others in (("umls", 10 * selected), ("umls_tenfold", 100 * selected)):
         measure(generate_umls, work / name, selected, others)
         results[name] = measure(build, work / name, work / f"{name}-built") | {"unselected_rows": 2 * others}
@@ -110,22 +113,23 @@ def run(work: Path, scale: float, mesh: Path | None) -> dict[str, Any]:
         built = work / relations
         results[f"build_{relations}"] = measure(build, work / "release.zip", built, relations)
         results[f"build_{relations}"]["disk_mb"] = round(sum(f.stat().st_size for f in built.iterdir()) / 1e6)
-        results[f"distances_{relations}"] = measure(race_networkx, built)
-    results["open"] = measure(open_and_ask, work / "all")
+        results[f"distances_{relations}"] = measure(time_distances, built)
+    results["open"] = measure(open_and_query, work / "all")
     results["link"] = measure(link_pairs, work / "all", work / "pairs.json")
     if mesh:
         measure(build, mesh, work / "mesh")
-        results["distances_mesh"] = measure(race_networkx, work / "mesh")
+        results["distances_mesh"] = measure(time_distances, work / "mesh")
     return results
 
 
-def table(results: dict[str, Any]) -> str:
+def results_table(results: dict[str, Any]) -> str:
     rows = [("Measure", "Result"), ("---", "---")]
     for key, graph in (("is-a", "is-a edges"), ("all", "all relations"), ("mesh", "MeSH (real)")):
-        if race := results.get(f"distances_{key}"):
-            ours, theirs = race["biomtdnn_us"], race["networkx_us"]
+        if timing := results.get(f"distances_{key}"):
+            ours, theirs = timing["biomtdnn_us"], timing["networkx_us"]
             speed = f"{ours:.1f} µs against networkx's {theirs:,.0f} µs: {theirs / ours:.0f}×"  # noqa: RUF001
-            rows.append((f"Distance, {graph}", f"{speed}; {race['different']} of {race['queries']:,} differ"))
+            agreement = f"{timing['different']} of {timing['queries']:,} differ"
+            rows.append((f"Distance, {graph}", f"{speed}; {agreement}"))
     for key, name in (
         ("build_all", "Build from RF2, all relations"),
         ("build_is-a", "Build from RF2, is-a edges"),
@@ -138,7 +142,7 @@ def table(results: dict[str, Any]) -> str:
     return "\n".join(f"| {name} | {value} |" for name, value in rows)
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="fraction of SNOMED CT's size")
     parser.add_argument("--output", type=Path, default=Path("results/terminology.json"))
@@ -148,7 +152,7 @@ def main() -> None:
     if not mesh:
         print("Leaving out MeSH: it is not in $BIOMTDNN_DATA/terminology/mesh.", file=sys.stderr)
     with tempfile.TemporaryDirectory() as work:
-        results = run(Path(work), args.scale, mesh)
+        results = run_steps(Path(work), args.scale, mesh)
     machine = {
         "system": f"{platform.system()} {platform.machine()}",
         "cores": os.cpu_count(),
@@ -156,10 +160,12 @@ def main() -> None:
     }
     args.output.parent.mkdir(parents=True, exist_ok=True)
     args.output.write_text(json.dumps({"scale": args.scale, "machine": machine, **results}, indent=2) + "\n")
-    print(table(results))
+    print(results_table(results))
     if any(result.get("different") for result in results.values()):
-        sys.exit("Some distances differ from networkx's.")
+        print("Some distances differ from networkx's.", file=sys.stderr)
+        return 1
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -95,7 +95,7 @@ def test_the_probes_labels_follow_from_the_graph_and_its_concepts_are_unseen():
 
     seen = probe.concepts_of_the_clinical_sample()
     trained = generate_split(load_task("terms-pair"), "train").examples
-    pairs = probe.probe(seen, each=24)
+    pairs = probe.generate_pairs(seen, each=24)
     assert collections.Counter(pair.kind for pair in pairs) == dict.fromkeys(probe.KINDS, 24)
     assert not {pair.premise for pair in pairs} & {example.first for example in trained}
     for pair in pairs:

@@ -1,1 +1,1 @@
-"""The parts of `make bench`."""
+"""This package is `make bench`, which times training and prediction against other libraries."""

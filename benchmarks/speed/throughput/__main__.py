@@ -1,6 +1,6 @@
-"""Times training and prediction against transformers' Trainer and sentence-transformers' CrossEncoder.
+"""Time training and prediction against transformers' Trainer and sentence-transformers' CrossEncoder.
 
-On a GPU with no network: python scripts/bench.py --random --data MedNLI-like
+On a GPU with no network, run: python -m benchmarks.speed.throughput --random --data MedNLI-like
 """
 
 import argparse
@@ -20,6 +20,7 @@ from typing import Any
 
 import torch
 
+from benchmarks.measuring import turn_order
 from benchmarks.speed.throughput import contenders, report, workloads
 from biomtdnn.cli.main import guarded
 from biomtdnn.models import kernels
@@ -28,6 +29,7 @@ from biomtdnn.models import kernels
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["benchmarks.speed.throughput.contenders"])
 _GPU_SCALE = 40  # a GPU needs more work before its time can be read
+# How much work each timing does on a CPU, by encoder.
 _REPEATS = {"MiniLM": 3, "BERT-base": 2}
 _STEPS = {"MiniLM": 4, "BERT-base": 1}
 _PAIRS = {"MiniLM": 640, "BERT-base": 160}
@@ -35,9 +37,9 @@ _FEW_EXAMPLES = {"MiniLM": 160, "BERT-base": 32}
 _KNOWLEDGE_STEPS = {"MiniLM": 20, "BERT-base": 5}
 
 
-def alone(function: Callable[..., contenders.Timing], *arguments: Any) -> contenders.Timing:
+def in_new_process(function: Callable[..., contenders.Timing], *arguments: Any) -> contenders.Timing:
     with ProcessPoolExecutor(1, _CONTEXT) as pool:
-        return pool.submit(contenders.isolated, function, *arguments).result()
+        return pool.submit(contenders.with_peak_memory, function, *arguments).result()
 
 
 def help_seconds() -> float:
@@ -50,7 +52,7 @@ def benchmark(arguments: argparse.Namespace, scratch: Path) -> None:
     on_gpu = torch.cuda.is_available()
     scale = arguments.scale * (_GPU_SCALE if on_gpu else 1)
     for data in arguments.data:
-        workloads.workload(data)  # missing data should show now
+        workloads.load_workload(data)  # missing data should show now
     libraries = ("torch", "transformers", "sentence-transformers")
     record: dict[str, Any] = {
         "format": 1,
@@ -61,52 +63,49 @@ def benchmark(arguments: argparse.Namespace, scratch: Path) -> None:
         "precision": "bf16" if on_gpu else "fp32",
         "random_encoders": arguments.random,
         "versions": {name: importlib.metadata.version(name) for name in libraries},
-        "matrix_gflops": alone(contenders.matrix_rate),
+        "matrix_gflops": in_new_process(contenders.matrix_gflops),
         "help_seconds": [help_seconds() for _ in range(7)],
         "timings": [],
     }
 
     def measure(job: str, encoder: str, data: str, contender: str, *call: Any) -> None:
-        timing = {"job": job, "encoder": encoder, "data": data, "contender": contender} | alone(*call)
+        """Take one timing and save the record so far. `call` is a function followed by its arguments."""
+        case = {"job": job, "encoder": encoder, "data": data, "contender": contender}
+        timing = case | in_new_process(*call)
         print(timing, file=sys.stderr)
         record["timings"].append(timing)
         arguments.output.write_text(json.dumps(record, indent=1) + "\n")
 
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     without_onednn = [report.WITHOUT_ONEDNN] if kernels.use_onednn and not on_gpu else []
+    trainers = [report.TRAINER, report.GROUPED_TRAINER, report.BIOMTDNN]
     for name in arguments.encoders:
         folder = scratch / name
-        alone(contenders.prepare_encoder, name, folder, arguments.random)
+        in_new_process(contenders.prepare_encoder, name, folder, arguments.random)
         for repeat in range(arguments.repeats or _REPEATS[name]):
-            turn = -1 if repeat % 2 else 1  # nobody always goes first
             for data in arguments.data:
                 extras = without_onednn if data == "MedNLI-like" else []
-                for who in [report.TRAINER, report.GROUPED, report.PRODUCT, *extras][::turn]:
-                    measure(
-                        "train", name, data, who, contenders.training, who, folder, data, _STEPS[name] * scale
-                    )
-            for who in [report.CROSS_ENCODER, report.PRODUCT, *without_onednn][::turn]:
-                measure(
-                    "predict",
-                    name,
-                    "MedNLI-like",
-                    who,
-                    contenders.prediction,
-                    who,
-                    folder,
-                    _PAIRS[name] * scale,
-                )
+                for who in turn_order([*trainers, *extras], repeat):
+                    call = contenders.time_training, who, folder, data, _STEPS[name] * scale
+                    measure("train", name, data, who, *call)
+            pairs = _PAIRS[name] * scale
+            for who in turn_order([report.CROSS_ENCODER, report.BIOMTDNN, *without_onednn], repeat):
+                measure("predict", name, "MedNLI-like", who, contenders.time_prediction, who, folder, pairs)
         steps = _KNOWLEDGE_STEPS[name] * scale
-        measure("knowledge", name, "MedNLI-like", report.PRODUCT, contenders.knowledge_cost, folder, steps)
+        measure(
+            "knowledge", name, "MedNLI-like", report.BIOMTDNN, contenders.time_knowledge_branch, folder, steps
+        )
         for examples in (_FEW_EXAMPLES[name] * scale, 10 * _FEW_EXAMPLES[name] * scale):
-            measure("scale", name, str(examples), report.PRODUCT, contenders.whole_run, folder, examples)
-    print(report.markdown(record))
+            measure(
+                "scale", name, str(examples), report.BIOMTDNN, contenders.time_whole_run, folder, examples
+            )
+    print(report.as_markdown(record))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encoders", nargs="+", choices=workloads.ENCODERS, default=list(workloads.ENCODERS))
-    parser.add_argument("--data", nargs="+", choices=workloads.NAMES, default=workloads.NAMES)
+    parser.add_argument("--data", nargs="+", choices=workloads.WORKLOADS, default=workloads.WORKLOADS)
     parser.add_argument("--random", action="store_true", help="randomly initialised encoders; no download")
     parser.add_argument("--repeats", type=int, help=f"default: {_REPEATS}")
     parser.add_argument("--scale", type=int, default=1, help="multiplies the work in each timing")

@@ -1,8 +1,7 @@
-"""One timing of the product or of a peer. Each runs in a process of its own, so peak memory is its own."""
+"""Each public function here times biomtdnn or a peer once. It runs in a new process, for its peak memory."""
 
 import contextlib
 import json
-import resource
 import statistics
 import sys
 import tempfile
@@ -16,6 +15,7 @@ import transformers
 from sentence_transformers import CrossEncoder
 
 import biomtdnn
+from benchmarks.measuring import peak_megabytes, turn_order
 from benchmarks.speed.throughput import report, workloads
 from benchmarks.speed.throughput.workloads import BATCH_SIZE, MAX_LENGTH, Batches
 from biomtdnn.models import kernels
@@ -30,58 +30,64 @@ from biomtdnn.training.setup.transfer import assemble
 Timing = dict[str, float]
 
 
-def isolated(function: Callable[..., Timing], *arguments: Any) -> Timing:
+def with_peak_memory(function: Callable[..., Timing], *arguments: Any) -> Timing:
+    """Run a timing with nothing on standard output, and add the GPU's or the process's peak memory."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with contextlib.redirect_stdout(sys.stderr):
         timing = function(*arguments)
     if torch.cuda.is_available():
         return timing | {"peak_mb": torch.cuda.max_memory_allocated() / 1e6}
-    unit = 1 if sys.platform == "darwin" else 1024
-    return timing | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6}
+    return timing | {"peak_mb": peak_megabytes()}
 
 
 def now() -> float:
+    """Read the clock, in seconds, once the GPU has finished its queued work."""
     if torch.cuda.is_available():
         torch.cuda.synchronize()
     return time.perf_counter()
 
 
-def training(contender: str, encoder: Path, data: str, steps: int) -> Timing:
-    config, tasks = workloads.workload(data)
+def time_training(contender: str, encoder: Path, data: str, steps: int) -> Timing:
+    """Time `steps` updates. The "rate" is in real tokens a second, padding left out."""
+    config, tasks = workloads.load_workload(data)
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
     batches, tokens, padding = workloads.sample_batches(
-        config, tasks, tokenizer, steps, contender == report.GROUPED
+        config, tasks, tokenizer, steps, contender == report.GROUPED_TRAINER
     )
-    if contender in (report.TRAINER, report.GROUPED):
-        seconds = _trainer(encoder, tokenizer, tasks, batches)
+    if contender in (report.TRAINER, report.GROUPED_TRAINER):
+        seconds = _trainer_seconds(encoder, tokenizer, tasks, batches)
     else:
         if contender == report.WITHOUT_ONEDNN:
             kernels.use_onednn = False
-        seconds = _product(_updater(config, tasks, encoder, None), tasks, batches)
+        seconds = _biomtdnn_seconds(_build_updater(config, tasks, encoder, None), tasks, batches)
     shape = transformers.AutoConfig.from_pretrained(encoder)
     weights = (
         shape.num_hidden_layers * shape.hidden_size * (4 * shape.hidden_size + 2 * shape.intermediate_size)
     )
+    # A forward and backward pass takes six operations for each weight and token.
     return {"rate": tokens / seconds, "padding": padding, "gflops": 6 * weights * tokens / seconds / 1e9}
 
 
-def _updater(config: TrainConfig, tasks: list[TaskData], encoder: Path, source: str | None) -> Updater:
+def _build_updater(config: TrainConfig, tasks: list[TaskData], encoder: Path, source: str | None) -> Updater:
     config = config.model_copy(update={"encoder": str(encoder), "terminology": source})
     start = assemble(config, [task.spec for task in tasks])
     terminology = biomtdnn.open_terminology(config.terminology) if config.terminology else None
     return Updater(start.model, tasks, featurize(config, tasks, start, terminology), config, Ranks(config))
 
 
-def knowledge_cost(encoder: Path, steps: int) -> Timing:
-    """Two models take turns on the same batches, as two processes differ by more than the branch costs."""
-    config, tasks = workloads.workload("MedNLI-like")
+def time_knowledge_branch(encoder: Path, steps: int) -> Timing:
+    """Return the quartiles of a step's time with the knowledge branch, divided by its time without.
+
+    The two models take turns in one process, as two processes differ by more than the branch costs.
+    """
+    config, tasks = workloads.load_workload("MedNLI-like")
     tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
     batches = workloads.sample_batches(config, tasks, tokenizer, steps, grouped=False)[0]
-    updaters = {source: _updater(config, tasks, encoder, source) for source in (None, "embedded")}
+    updaters = {source: _build_updater(config, tasks, encoder, source) for source in (None, "embedded")}
     seconds: dict[str | None, list[float]] = {source: [] for source in updaters}
     for step, (index, units) in enumerate(batches):
-        for source in list(updaters)[:: -1 if step % 2 else 1]:
+        for source in turn_order(updaters, step):
             start = now()
             updaters[source].update(step, tasks[index], units)
             seconds[source].append(now() - start)
@@ -91,7 +97,8 @@ def knowledge_cost(encoder: Path, steps: int) -> Timing:
     return dict(zip(("low", "median", "high"), statistics.quantiles(ratios), strict=True))
 
 
-def _product(updater: Updater, tasks: list[TaskData], batches: Batches) -> float:
+def _biomtdnn_seconds(updater: Updater, tasks: list[TaskData], batches: Batches) -> float:
+    """Time biomtdnn's updates on all batches but the first, which warms up."""
     ends = []
     for step, (index, units) in enumerate(batches):
         loss = updater.update(step, tasks[index], units)
@@ -102,13 +109,13 @@ def _product(updater: Updater, tasks: list[TaskData], batches: Batches) -> float
     return ends[1] - ends[0]
 
 
-def _trainer(encoder: Path, tokenizer: Any, tasks: list[TaskData], batches: Batches) -> float:
-    """The stock Trainer and collator, with its default fused AdamW, on text that is tokenised beforehand."""
+def _trainer_seconds(encoder: Path, tokenizer: Any, tasks: list[TaskData], batches: Batches) -> float:
+    """Time the stock Trainer, with its fused AdamW, on all batches but the first. Tokenising is left out."""
     rows: list[dict[str, Any]] = []
     order = []
     for index, units in batches:
         examples = [
-            tasks[index].splits["train"].examples[row] for row in workloads.rows_of(tasks[index], units)
+            tasks[index].splits["train"].examples[row] for row in workloads.example_rows(tasks[index], units)
         ]
         order.append(list(range(len(rows), len(rows) + len(examples))))
         for example in examples:
@@ -145,8 +152,8 @@ def _trainer(encoder: Path, tokenizer: Any, tasks: list[TaskData], batches: Batc
     return ends[1] - ends[0]
 
 
-def prediction(contender: str, encoder: Path, count: int) -> Timing:
-    """From text to probabilities, tokenising included."""
+def time_prediction(contender: str, encoder: Path, count: int) -> Timing:
+    """Time going from text to probabilities, tokenising included. The "rate" is in pairs a second."""
     pairs = [(example.first, example.second or "") for example in workloads.mednli_like(count)]
     on_gpu = torch.cuda.is_available()
     predict: Callable[[list[tuple[str, str]]], Any]
@@ -166,14 +173,14 @@ def prediction(contender: str, encoder: Path, count: int) -> Timing:
 
 
 def prepare_encoder(name: str, encoder: Path, random: bool) -> Timing:
-    """One encoder twice: as a stock checkpoint, and as a saved model for `prediction`."""
+    """Write an encoder twice: as a stock checkpoint, and as a saved model for `time_prediction`."""
     workloads.write_encoder(name, encoder, random)
     _train_on(encoder, 3, Path(f"{encoder}-run"), epochs=0)
     return {}
 
 
-def whole_run(encoder: Path, examples: int) -> Timing:
-    """Everything that `biomtdnn train` does for one epoch, from reading the file to saving the model.
+def time_whole_run(encoder: Path, examples: int) -> Timing:
+    """Time all that `biomtdnn train` does for one epoch, from reading the file to saving the model.
 
     The updates' part is given too, as loading and saving cost the same at any size.
     """
@@ -190,6 +197,7 @@ def whole_run(encoder: Path, examples: int) -> Timing:
 
 
 def _train_on(encoder: Path, examples: int, folder: Path, epochs: int) -> float:
+    """Train on generated pairs through `biomtdnn.train`, and return the seconds that it took."""
     folder.mkdir(exist_ok=True)
     rows = [
         {"premise": e.first, "hypothesis": e.second, "label": e.label}
@@ -220,8 +228,8 @@ def _train_on(encoder: Path, examples: int, folder: Path, epochs: int) -> float:
     return now() - start
 
 
-def matrix_rate() -> Timing:
-    """The best rate of one large product, by PyTorch's own route or ours."""
+def matrix_gflops() -> Timing:
+    """Measure the best GFLOP/s of one large matrix product, by PyTorch's own route and by biomtdnn's."""
     device, dtype, size = (
         ("cuda", torch.bfloat16, 8192) if torch.cuda.is_available() else ("cpu", torch.float32, 2048)
     )

@@ -1,4 +1,4 @@
-"""A benchmark's record as Markdown tables."""
+"""This module lays out the record of `make bench` as the Markdown tables of docs/speed.md."""
 
 import statistics
 from collections import defaultdict
@@ -6,16 +6,16 @@ from typing import Any
 
 from biomtdnn.reports.leaderboard.tables import markdown_table
 
-PRODUCT = "biomtdnn"
+BIOMTDNN = "biomtdnn"
 WITHOUT_ONEDNN = "biomtdnn without oneDNN"
 TRAINER = "Trainer"
-GROUPED = "Trainer, length-grouped"
+GROUPED_TRAINER = "Trainer, length-grouped"
 CROSS_ENCODER = "CrossEncoder"
 
 Timings = list[dict[str, Any]]
 
 
-def markdown(record: dict[str, Any]) -> str:
+def as_markdown(record: dict[str, Any]) -> str:
     jobs: dict[str, dict[tuple[str, str], dict[str, Timings]]] = defaultdict(lambda: defaultdict(dict))
     for timing in record["timings"]:
         case = jobs[timing["job"]][timing["encoder"], timing["data"]]
@@ -24,7 +24,7 @@ def markdown(record: dict[str, Any]) -> str:
     best = max(rates["torch"], rates["biomtdnn"])
     train, predict = (
         [
-            [*case, name, *_cells(timings, contenders[PRODUCT], best)]
+            [*case, name, *_system_cells(timings, contenders[BIOMTDNN], best)]
             for case, contenders in jobs[job].items()
             for name, timings in sorted(contenders.items(), key=lambda item: item[0].lower())
         ]
@@ -33,13 +33,13 @@ def markdown(record: dict[str, Any]) -> str:
     scaling = [
         [
             *case,
-            *(f"{timings[PRODUCT][0][key]:.1f}" for key in ("seconds", "updates")),
-            f"{timings[PRODUCT][0]['peak_mb']:,.0f}",
+            *(f"{timings[BIOMTDNN][0][key]:.1f}" for key in ("seconds", "updates")),
+            f"{timings[BIOMTDNN][0]['peak_mb']:,.0f}",
         ]
         for case, timings in jobs["scale"].items()
     ]
     knowledge = [
-        [encoder, "{median:.3f} ({low:.3f} to {high:.3f})".format(**timings[PRODUCT][0])]
+        [encoder, "{median:.3f} ({low:.3f} to {high:.3f})".format(**timings[BIOMTDNN][0])]
         for (encoder, _), timings in jobs["knowledge"].items()
     ]
     who, outcome = ["Encoder", "Data", "System"], ["biomtdnn's speed-up", "Peak MB"]
@@ -56,13 +56,14 @@ def markdown(record: dict[str, Any]) -> str:
     )
 
 
-def _cells(timings: Timings, product: Timings, matrix_rate: float) -> list[str]:
+def _system_cells(timings: Timings, biomtdnn_timings: Timings, matrix_rate: float) -> list[str]:
+    """Format one system's rate, biomtdnn's speed-up over it, its memory and its share of the matrix rate."""
     rates = [timing["rate"] for timing in timings]
     # Within each repeat, so that a slow spell of the machine falls on both sides.
-    ratios = [ours["rate"] / rate for ours, rate in zip(product, rates, strict=True)]
+    ratios = [ours["rate"] / rate for ours, rate in zip(biomtdnn_timings, rates, strict=True)]
     cells = [
-        _spread(rates, ",.0f"),
-        "" if timings is product else _spread(ratios, ".2f"),
+        _median_and_range(rates, ",.0f"),
+        "" if timings is biomtdnn_timings else _median_and_range(ratios, ".2f"),
         f"{max(timing['peak_mb'] for timing in timings):,.0f}",
     ]
     if "gflops" in timings[0]:
@@ -70,5 +71,5 @@ def _cells(timings: Timings, product: Timings, matrix_rate: float) -> list[str]:
     return cells
 
 
-def _spread(values: list[float], form: str) -> str:
+def _median_and_range(values: list[float], form: str) -> str:
     return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"

@@ -1,4 +1,4 @@
-"""The data and the batches that the product and its peers are timed on."""
+"""This module makes the data, batches and encoders that biomtdnn and its peers are timed on."""
 
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from biomtdnn.training.setup.task_data import TaskData, prepare_task, read_tasks
 BATCH_SIZE = 32
 MAX_LENGTH = 256
 MEDNLI_ROWS = 11_232
-NAMES = ("MedNLI-like", "Check-COVID", "multi-task")
+WORKLOADS = ("MedNLI-like", "Check-COVID", "multi-task")
 
 ENCODERS = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2", "BERT-base": "google-bert/bert-base-uncased"}
 _SHAPES: dict[str, dict[str, Any]] = {
@@ -28,11 +28,11 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "BERT-base": {},
 }
 
-Batches = list[tuple[int, np.ndarray]]  # a task's index and its units
+Batches = list[tuple[int, np.ndarray]]  # a task's index, and the indexes of its examples or ranking questions
 
 
 def mednli_like(rows: int = MEDNLI_ROWS) -> list[Example]:
-    """Runs of the clinical sample's words, at MedNLI's published lengths.
+    """Cut pairs from the clinical sample's words, at MedNLI's published lengths.
 
     Premises average 20 words and reach 202; hypotheses average 5.8 and reach 20.
     """
@@ -51,7 +51,7 @@ def mednli_like(rows: int = MEDNLI_ROWS) -> list[Example]:
     return [Example(str(i), premises[i], hypotheses[i], labels[i % 3]) for i in range(rows)]
 
 
-def workload(name: str) -> tuple[TrainConfig, list[TaskData]]:
+def load_workload(name: str) -> tuple[TrainConfig, list[TaskData]]:
     values = {"output": "unused", "batch_size": BATCH_SIZE, "max_length": MAX_LENGTH, "evaluate_test": False}
     if name == "MedNLI-like":
         task = prepare_task(load_task("clinical-sample"), {"train": Split(mednli_like(), "generated", "")})
@@ -61,17 +61,18 @@ def workload(name: str) -> tuple[TrainConfig, list[TaskData]]:
     return config, read_tasks(config)
 
 
-def rows_of(task: TaskData, units: np.ndarray) -> np.ndarray:
+def example_rows(task: TaskData, units: np.ndarray) -> np.ndarray:
+    """Return the examples' rows for some training units. A ranking question is one unit of several rows."""
     return task.units.values[task.units.places(units)]
 
 
 def sample_batches(
     config: TrainConfig, tasks: list[TaskData], tokenizer: Any, count: int, grouped: bool
 ) -> tuple[Batches, int, float]:
-    """`count` batches that span an epoch's sizes evenly, after the largest of them to warm up on.
+    """Choose `count` batches that span an epoch's sizes evenly, and put the largest first to warm up on.
 
     Grouping is done over the whole epoch, as the Trainer does it, so a short timing costs it nothing.
-    Also gives the real tokens of the timed batches, and what padding would multiply them by.
+    Also return the real tokens of the timed batches, and what padding would multiply them by.
     """
     pieces = WordPieces(tokenizer, MAX_LENGTH)
     lengths = [pieces.encode(task.splits["train"].examples).ids.lengths() for task in tasks]
@@ -86,22 +87,22 @@ def sample_batches(
             )
             epoch += [(index, units[order[at : at + BATCH_SIZE]]) for at in range(0, len(order), BATCH_SIZE)]
 
-    def sizes(batch: tuple[int, np.ndarray]) -> np.ndarray:
-        return lengths[batch[0]][rows_of(tasks[batch[0]], batch[1])]
+    def token_counts(batch: tuple[int, np.ndarray]) -> np.ndarray:
+        return lengths[batch[0]][example_rows(tasks[batch[0]], batch[1])]
 
-    def area(batch: tuple[int, np.ndarray]) -> int:
-        return len(sizes(batch)) * int(sizes(batch).max())
+    def padded_tokens(batch: tuple[int, np.ndarray]) -> int:
+        return len(token_counts(batch)) * int(token_counts(batch).max())
 
-    epoch.sort(key=area)
+    epoch.sort(key=padded_tokens)
     timed = [epoch[int((i + 0.5) * len(epoch) / count)] for i in np.random.default_rng(0).permutation(count)]
-    real = sum(int(sizes(batch).sum()) for batch in timed)
-    padded = sum(map(area, timed))
+    real = sum(int(token_counts(batch).sum()) for batch in timed)
+    padded = sum(map(padded_tokens, timed))
     # The first use of fresh memory is slow, and a long run pays for that only once.
-    return [max(timed, key=area), *timed], real, padded / real
+    return [max(timed, key=padded_tokens), *timed], real, padded / real
 
 
 def write_encoder(name: str, folder: Path, random: bool) -> None:
-    """The encoder under a three-way head. A random one has the same shape and needs no download."""
+    """Save the encoder under a three-way head. A random one has the same shape and needs no download."""
     torch.manual_seed(0)
     if random:
         texts = [text for row in mednli_like(2000) for text in (row.first, row.second or "")]
