@@ -233,13 +233,12 @@ def matrix_gflops() -> Timing:
     device, dtype, size = (
         ("cuda", torch.bfloat16, 8192) if torch.cuda.is_available() else ("cpu", torch.float32, 2048)
     )
-    left, right = torch.randn(2, size, size, device=device, dtype=dtype)
-    rates = {}
-    for name, product in (("torch", torch.nn.functional.linear), ("biomtdnn", kernels.linear)):
-        times = []
+    inputs, rates = torch.randn(size, size, device=device, dtype=dtype), {}
+    for name, layer_class in (("torch", torch.nn.Linear), ("biomtdnn", kernels.Linear)):
+        layer, times = layer_class(size, size, bias=False).to(device, dtype).requires_grad_(False), []
         for _ in range(8):
             start = now()
-            product(left, right, None)
+            layer(inputs)
             times.append(now() - start)
         rates[name] = 2 * size**3 / min(times) / 1e9
     return rates
