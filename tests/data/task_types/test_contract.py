@@ -156,7 +156,7 @@ def test_an_ensemble_gives_its_members_mean(tasks, trained, name, tmp_path):
 
 def test_the_leaderboard_has_a_row_for_each(tasks, trained):
     assert main(["leaderboard", str(trained)]) == 0
-    rows = json.loads((trained / "leaderboard.json").read_text())["rows"]
+    rows = json.loads((trained / "leaderboard.json").read_text())["measured"]
     assert {(row["task"], len(row["seeds"])) for row in rows} == {
         (Path(path).stem, 2) for path in tasks.values()
     }
