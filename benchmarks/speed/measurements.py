@@ -1,4 +1,4 @@
-"""Time the reader of vital signs and lab values on long, repetitive texts, and print a Markdown table.
+"""Print the CPU time that the reader of vital signs and lab values takes on long, repetitive texts.
 
 Each text repeats a piece that could make the reader's patterns backtrack. It is read at two lengths, so a
 ratio near 10 means that the time is linear in the length, and one near 100 that it is quadratic.
@@ -18,9 +18,9 @@ PIECES = ("K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-")
 def best_seconds(read: Callable[[str], object], text: str, repeats: int = 3) -> float:
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         read(text)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
