@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from biomtdnn.text.items import SEPARATORS, Item, items_of
+from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens, word_set
-from biomtdnn.text.triggers import Trigger
+from biomtdnn.text.triggers import Direction, Trigger
 
 _REACH = 7  # words from a trigger, or from the last item of its list, to the mention
 _REACH_BACK = 4
@@ -40,10 +41,10 @@ _INFORMANT_AFTER = word_set(
 _KIN_MODIFIERS = _DEFINITE | word_set("a an both patient pt maternal paternal older younger twin first two")
 
 
-def context_of(tokens: Tokens, spans: Sequence[tuple[int, int]]) -> list[set[str]]:
+def context_of(tokens: Tokens, spans: Sequence[tuple[int, int]], rules: TextRules) -> list[set[str]]:
     """For each span of tokens, in order, which of "negated", "uncertain" and "relative" hold."""
-    items = items_of(tokens, {first: stop for first, stop in spans if first < stop})
-    if any(item.trigger and item.trigger.way != "stop" for item in items):
+    items = items_of(tokens, {first: stop for first, stop in spans if first < stop}, rules.triggers)
+    if any(item.trigger and item.trigger.direction != Direction.STOP for item in items):
         _mark_family_sections(items)
         sentence: list[Item] = []
         for item in [*items, Item(".")]:
@@ -61,9 +62,13 @@ def _mark_family_sections(items: list[Item]) -> None:
     inside = False
     for before, item, after in zip(items, items[1:], [*items[2:], Item()], strict=False):
         if item.word == ":":
-            way = before.trigger.way if before.trigger and before.trigger.mark == "relative" else None
-            inside = (way == "forward" and after.word == "\n") or (
-                inside and (way == "kin" or before.mention)
+            way = (
+                before.trigger.direction
+                if before.trigger and before.trigger.assertion == "relative"
+                else None
+            )
+            inside = (way == Direction.FORWARD and after.word == "\n") or (
+                inside and (way == Direction.KIN or before.mention)
             )
         elif before.word == "\n" and item.word in (".", "\n"):
             inside = False
@@ -73,28 +78,31 @@ def _mark_family_sections(items: list[Item]) -> None:
 
 def _mark_sentence(items: list[Item]) -> None:
     for position, item in enumerate(items):
-        if item.trigger is None or item.trigger.way in ("stop", "none"):
+        if item.trigger is None or item.trigger.direction in (Direction.STOP, Direction.NONE):
             continue
-        mark, way = item.trigger.mark, _way(items, position, item.trigger)
-        if way in ("back", "both"):
+        mark, way = item.trigger.assertion, _way(items, position, item.trigger)
+        if way in (Direction.BACK, Direction.BOTH):
             _mark_back(items, position, mark)
-        if way in ("forward", "both"):
+        if way in (Direction.FORWARD, Direction.BOTH):
             (_mark_relatives if mark == "relative" else _mark_forward)(items, position, mark)
-        if way == "briefly":
+        if way == Direction.BRIEFLY:
             _mark_forward(items, position, mark, briefly=True)
 
 
 def _way(items: list[Item], position: int, trigger: Trigger) -> str:
-    if trigger.way == "either":
-        return "forward" if _noun_phrase_follows(items, position) else "back"
-    return _way_of_kin(items, position) if trigger.way == "kin" else trigger.way
+    if trigger.direction == Direction.EITHER:
+        return Direction.FORWARD if _noun_phrase_follows(items, position) else Direction.BACK
+    return _way_of_kin(items, position) if trigger.direction == Direction.KIN else trigger.direction
 
 
 def _noun_phrase_follows(items: list[Item], position: int) -> bool:
     if position + 1 == len(items):
         return False
     word, trigger = items[position + 1].word, items[position + 1].trigger
-    if trigger and trigger.way in ("either", "back"):  # "stroke was considered unlikely"
+    if trigger and trigger.direction in (
+        Direction.EITHER,
+        Direction.BACK,
+    ):  # "stroke was considered unlikely"
         return items[position].word == "no"
     closes = word in _PREPOSITIONS or word in SEPARATORS or word in _TIMES or word in ("but", ")", "-")
     return not closes
@@ -106,16 +114,24 @@ def _way_of_kin(items: list[Item], position: int) -> str:
     previous = before[-1] if before else ""
     following = items[position + 1].word if position + 1 < len(items) else ""
     if previous == "in" or (previous == "(" and following == ")"):
-        return "back"
-    return "none" if previous in _INFORMANT_BEFORE or following in _INFORMANT_AFTER else "forward"
+        return Direction.BACK
+    return (
+        Direction.NONE
+        if previous in _INFORMANT_BEFORE or following in _INFORMANT_AFTER
+        else Direction.FORWARD
+    )
 
 
 def _mark_relatives(items: list[Item], position: int, mark: str) -> None:
     for index in range(position + 1, len(items)):
         item = items[index]
-        if item.trigger and item.trigger.mark == "subject":
+        if item.trigger and item.trigger.assertion == "subject":
             return
-        if item.trigger and item.trigger.mark == mark and _way(items, index, item.trigger) == "forward":
+        if (
+            item.trigger
+            and item.trigger.assertion == mark
+            and _way(items, index, item.trigger) == Direction.FORWARD
+        ):
             return  # the next relative takes over, which keeps the work linear
         if item.mention:
             item.marks.add(mark)
@@ -127,10 +143,10 @@ def _mark_forward(items: list[Item], position: int, mark: str, briefly: bool = F
     started = aside = False  # past the list's first item; in a phrase that only qualifies an item
     for index in range(position + 1, len(items)):
         item, after_separator = items[index], items[index - 1].word in (",", "and")
-        if item.trigger and item.trigger.mark != "relative":
+        if item.trigger and item.trigger.assertion != "relative":
             if not started and _continues_claim(items, index, mark):
                 continue
-            if started or item.trigger.mark in (mark, "claim", "subject"):
+            if started or item.trigger.assertion in (mark, "claim", "subject"):
                 return
         elif item.mention:
             if after_separator and _is_affirmed(items, index):
@@ -161,7 +177,7 @@ def _mark_forward(items: list[Item], position: int, mark: str, briefly: bool = F
 def _continues_claim(items: list[Item], position: int, mark: str) -> bool:
     """Whether a phrase that usually opens a claim is here still part of the trigger's."""
     item, previous = items[position], items[position - 1].word
-    if item.trigger and item.trigger.mark == "subject":
+    if item.trigger and item.trigger.assertion == "subject":
         # "if she has a fever", "denies that she has", "no past medical history of"
         is_history = position + 1 < len(items) and items[position + 1].word == "of"
         return mark == "uncertain" or previous == "that" or is_history
@@ -188,7 +204,7 @@ def _mark_back(items: list[Item], position: int, mark: str) -> None:
         if item.mention:
             item.marks.add(mark)
             distance, found = 0, True
-        elif item.trigger and (item.trigger.mark != "subject" or mark != "relative" or found):
+        elif item.trigger and (item.trigger.assertion != "subject" or mark != "relative" or found):
             return
         elif item.word in SEPARATORS:
             in_list = in_list or item.word != ","

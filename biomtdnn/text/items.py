@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from biomtdnn.text.tokens import Tokens, word_set
-from biomtdnn.text.triggers import Trigger, trigger_at
+from biomtdnn.text.triggers import Direction, Trigger, TriggerTable
 
 _SHORT_LINE = 45  # characters; a shorter line was ended on purpose, not wrapped
 _ABBREVIATIONS = word_set("dr mr mrs ms vs pt approx e g st hx neg")
@@ -22,7 +22,7 @@ class Item:
     marks: set[str] = field(default_factory=set)
 
 
-def items_of(tokens: Tokens, stops: dict[int, int]) -> list[Item]:
+def items_of(tokens: Tokens, stops: dict[int, int], triggers: TriggerTable) -> list[Item]:
     words = tokens.folded
     items: list[Item] = []
     position = 0
@@ -40,8 +40,8 @@ def items_of(tokens: Tokens, stops: dict[int, int]) -> list[Item]:
                 )
             )
         elif word == "?" and position + 1 < len(words) and _queries_next(tokens, position):
-            items.append(Item(trigger=Trigger("uncertain", "forward")))
-        elif (found := trigger_at(words, position, stops)) and not _is_month(words, position):
+            items.append(Item(trigger=Trigger("uncertain", Direction.FORWARD)))
+        elif (found := triggers.longest_at(words, position, stops)) and not _is_month(words, position):
             length = found[1]
             items.append(Item(word, found[0]))
         elif word in (";", "!", "?") or (word == "\n" and words[position - 1] == "\n"):
@@ -74,5 +74,8 @@ def _line_ends_before(tokens: Tokens, position: int, previous: Item) -> bool:
             return False
         if end > _SHORT_LINE and "\n" not in text[end - _SHORT_LINE : end]:
             return False
-    leads_on = previous.trigger is not None and previous.trigger.way in ("forward", "briefly")
+    leads_on = previous.trigger is not None and previous.trigger.direction in (
+        Direction.FORWARD,
+        Direction.BRIEFLY,
+    )
     return not (leads_on or previous.word in SEPARATORS or previous.word in ("of", "for", "any"))

@@ -1,15 +1,16 @@
-"""Cuts terms and texts into tokens, and reduces each token to the form under which it is matched.
+"""Cuts text into words in each of the ways that biomtdnn needs, and gives the keys by which terms match.
 
-The term index stores these forms: raise INDEX_VERSION with any change here or in the lists read here.
+The first three patterns feed saved models, so a change to one changes their answers. The term index stores
+keys: raise INDEX_VERSION with any change to TERM_TOKEN or to `Keys`.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from importlib import resources
+from collections.abc import Iterable, Iterator, Mapping
 
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f])"
-_TOKEN = re.compile(
+# For linking: the tokens of terms and of the texts that are searched for them.
+TERM_TOKEN = re.compile(
     rf"""
       \[[ ]?\*[ ]?\*[^\[\]]{{0,200}}\] | [\[<][A-Z_]{{6,30}}[\]>] | _{{3,}}       # a de-identification mark
     | n['\u2019]t\b | [A-Za-z]{{1,6}}? (?=n['\u2019]t\b)                        # "does", "n't"
@@ -22,7 +23,24 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-split_tokens = _TOKEN.findall
+# For word vectors, as in GloVe: "13.9" is one word, "doesn't" is "does" and "n't", punctuation stands alone.
+VECTOR_WORD = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|'s\b|\w+|\S", re.IGNORECASE)
+# For the published branch: the words of a mention, which are the rows of its interaction matrix.
+MENTION_WORD = re.compile(r"\w+")
+# For `verify`: the numbers and runs of letters by which a note is searched.
+SEARCH_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
+# For `explain`: what a reader takes for one word, such as "120/80", and so what is left out at one time.
+WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
+
+split_tokens = TERM_TOKEN.findall
+
+
+def find_words(text: str) -> Iterator[re.Match[str]]:
+    return VECTOR_WORD.finditer(text.replace("\u2019", "'"))
+
+
+def split_words(text: str) -> list[str]:
+    return VECTOR_WORD.findall(text.replace("\u2019", "'"))
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -49,14 +67,8 @@ _SPELLINGS = [  # mostly British to American
 ]
 
 
-def read_list(name: str) -> list[str]:
-    """The lines of a built-in list, without comments and blanks."""
-    text = (resources.files(__package__) / "rules" / name).read_text(encoding="utf-8")
-    return [line for line in text.splitlines() if line and not line.startswith("#")]
-
-
 def fold(token: str) -> str:
-    """Lower case, without accents or a possessive ending."""
+    """Return the token in lower case, without accents or a possessive ending."""
     if not token.isascii():
         letters = unicodedata.normalize("NFKD", token.replace("\u2019", "'"))
         token = "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -77,35 +89,36 @@ def singular(word: str) -> str:
     return word[:-1] if word.endswith(("s", "ae")) else word
 
 
-def _plain(word: str) -> str:
+def plain_form(word: str) -> str:
+    """Return a folded word in the singular and in American spelling."""
     word = singular(word)
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
     return word
 
 
-_EQUIVALENTS = {
-    _plain(word): _plain(line.split()[0]) for line in read_list("equivalents.txt") for word in line.split()
-}
-
-
-def key_of(token: str) -> str:
-    """A token's share of a key. It ends in a space, so a key can only match up to the end of a word."""
-    if len(token) > 2 and token[-1] == "s" and token[:-1].isupper():  # "UTIs"
-        token = token[:-1]
-    word = fold(token)
-    if word in _PREFIXES and (len(word) > 2 or not token.isupper()):
-        return word
-    word = _plain(word)
-    return _EQUIVALENTS.get(word, word) + " "
-
-
 class Keys(dict[str, str]):
-    """Remembers `key_of` for one job. A global cache would keep the words of patients' notes."""
+    """Gives each token its share of a term's key, and remembers them for one job.
+
+    A global cache would keep the words of patients' notes. `equivalents` are those of `TextRules`.
+    """
+
+    def __init__(self, equivalents: Mapping[str, str]) -> None:
+        self._equivalents = equivalents
 
     def __missing__(self, token: str) -> str:
-        key = self[token] = key_of(token)
+        key = self[token] = self._key_of(token)
         return key
+
+    def _key_of(self, token: str) -> str:
+        """End all but a prefix in a space, so that a key can only match up to the end of a word."""
+        if len(token) > 2 and token[-1] == "s" and token[:-1].isupper():  # "UTIs"
+            token = token[:-1]
+        word = fold(token)
+        if word in _PREFIXES and (len(word) > 2 or not token.isupper()):
+            return word
+        word = plain_form(word)
+        return self._equivalents.get(word, word) + " "
 
     def join(self, tokens: Iterable[str]) -> str:
         return "".join(map(self.__getitem__, tokens))
@@ -117,7 +130,7 @@ class Tokens:
     __slots__ = ("ends", "folded", "starts", "text", "words")
 
     def __init__(self, text: str) -> None:
-        found = list(_TOKEN.finditer(text))
+        found = list(TERM_TOKEN.finditer(text))
         self.text = text
         self.words = [token[0] for token in found]
         self.folded = [fold(word) for word in self.words]
@@ -139,7 +152,3 @@ class Tokens:
             if locant or (word.endswith("ed") and stop - first > 1):
                 return False
         return not (self.text[end : end + 1].isalnum() and self.text[end - 1].isalnum())
-
-
-FUNCTION_WORDS = word_set(" ".join(read_list("function_words.txt")))
-GENERAL_WORDS = word_set(" ".join(read_list("general_words.txt")))

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
-from biomtdnn.text.words import split_words
+from biomtdnn.text.tokens import split_words
 from biomtdnn.vectors.common import MAX_DIMENSION, require_gensim
 from biomtdnn.vectors.files import read_vectors
 from biomtdnn.vectors.writing import check_destination, merged_order, write_vectors

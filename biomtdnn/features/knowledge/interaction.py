@@ -1,6 +1,5 @@
 """The interaction matrix of shortest paths, and the attention that follows from it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,7 @@ import numpy as np
 
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.terminology.terminology import Terminology
-
-_WORD = re.compile(r"\w+")
+from biomtdnn.text.tokens import MENTION_WORD
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +20,9 @@ class LinkedWords:
     @classmethod
     def of(cls, mentions: Sequence[Mention], limit: int) -> "LinkedWords":
         """The first `limit` of them, since the matrix grows with the square of a text's length."""
-        pairs = [(word, mention.id) for mention in mentions for word in _WORD.findall(mention.text)][:limit]
+        pairs = [(word, mention.id) for mention in mentions for word in MENTION_WORD.findall(mention.text)][
+            :limit
+        ]
         return cls([word for word, _ in pairs], [concept for _, concept in pairs])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.text.words import find_words
+from biomtdnn.text.tokens import find_words
 
 
 class Lexicon:

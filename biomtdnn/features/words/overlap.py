@@ -13,7 +13,7 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats, require_readable
 from biomtdnn.features.protocols import Batch
 from biomtdnn.text.cues import NEGATION
-from biomtdnn.text.words import split_words
+from biomtdnn.text.tokens import split_words
 
 NAMES = (
     "hypothesis in premise",

@@ -17,7 +17,7 @@ from biomtdnn.models.baselines.esim import Esim
 from biomtdnn.models.baselines.layers import WordModel
 from biomtdnn.models.encoders.routes import has_segments
 from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.text.words import split_words
+from biomtdnn.text.tokens import split_words
 
 Source = Literal["paths", "knowledge", "co-attention", "encoder"]
 

@@ -1,14 +1,13 @@
 """How far each word moves an answer, measured by asking again without it. It works for any model."""
 
-import re
 from dataclasses import dataclass, replace
 
 from biomtdnn.data.examples import Example
 from biomtdnn.inference.engines import Engine
 from biomtdnn.models.specs import HeadSpec
+from biomtdnn.text.tokens import WHOLE_WORD
 
 MAX_WORDS = 100  # of each text; each costs one more prediction
-_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ def word_effects(engine: Engine, head: HeadSpec, example: Example) -> list[list[
     """For the premise's words, then the hypothesis's."""
     variants, spans = [example], []
     for side, text in (("first", example.first), ("second", example.second or "")):
-        spans.append([match.span() for match in _WORD.finditer(text)][:MAX_WORDS])
+        spans.append([match.span() for match in WHOLE_WORD.finditer(text)][:MAX_WORDS])
         for start, end in spans[-1]:
             shorter = text[:start].removesuffix(" ") + text[end:] if start else text[end:].lstrip()
             variants.append(replace(example, **{side: shorter}))

@@ -1,14 +1,13 @@
 """Ranks a note's sentences by the words and concepts that they share with a statement."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer, TfidfTransformer
 
 from biomtdnn.models.methods.linking import Linking
+from biomtdnn.text.tokens import SEARCH_WORD
 
-_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _IGNORED = ENGLISH_STOP_WORDS | {"patient", "patients", "pt", "s", "does", "did"}
 _STEM = 5  # letters; "infected" meets "infection"
 _GENERATIONS = 3  # of ancestors; "pneumonia" meets "lung disease"
@@ -30,7 +29,9 @@ class SentenceIndex:
         return (self._weights.transform(counts) @ self._sentences).toarray()
 
     def _terms(self, texts: Sequence[str], generations: int) -> list[list[str]]:
-        terms = [[w[:_STEM] for w in _WORD.findall(text.casefold()) if w not in _IGNORED] for text in texts]
+        terms = [
+            [w[:_STEM] for w in SEARCH_WORD.findall(text.casefold()) if w not in _IGNORED] for text in texts
+        ]
         if self._linking:
             parents = self._linking.terminology.parents
             for found, mentions in zip(terms, self._linking.linker.link(texts), strict=True):

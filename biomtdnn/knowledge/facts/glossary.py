@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens, split_tokens
 
 _BROADER = ">"
@@ -52,8 +53,9 @@ def entries(text: str) -> Iterator[tuple[str, Meanings]]:
 
 
 @functools.lru_cache(maxsize=4)
-def parse_glossary(text: str) -> Glossary:
-    in_any_case, as_written, keys, longest = {}, {}, Keys(), 0
+def parse_glossary(text: str, rules: TextRules | None = None) -> Glossary:
+    rules = rules or TextRules.built_in()
+    in_any_case, as_written, keys, longest = {}, {}, Keys(rules.equivalents), 0
     for term, meanings in entries(text):
         words = split_tokens(term)
         longest = max(longest, len(words))

@@ -7,6 +7,7 @@ from pathlib import Path
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.facts.glossary import Glossary, parse_glossary
 from biomtdnn.knowledge.facts.measurements import Ranges, parse_ranges
+from biomtdnn.text.rule_set import TextRules
 
 BUILT_IN = Path(__file__).parent / "lists"
 IN_A_MODEL = "facts"
@@ -34,9 +35,8 @@ class FactLists:
     def fingerprint(self) -> str:
         return hashlib.sha256((self.glossary_text + self.ranges_text).encode()).hexdigest()[:16]
 
-    @property
-    def glossary(self) -> Glossary:
-        return parse_glossary(self.glossary_text)
+    def glossary(self, rules: TextRules) -> Glossary:
+        return parse_glossary(self.glossary_text, rules)
 
     @property
     def ranges(self) -> Ranges:

@@ -11,7 +11,8 @@ from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.shuffling import drawn_for
 from biomtdnn.text.assertion import context_of
-from biomtdnn.text.tokens import GENERAL_WORDS, Keys, Tokens, word_set
+from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.tokens import Keys, Tokens, word_set
 
 Source = Literal["terminology", "glossary", "reference range"]
 
@@ -42,12 +43,19 @@ class Term:
 
 
 def terms_of(
-    text: str, mentions: Sequence[Mention], families: Families, lists: FactLists, keys: Keys, shuffled: bool
+    text: str,
+    mentions: Sequence[Mention],
+    families: Families,
+    lists: FactLists,
+    keys: Keys,
+    shuffled: bool,
+    rules: TextRules,
 ) -> list[Term]:
     """In order, none overlapping."""
+    glossary = lists.glossary(rules)
 
     def listed(start: int, end: int, source: Source, meanings: Meanings) -> Term:
-        wrong = drawn_for(text[start:end], lists.glossary.meanings) if shuffled else None
+        wrong = drawn_for(text[start:end], glossary.meanings) if shuffled else None
         return Term(start, end, {source: wrong or meanings})
 
     tokens = Tokens(text)
@@ -56,16 +64,16 @@ def terms_of(
     ]
     words = [
         listed(tokens.starts[first], tokens.ends[stop - 1], "glossary", meanings)
-        for first, stop, meanings in lists.glossary.find(tokens, keys)
+        for first, stop, meanings in glossary.find(tokens, keys)
     ]
     words += [Term(m.start, m.end, {"terminology": families[m.id].names}, m) for m in mentions]
     # "Serum sodium 118" is about the value, whatever else its words name.
     measured = {place for value in values for place in range(value.start, value.end)}
     words = [word for word in words if measured.isdisjoint(range(word.start, word.end))]
-    return _in_context(_apart(values + words, text), tokens)
+    return _in_context(_apart(values + words, text, rules), tokens, rules)
 
 
-def _apart(terms: list[Term], text: str) -> list[Term]:
+def _apart(terms: list[Term], text: str, rules: TextRules) -> list[Term]:
     """Of two that overlap, the earlier and longer stands. "Acute gout" keeps what is known of "gout"."""
     kept: list[Term] = []
     for term in sorted(terms, key=lambda term: (term.start, -term.end)):
@@ -73,20 +81,22 @@ def _apart(terms: list[Term], text: str) -> list[Term]:
             kept.append(term)
             continue
         outer = kept[-1]
-        if term.end == outer.end and GENERAL_WORDS.issuperset(text[outer.start : term.start].lower().split()):
+        if term.end == outer.end and rules.general_words.issuperset(
+            text[outer.start : term.start].lower().split()
+        ):
             outer.meanings |= term.meanings
             outer.mention = outer.mention or term.mention
     return kept
 
 
-def _in_context(terms: list[Term], tokens: Tokens) -> list[Term]:
+def _in_context(terms: list[Term], tokens: Tokens, rules: TextRules) -> list[Term]:
     """Marks what the words around each term do to it, and leaves out those whose sense they change."""
     first_at = {start: index for index, start in enumerate(tokens.starts)}
     stop_at = {end: index + 1 for index, end in enumerate(tokens.ends)}
     aligned = [term for term in terms if term.start in first_at and term.end in stop_at]
     spans = [(first_at[term.start], stop_at[term.end]) for term in aligned]
     words, kept = ["", "", *tokens.folded, "."], []
-    for term, (first, stop), marks in zip(aligned, spans, context_of(tokens, spans), strict=True):
+    for term, (first, stop), marks in zip(aligned, spans, context_of(tokens, spans, rules), strict=True):
         earlier, before, after = words[first], words[first + 1], words[stop + 2]
         is_name = (earlier if before == "." else before) in _TITLES
         if not (is_name or before in _PREFIXES or after in _HEADS or _JOINED.match(tokens.text, term.end)):

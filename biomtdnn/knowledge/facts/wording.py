@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from biomtdnn.text.tokens import FUNCTION_WORDS, key_of, split_tokens, word_set
+from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.tokens import Keys, split_tokens, word_set
 
 _ENDING = re.compile(r"(?<=....)(?:ing|ed|ness|ion|ic|ia|al|y|e)$")
 # Terminologies pad their names with these, and hypotheses their claims: sharing one shows nothing.
@@ -13,11 +14,12 @@ _EMPTY = word_set("patient disease disorder abnormality abnormal morphology phys
 class Stems(dict[str, frozenset[str]]):
     """A text's telling words, remembered for one job. A global cache would keep patients' words."""
 
+    def __init__(self, rules: TextRules) -> None:
+        self._keys, self._ignored = Keys(rules.equivalents), rules.function_words | _EMPTY
+
     def __missing__(self, text: str) -> frozenset[str]:
-        keys = (key_of(token).strip() for token in split_tokens(text) if token[0].isalpha())
-        stems = self[text] = frozenset(
-            _ENDING.sub("", key) for key in keys if key not in FUNCTION_WORDS and key not in _EMPTY
-        )
+        keys = (self._keys[token].strip() for token in split_tokens(text) if token[0].isalpha())
+        stems = self[text] = frozenset(_ENDING.sub("", key) for key in keys if key not in self._ignored)
         return stems
 
     def closest(

@@ -1,7 +1,7 @@
 """Chooses the facts that are written into a premise: "diaphoretic (sweating)", "Ca 13.9 (high calcium)"."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.facts.families import Families, joins_two
@@ -9,6 +9,7 @@ from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.terms import Source, Term, terms_of
 from biomtdnn.knowledge.facts.wording import Stems
 from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys
 
 
@@ -29,6 +30,7 @@ class FactWriter:
     linker: Linker
     lists: FactLists
     shuffled: bool = False
+    rules: TextRules = field(default_factory=TextRules.built_in)
 
     def facts(
         self, pairs: Sequence[tuple[str, str]], wanted: Sequence[bool] | None = None
@@ -36,9 +38,10 @@ class FactWriter:
         """Each pair's facts in order, if they are wanted, and each text's mentions."""
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
         mentions = dict(zip(texts, self.linker.link(texts), strict=True))
-        families, stems, keys = Families(self.terminology), Stems(), Keys()
+        families, stems, keys = Families(self.terminology), Stems(self.rules), Keys(self.rules.equivalents)
         terms = {
-            text: terms_of(text, mentions[text], families, self.lists, keys, self.shuffled) for text in texts
+            text: terms_of(text, mentions[text], families, self.lists, keys, self.shuffled, self.rules)
+            for text in texts
         }
         found = []
         for row, (premise, hypothesis) in enumerate(pairs):

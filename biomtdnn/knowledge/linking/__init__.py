@@ -1,1 +1,1 @@
-"""Finding a terminology's concepts in text."""
+"""Finds a terminology's concepts in text."""

@@ -3,33 +3,34 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from biomtdnn.text.tokens import FUNCTION_WORDS, Tokens
+from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.tokens import Tokens
 
-_SHORT_TOKENS = 5
-_LONG_TOKENS = 12
+_MAX_SHORT_TOKENS = 5
+_MAX_LONG_TOKENS = 12
 
 
 class Definition(NamedTuple):
-    short: tuple[str, ...]
-    first: int  # the long form's tokens
+    short: tuple[str, ...]  # the abbreviation's tokens
+    first: int  # the long form runs from this token up to `stop`
     stop: int
 
 
-def definitions(tokens: Tokens) -> Iterator[Definition]:
+def find_definitions(tokens: Tokens, rules: TextRules) -> Iterator[Definition]:
     words = tokens.words
     for opening, word in enumerate(words):
         if word not in ("(", "[") or opening == 0:
             continue
-        ahead = range(opening + 2, min(opening + 2 + _LONG_TOKENS, len(words)))
+        ahead = range(opening + 2, min(opening + 2 + _MAX_LONG_TOKENS, len(words)))
         closing = next((position for position in ahead if words[position] in (")", "]", ",", ";")), None)
         if closing is None:
             continue
         if _is_short_form(tokens, opening + 1, closing):
-            first = _long_form_start(tokens, "".join(tokens.folded[opening + 1 : closing]), opening)
+            first = _long_form_start(tokens, "".join(tokens.folded[opening + 1 : closing]), opening, rules)
             if first is not None:
                 yield Definition(tuple(words[opening + 1 : closing]), first, opening)
         elif words[opening - 1].isupper() and _is_short_form(tokens, opening - 1, opening):  # "AKI (acute …)"
-            first = _long_form_start(tokens, tokens.folded[opening - 1], closing)
+            first = _long_form_start(tokens, tokens.folded[opening - 1], closing, rules)
             if first == opening + 1:
                 yield Definition((words[opening - 1],), first, closing)
 
@@ -37,7 +38,7 @@ def definitions(tokens: Tokens) -> Iterator[Definition]:
 def _is_short_form(tokens: Tokens, first: int, stop: int) -> bool:
     written = tokens.text[tokens.starts[first] : tokens.ends[stop - 1]]
     return (
-        stop - first <= _SHORT_TOKENS
+        stop - first <= _MAX_SHORT_TOKENS
         and 2 <= len(written) <= 10
         and not {" ", "/"} & set(written)
         and written[0].isalnum()
@@ -45,8 +46,8 @@ def _is_short_form(tokens: Tokens, first: int, stop: int) -> bool:
     )
 
 
-def _long_form_start(tokens: Tokens, short: str, stop: int) -> int | None:
-    """Schwartz and Hearst's rule: the letters occur in order, the first at the start of a word."""
+def _long_form_start(tokens: Tokens, short: str, stop: int, rules: TextRules) -> int | None:
+    """Apply Schwartz and Hearst's rule: the letters occur in order, the first at the start of a word."""
     letters = [letter for letter in short if letter.isalnum()]
     earliest = max(stop - min(len(letters) + 5, 2 * len(letters) + 1), 0)
     initials = "".join(word[:1] for word in tokens.folded[max(stop - len(letters), 0) : stop])
@@ -58,7 +59,7 @@ def _long_form_start(tokens: Tokens, short: str, stop: int) -> int | None:
             return None
         for index in range(len(word) - 1, -1, -1):
             if word[index] == letters[-1] and (
-                len(letters) > 1 or (index == 0 and word not in FUNCTION_WORDS)
+                len(letters) > 1 or (index == 0 and word not in rules.function_words)
             ):
                 letters.pop()
                 if not letters:

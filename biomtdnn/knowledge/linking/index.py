@@ -1,91 +1,100 @@
-"""The term index of a built terminology: a trie of normalised terms, and the concepts that each may mean."""
+"""Writes and reads the term index: a trie of the keys of terms, and the concepts that each may mean."""
 
 import json
 import zlib
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
-from typing import NamedTuple
+from tokenize import TokenError
+from typing import Any, NamedTuple
 
 import marisa_trie
 import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.cache import cached
+from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.knowledge.concepts import Concept
-from biomtdnn.knowledge.linking.categories import Standing, standing_of
+from biomtdnn.knowledge.linking.categories import Relevance, relevance_of
 from biomtdnn.knowledge.linking.variants import is_acronym, narrowings, rewordings, spellings
+from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, fold, split_tokens
 
 INDEX_VERSION = 1
 LONGEST_KEY = 200  # characters; a longer term is not indexed, which bounds the work at each word of a text
+_FIRST_EQUIVALENTS = "24ab2fac0e8bbf80"  # the list's fingerprint in the first release, which recorded none
+_REBUILD = "Build the terminology again with `biomtdnn terminology build`."
 
 _ROW = np.dtype(
     [("concept", "<i4"), ("spelling", "<u4"), ("kind", "u1"), ("standing", "u1"), ("acronym", "?")]
 )
 
 
-class Kind(IntEnum):
+class TermKind(IntEnum):
     NAME = 0
     SYNONYM = 1
     RELATED = 2
-    REWORDED = 3
-    NARROWED = 4
+    REWORDED = 3  # made by `variants.rewordings`
+    NARROWED = 4  # made by `variants.narrowings`
 
 
 class Sense(NamedTuple):
-    """One term of one concept."""
+    """One meaning of a key: a term of a concept, which is given by its number in the terminology."""
 
     concept: int
-    spelling: int  # see `spelling_of`
+    spelling: int  # see `spelling_checksum`
     kind: int
-    standing: int
+    relevance: int
     acronym: bool
 
 
-def spelling_of(tokens: Sequence[str], keep_case: bool = False) -> int:
-    """A checksum that tells apart terms with the same key, such as "aid", "aids" and "AIDS"."""
+def spelling_checksum(tokens: Sequence[str], keep_case: bool = False) -> int:
+    """Return a checksum that tells apart terms with the same key, such as "aid", "aids" and "AIDS"."""
     joined = "".join(tokens)
     return zlib.crc32((joined if keep_case else fold(joined)).encode(errors="replace"))
 
 
-def _terms(concept: Concept) -> Iterator[tuple[str, Kind]]:
+def _terms_of(concept: Concept) -> Iterator[tuple[str, TermKind]]:
     listed = (
-        (Kind.NAME, (concept.name,)),
-        (Kind.SYNONYM, concept.synonyms),
-        (Kind.RELATED, concept.related_terms),
+        (TermKind.NAME, (concept.name,)),
+        (TermKind.SYNONYM, concept.synonyms),
+        (TermKind.RELATED, concept.related_terms),
     )
     for kind, terms in listed:
         for term in terms:
             for spelling in spellings(term):
                 yield spelling, kind
                 for rewording in rewordings(spelling):
-                    yield rewording, Kind.REWORDED
-                for narrowing in narrowings(spelling) if kind is not Kind.RELATED else ():
-                    yield narrowing, Kind.NARROWED
+                    yield rewording, TermKind.REWORDED
+                for narrowing in narrowings(spelling) if kind is not TermKind.RELATED else ():
+                    yield narrowing, TermKind.NARROWED
 
 
-def write_term_index(concepts: Iterable[Concept], folder: Path) -> None:
+def write_term_index(concepts: Iterable[Concept], folder: Path, rules: TextRules | None = None) -> None:
     """Index the terms of `concepts`, which come in the terminology's order."""
-    known = Keys()
+    rules = rules or TextRules.built_in()
+    token_keys = Keys(rules.equivalents)
     keys: list[str] = []
     columns = array("I")
     precedence = array("q")
     for number, concept in enumerate(concepts):
         # Between equal claims to a term the shorter name wins, whichever ids the source's format gives.
-        precedence.append(len(concept.name) << 32 | spelling_of([concept.name]))
-        standing = standing_of(concept.categories)
-        if standing is Standing.MODIFIER:
+        precedence.append(len(concept.name) << 32 | spelling_checksum([concept.name]))
+        relevance = relevance_of(concept.categories)
+        if relevance is Relevance.MODIFIER:
             continue
-        for term, kind in _terms(concept):
+        for term, kind in _terms_of(concept):
             tokens = split_tokens(term)
-            key = known.join(tokens)
+            key = token_keys.join(tokens)
             if key.endswith(" ") and len(key) <= LONGEST_KEY:
                 # A terminology that writes its names in capitals still means "FEVER" as a word.
-                acronym = is_acronym(term) and not (kind is Kind.NAME and len(term) > 4 and term.isalpha())
+                acronym = is_acronym(term) and not (
+                    kind is TermKind.NAME and len(term) > 4 and term.isalpha()
+                )
                 keys.append(key)
-                columns.extend((number, spelling_of(tokens, acronym), kind, standing, acronym))
+                columns.extend((number, spelling_checksum(tokens, acronym), kind, relevance, acronym))
 
     trie = marisa_trie.Trie(keys)
     key_ids = np.fromiter(map(trie.key_id, keys), np.int64, len(keys))
@@ -94,49 +103,81 @@ def write_term_index(concepts: Iterable[Concept], folder: Path) -> None:
     trie.save(str(folder / "terms.marisa"))
     np.save(folder / "term_senses.npy", np.rec.fromarrays(list(table.T), dtype=_ROW))
     np.save(folder / "term_starts.npy", np.concatenate([[0], np.bincount(key_ids).cumsum()]))
-    (folder / "terms.json").write_text(json.dumps({"version": INDEX_VERSION}), encoding="utf-8")
+    header = {
+        "version": INDEX_VERSION,
+        "equivalents": rules.equivalents_list.fingerprint,
+        "checksums": record_checksums(folder, [folder / "terms.marisa", *sorted(folder.glob("term_*.npy"))]),
+    }
+    (folder / "terms.json").write_text(json.dumps(header), encoding="utf-8")
 
 
-class _OlderIndex(BiomtdnnError):
-    pass
+def open_term_index(
+    folder: Path, fingerprint: str, concepts: Callable[[], Iterable[Concept]], rules: TextRules
+) -> "TermIndex":
+    """Open a built terminology's own index or, if its keys were made by other rules, one in the cache."""
+    wanted = (INDEX_VERSION, rules.equivalents_list.fingerprint)
+    header = _read_header(folder)
+    if (header["version"], header.get("equivalents", _FIRST_EQUIVALENTS)) == wanted:
+        return TermIndex(folder)  # its files were checked when the terminology was opened
+
+    def write(out: Path) -> None:
+        write_term_index(concepts(), out, rules)
+
+    return cached("a term index for these rules", ("terms", *wanted, fingerprint), _open_checked, write)
 
 
-def open_term_index(folder: Path, fingerprint: str, concepts: Callable[[], Iterable[Concept]]) -> "TermIndex":
-    """A built terminology's own index or, if an earlier release wrote that, a new one in the cache."""
+def _open_checked(folder: Path) -> "TermIndex":
+    """Compare checksums first, since reading a damaged trie can crash the process."""
+    require_unchanged(folder, _read_header(folder).get("checksums", {}), _REBUILD)
+    return TermIndex(folder)
+
+
+def _read_header(folder: Path) -> dict[str, Any]:
+    with _refusing_damage(folder / "terms.json") as path:
+        header: dict[str, Any] = json.loads(path.read_bytes())
+        if header["version"] > INDEX_VERSION:
+            raise BiomtdnnError(
+                f"{folder}: the term index has version {header['version']}, and this biomtdnn reads version "
+                f"{INDEX_VERSION}. Upgrade biomtdnn to open it."
+            )
+    return header
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[Path]:
     try:
-        return TermIndex(folder)
-    except _OlderIndex:
-        key = ("terms", INDEX_VERSION, fingerprint)
-        return cached("a newer term index", key, TermIndex, lambda out: write_term_index(concepts(), out))
+        yield path
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        RuntimeError,
+        EOFError,
+        SyntaxError,
+        TokenError,
+    ) as error:
+        raise BiomtdnnError(f"{path} is missing or damaged. {_REBUILD}") from error
 
 
 class TermIndex:
-    """Memory-mapped, so it opens at once and processes share it."""
+    """Looks terms up by their keys. It is memory-mapped, so it opens at once and processes share it."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._trie = marisa_trie.Trie()
-        try:
-            version = json.loads((folder / "terms.json").read_text(encoding="utf-8"))["version"]
-            if version != INDEX_VERSION:
-                raise (_OlderIndex if version < INDEX_VERSION else BiomtdnnError)(
-                    f"{folder}: the term index has version {version}, and this biomtdnn reads version "
-                    f"{INDEX_VERSION}. Upgrade biomtdnn to open it."
-                )
-            self._trie.mmap(str(folder / "terms.marisa"))
-            self._senses = np.asarray(np.load(folder / "term_senses.npy", mmap_mode="r"))
-            self._starts = np.asarray(np.load(folder / "term_starts.npy", mmap_mode="r"))
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError) as error:
-            raise BiomtdnnError(
-                f"{folder}: the term index is missing or damaged ({error}). "
-                "Build the terminology again with `biomtdnn terminology build`."
-            ) from error
+        _read_header(folder)
+        with _refusing_damage(folder / "terms.marisa") as path:
+            self._trie = marisa_trie.Trie().mmap(str(path))
+        with _refusing_damage(folder / "term_senses.npy") as path:
+            self._senses = np.asarray(np.load(path, mmap_mode="r"))
+        with _refusing_damage(folder / "term_starts.npy") as path:
+            self._starts = np.asarray(np.load(path, mmap_mode="r"))
 
     def __reduce__(self) -> tuple[type["TermIndex"], tuple[Path]]:
         return TermIndex, (self._folder,)  # a worker process maps the files itself
 
     def keys_at(self, stream: str, position: int) -> list[str]:
-        """The keys that start at `position` in a string of keys, shortest first."""
+        """Return the keys that start at `position` in a string of keys, shortest first."""
         return self._trie.prefixes(stream[position : position + LONGEST_KEY])
 
     def senses(self, key: str) -> list[Sense]:

@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Protocol
 
 from biomtdnn.knowledge.concepts import Concept, Mention
-from biomtdnn.knowledge.linking.abbreviations import definitions
+from biomtdnn.knowledge.linking.abbreviations import find_definitions
 from biomtdnn.knowledge.linking.categories import is_substance
 from biomtdnn.knowledge.linking.index import open_term_index
 from biomtdnn.knowledge.linking.matcher import Match, Matcher
 from biomtdnn.knowledge.linking.shorthand import Expansion, Shorthand
 from biomtdnn.text.assertion import context_of
-from biomtdnn.text.tokens import GENERAL_WORDS, Tokens
+from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.tokens import Tokens
 
 
 class LinkTarget(Protocol):
-    """What linkers use of a terminology."""
+    """The part of a terminology that linkers use."""
 
     @property
     def folder(self) -> Path: ...
@@ -32,16 +33,21 @@ class LinkTarget(Protocol):
 class DictionaryLinker:
     """`shorthand` names a file of `SHORT = long form` lines, which extend and override the built-in list."""
 
-    def __init__(self, terminology: LinkTarget, shorthand: str | Path | None = None) -> None:
+    def __init__(
+        self, terminology: LinkTarget, shorthand: str | Path | None = None, rules: TextRules | None = None
+    ) -> None:
+        self._rules = rules = rules or TextRules.built_in()
         self._terminology = terminology
-        self._index = open_term_index(terminology.folder, terminology.fingerprint, terminology.concepts)
-        self._shorthand = Shorthand(Matcher(self._index), Path(shorthand).expanduser() if shorthand else None)
+        self._index = open_term_index(
+            terminology.folder, terminology.fingerprint, terminology.concepts, rules
+        )
+        self._shorthand = Shorthand(Matcher(self._index, rules), rules, shorthand)
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
-        """For each text, its mentions in order, none overlapping."""
+        """Return each text's mentions in order, none overlapping."""
         if isinstance(texts, str):
             raise TypeError("link() takes a list of texts, not one text")
-        matcher = Matcher(self._index)
+        matcher = Matcher(self._index, self._rules)
         return [self._link(Tokens(text), matcher) for text in texts]
 
     def _link(self, tokens: Tokens, matcher: Matcher) -> list[Mention]:
@@ -50,13 +56,13 @@ class DictionaryLinker:
         ]
         # What the text says that a short form means overrides the list, and both override the terminology.
         listed = list(self._shorthand.expansions(tokens))
-        expansions = _apart([*_defined(tokens, matches, listed), *listed])
+        expansions = _without_overlaps([*_defined_in_text(tokens, matches, listed, self._rules), *listed])
         if expansions:
-            matches = _with_expansions(tokens, matches, expansions, matcher)
+            matches = _match_written_out(tokens, matches, expansions, matcher)
         if not matches:
             return []
-        chosen = self._with_causes(tokens, _longest(matches, len(tokens.words)), matcher)
-        contexts = context_of(tokens, [(match.first, match.stop) for match in chosen])
+        chosen = self._narrow_to_drug_induced(tokens, _keep_longest(matches, len(tokens.words)), matcher)
+        contexts = context_of(tokens, [(match.first, match.stop) for match in chosen], self._rules)
         denials = {(expansion.first, expansion.stop) for expansion in expansions if expansion.negated}
         mentions = []
         for match, marks in zip(chosen, contexts, strict=True):
@@ -75,8 +81,8 @@ class DictionaryLinker:
             )
         return mentions
 
-    def _with_causes(self, tokens: Tokens, matches: list[Match], matcher: Matcher) -> list[Match]:
-        """In a text that has "heparin-induced X", X is the concept "drug-induced X", if there is one."""
+    def _narrow_to_drug_induced(self, tokens: Tokens, matches: list[Match], matcher: Matcher) -> list[Match]:
+        """Link X to the concept "drug-induced X", if there is one, in a text with "heparin-induced X"."""
         narrower = {}
         for before, after in pairwise(matches):
             between = tokens.folded[before.stop : after.first]
@@ -90,20 +96,24 @@ class DictionaryLinker:
         return [match._replace(concept=narrower.get(match.concept, match.concept)) for match in matches]
 
 
-def _defined(tokens: Tokens, matches: list[Match], listed: list[Expansion]) -> Iterator[Expansion]:
-    """Every use of an abbreviation that the text defines."""
-    defined = list(definitions(tokens))
+def _defined_in_text(
+    tokens: Tokens, matches: list[Match], listed: list[Expansion], rules: TextRules
+) -> Iterator[Expansion]:
+    """Yield every use of an abbreviation that the text defines."""
+    defined = list(find_definitions(tokens, rules))
     if not defined:
         return
     ending_at = {match.stop: match for match in reversed(matches)}
-    begun = {(match.first, match.concept) for match in matches}
-    usual = {expansion.first: expansion.concept for expansion in listed}
+    concept_starts = {(match.first, match.concept) for match in matches}
+    listed_concept = {expansion.first: expansion.concept for expansion in listed}
     meanings: dict[tuple[str, ...], Expansion] = {}
     for short, first, stop in defined:
         head = ending_at.get(stop)
-        concept = head.concept if head and _only_qualifies(tokens.folded[first : head.first]) else None
-        if concept is None and (first, usual.get(stop + 1)) in begun:
-            concept = usual[stop + 1]  # "coronary artery bypass graft (CABG)" confirms the usual meaning
+        concept = head.concept if head and _only_qualifies(tokens.folded[first : head.first], rules) else None
+        if concept is None and (first, listed_concept.get(stop + 1)) in concept_starts:
+            concept = listed_concept[
+                stop + 1
+            ]  # "coronary artery bypass graft (CABG)" confirms the usual meaning
         meaning = Expansion(0, 0, tokens.words[first:stop], concept)
         for form in (short, (*short[:-1], short[-1].removesuffix("s")), (*short[:-1], short[-1] + "s")):
             meanings.setdefault(form, meaning)
@@ -115,13 +125,13 @@ def _defined(tokens: Tokens, matches: list[Match], listed: list[Expansion]) -> I
                 yield found._replace(first=first, stop=first + length)
 
 
-def _only_qualifies(words: list[str]) -> bool:
-    """Whether a long form still means its head: "severe asthma" does, "zinc sulfate" does not."""
-    return not words or words[-1].endswith("ed") or all(word in GENERAL_WORDS for word in words)
+def _only_qualifies(words: list[str], rules: TextRules) -> bool:
+    """Say whether a long form still means its head: "severe asthma" does, "zinc sulfate" does not."""
+    return not words or words[-1].endswith("ed") or rules.general_words.issuperset(words)
 
 
-def _apart(expansions: list[Expansion]) -> list[Expansion]:
-    """In text order, the earlier listed kept of any two that overlap."""
+def _without_overlaps(expansions: list[Expansion]) -> list[Expansion]:
+    """Keep the earlier listed of any two that overlap, and return them in the text's order."""
     taken: set[int] = set()
     kept = []
     for expansion in expansions:
@@ -131,7 +141,7 @@ def _apart(expansions: list[Expansion]) -> list[Expansion]:
     return sorted(kept, key=lambda expansion: expansion.first)
 
 
-def _with_expansions(
+def _match_written_out(
     tokens: Tokens, matches: list[Match], expansions: list[Expansion], matcher: Matcher
 ) -> list[Match]:
     """Match again with the long forms written out, so that "acute MI" and "abd pain" are terms too."""
@@ -160,11 +170,11 @@ def _with_expansions(
     return [Match(one.first, one.stop, one.concept) for one in expansions if one.concept is not None] + longer
 
 
-def _longest(matches: list[Match], token_count: int) -> list[Match]:
-    """Longest first. Of two equally long, the more clinical, then the later: a phrase's head comes last."""
+def _keep_longest(matches: list[Match], token_count: int) -> list[Match]:
+    """Of overlapping matches keep the longest, then the more clinical, then the later: a phrase's head."""
     taken = bytearray(token_count)
     chosen = []
-    for match in sorted(matches, key=lambda match: (match.first - match.stop, match.standing, -match.first)):
+    for match in sorted(matches, key=lambda match: (match.first - match.stop, match.relevance, -match.first)):
         if not any(taken[match.first : match.stop]):
             taken[match.first : match.stop] = b"\1" * (match.stop - match.first)
             chosen.append(match)

@@ -13,8 +13,9 @@ from typing import TextIO
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.linker import LinkTarget
-from biomtdnn.knowledge.linking.metamap_formats import Candidate, Document, read_metamap
+from biomtdnn.knowledge.linking.metamap_formats import Candidate, MetaMapRecord, read_metamap
 from biomtdnn.text.assertion import context_of
+from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ def write_metamap_input(texts: Iterable[str], stream: TextIO) -> None:
 
 
 def _as_input(text: str) -> str:
-    """MetaMap takes one line of ASCII. Each character stays one character, so offsets carry over."""
+    """Make one line of ASCII, as MetaMap needs, character for character so that offsets carry over."""
     plain = (unicodedata.normalize("NFKD", character)[0] for character in text)
     return "".join(character if " " <= character <= "~" and character != "|" else " " for character in plain)
 
@@ -41,28 +42,28 @@ def _unspaced(text: str) -> str:
     return "".join(_as_input(text).split())
 
 
-def _letters(text: str) -> list[str]:
+def _sorted_letters(text: str) -> list[str]:
     return sorted(re.findall(r"[a-z0-9]", text.lower()))
 
 
 class MetaMapLinker:
     """Negation is MetaMap's. It reports neither doubt nor relatives, so those come from biomtdnn's rules."""
 
-    def __init__(self, terminology: LinkTarget, path: str | Path) -> None:
-        self._terminology = terminology
+    def __init__(self, terminology: LinkTarget, path: str | Path, rules: TextRules) -> None:
+        self._terminology, self._rules = terminology, rules
         self._path = Path(path).expanduser()
-        documents = read_metamap(self._path)
-        self._by_id = dict(documents)
+        records = read_metamap(self._path)
+        self._by_id = dict(records)
         # A run with ids of the user's own can serve too, if the file shows what MetaMap read.
         self._by_text = {
-            _unspaced(document.text or "".join(text for _, text in document.utterances)): document
-            for _, document in documents
+            _unspaced(record.text or "".join(text for _, text in record.utterances)): record
+            for _, record in records
         }
-        found = {one.cui: one.name for _, document in documents for one in document.candidates}
+        found = {one.cui: one.name for _, record in records for one in record.candidates}
         self._concepts = self._resolve(found)
 
     def _resolve(self, names: dict[str, str]) -> dict[str, tuple[str, str]]:
-        """The id and name in the terminology for each CUI that it has, as an id or a cross-reference."""
+        """Return the id and name for each CUI that the terminology has, as an id or a cross-reference."""
         direct = {cui: self._terminology.concept(cui) for cui in names if cui in self._terminology}
         cited: dict[str, Concept] = {}
         for concept in self._terminology.concepts() if len(direct) < len(names) else ():
@@ -92,90 +93,90 @@ class MetaMapLinker:
         line = _as_input(text)
         if not line.strip():
             return []
-        document = self._by_id.get(_id_of(line)) or self._by_text.get(_unspaced(line))
-        if document is None:
+        record = self._by_id.get(_id_of(line)) or self._by_text.get(_unspaced(line))
+        if record is None:
             raise BiomtdnnError(
                 f"{self._path} does not cover text {number}. Run MetaMap on the file that "
                 "write_metamap_input makes of these texts. MMI output omits texts with no concept, so "
                 "append that file to it."
             )
-        placed = _place(document, line)
-        if placed is None:
+        aligned = _align(record, line)
+        if aligned is None:
             raise BiomtdnnError(
-                f"{document.where}: MetaMap's offsets do not fit text {number}. "
+                f"{record.where}: MetaMap's offsets do not fit text {number}. "
                 "Run MetaMap on the file that write_metamap_input makes of these texts, unchanged."
             )
         taken = bytearray(len(text))
         mentions = []
-        for candidate, negated in sorted(placed, key=lambda pair: _preference(pair[0])):
-            spans = list(_stretches(candidate, line))
+        for candidate, negated in sorted(aligned, key=lambda pair: _preference(pair[0])):
+            spans = list(_adjacent_spans(candidate, line))
             if candidate.cui in self._concepts and not any(any(taken[start:end]) for start, end in spans):
                 for start, end in spans:
                     taken[start:end] = b"\1" * (end - start)
                     mentions.append(
                         Mention(start, end, text[start:end], *self._concepts[candidate.cui], negated)
                     )
-        return _with_context(text, sorted(mentions, key=lambda mention: mention.start))
+        return _with_context(text, sorted(mentions, key=lambda mention: mention.start), self._rules)
 
 
 def _preference(candidate: Candidate) -> tuple[float, int]:
     return -candidate.score, sum(start - end for start, end in candidate.pieces)
 
 
-def _stretches(candidate: Candidate, line: str) -> Iterator[tuple[int, int]]:
-    """Pieces with other words between them are separate mentions of the one concept."""
+def _adjacent_spans(candidate: Candidate, line: str) -> Iterator[tuple[int, int]]:
+    """Yield a span for each run of adjacent pieces. Those with words between are separate mentions."""
     start, end = candidate.pieces[0]
     for next_start, next_end in candidate.pieces[1:]:
-        if _letters(line[end:next_start]):
+        if _sorted_letters(line[end:next_start]):
             yield start, end
             start = next_start
         end = max(end, next_end)
     yield start, end
 
 
-def _place(document: Document, line: str) -> list[tuple[Candidate, bool]] | None:
-    """The candidates with offsets into `line` and whether each is negated, or None if they do not fit it."""
+def _align(record: MetaMapRecord, line: str) -> list[tuple[Candidate, bool]] | None:
+    """Return the candidates with offsets into `line`, each with its negation, or None if they do not fit."""
     indent = len(line) - len(line.lstrip())
-    if document.utterances:
-        start, utterance = document.utterances[0]
+    if record.utterances:
+        start, utterance = record.utterances[0]
         shifts = [indent - start - (len(utterance) - len(utterance.lstrip()))]
     else:
         shifts = [indent, 0, indent - 1]  # some wrappers put the text in quotes
     for shift in shifts:
         if not all(
-            line.startswith(_as_input(text).rstrip(), start + shift) for start, text in document.utterances
+            line.startswith(_as_input(text).rstrip(), start + shift) for start, text in record.utterances
         ):
             continue
-        placed = []
-        for candidate in document.candidates:
+        aligned = []
+        for candidate in record.candidates:
             moved = candidate._replace(
                 pieces=tuple((start + shift, end + shift) for start, end in candidate.pieces)
             )
-            negated = _negation_at(moved, line, document.abbreviations)
+            negated = _negation_at(moved, line, record.abbreviations)
             if negated is None:
                 break
-            placed.append((moved, negated))
+            aligned.append((moved, negated))
         else:
-            return placed
+            return aligned
     return None
 
 
 def _negation_at(candidate: Candidate, line: str, abbreviations: set[str]) -> bool | None:
-    """None if the words at the candidate's offsets are not those that MetaMap read."""
+    """Say whether it is negated, or return None if its offsets miss the words that MetaMap read."""
     if not candidate.pieces or not all(0 <= start < end <= len(line) for start, end in candidate.pieces):
         return None
     words = " ".join(line[start:end] for start, end in candidate.pieces)
     for reading, negated in candidate.readings:
-        if reading is None or _letters(reading) == _letters(words):
+        if reading is None or _sorted_letters(reading) == _sorted_letters(words):
             return negated
     # For an abbreviation MetaMap reports the long form.
     return candidate.readings[0][1] if any(short in words.lower() for short in abbreviations) else None
 
 
-def _with_context(text: str, mentions: list[Mention]) -> list[Mention]:
+def _with_context(text: str, mentions: list[Mention], rules: TextRules) -> list[Mention]:
     tokens = Tokens(text)
     spans = [(bisect_right(tokens.ends, one.start), bisect_left(tokens.starts, one.end)) for one in mentions]
     return [
         replace(mention, uncertain="uncertain" in marks, relative="relative" in marks)
-        for mention, marks in zip(mentions, context_of(tokens, spans), strict=True)
+        for mention, marks in zip(mentions, context_of(tokens, spans, rules), strict=True)
     ]

@@ -29,16 +29,16 @@ class Candidate(NamedTuple):
 
 
 @dataclass
-class Document:
-    where: str
+class MetaMapRecord:
+    where: str  # its place in the file, for messages
     text: str | None = None  # known if the file holds MetaMap's input too
     utterances: list[tuple[int, str]] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
     abbreviations: set[str] = field(default_factory=set)
 
 
-def read_metamap(path: Path) -> list[tuple[str, Document]]:
-    """Each document with its id."""
+def read_metamap(path: Path) -> list[tuple[str, MetaMapRecord]]:
+    """Return the record of each text that MetaMap read, with its id."""
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise BiomtdnnError(
             f"{path} is larger than 2 GB. Ask MetaMap for MMI (-N) or unformatted JSON (--JSONn)."
@@ -57,13 +57,13 @@ def read_metamap(path: Path) -> list[tuple[str, Document]]:
     return documents
 
 
-def _read_mmi(path: Path, text: str) -> Iterator[tuple[str, Document]]:
-    documents: dict[str, Document] = {}
+def _read_mmi(path: Path, text: str) -> Iterator[tuple[str, MetaMapRecord]]:
+    documents: dict[str, MetaMapRecord] = {}
     for number, line in enumerate(text.split("\n"), 1):
         id, *fields = line.rstrip("\r").split("|")
         if not fields:  # MetaMap's banner
             continue
-        document = documents.setdefault(id, Document(f"{path}, line {number}"))
+        document = documents.setdefault(id, MetaMapRecord(f"{path}, line {number}"))
         try:
             if fields[0] == "MMI":
                 document.candidates += _mmi_candidates(fields)
@@ -105,8 +105,8 @@ def _without_bulk(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def _read_json(path: Path, text: str) -> Iterator[tuple[str, Document]]:
-    """MetaMap may print a banner first, and one JSON object for each input."""
+def _read_json(path: Path, text: str) -> Iterator[tuple[str, MetaMapRecord]]:
+    """Read every JSON object in the text: MetaMap may print a banner, then an object for each input."""
     decoder = json.JSONDecoder(object_hook=_without_bulk)
     position = count = 0
     while start := _JSON_START.search(text, position):
@@ -122,8 +122,10 @@ def _read_json(path: Path, text: str) -> Iterator[tuple[str, Document]]:
             raise BiomtdnnError(f"{path}, document {count} lacks fields that MetaMap's JSON has.") from None
 
 
-def _json_document(where: str, utterances: list[dict[str, Any]]) -> Document:
-    document = Document(where, utterances=[(int(one["UttStartPos"]), one["UttText"]) for one in utterances])
+def _json_document(where: str, utterances: list[dict[str, Any]]) -> MetaMapRecord:
+    document = MetaMapRecord(
+        where, utterances=[(int(one["UttStartPos"]), one["UttText"]) for one in utterances]
+    )
     for phrase in (phrase for utterance in utterances for phrase in utterance["Phrases"]):
         for found in (found for mapping in phrase["Mappings"] for found in mapping["MappingCandidates"]):
             spans = [(int(span["StartPos"]), int(span["Length"])) for span in found["ConceptPIs"]]

@@ -1,20 +1,18 @@
-"""Clinical shorthand: the built-in list and the user's, fitted to one terminology."""
+"""Finds clinical shorthand in a text, by the rules' list and the user's, and links its long forms."""
 
 import logging
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.linking.index import Kind, spelling_of
+from biomtdnn.knowledge.linking.index import TermKind, spelling_checksum
 from biomtdnn.knowledge.linking.matcher import Matcher
-from biomtdnn.text.tokens import Tokens, read_list, split_tokens
+from biomtdnn.text.list_files import ListFile
+from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.shorthand import parse_shorthand
+from biomtdnn.text.tokens import Tokens, split_tokens
 
 logger = logging.getLogger(__name__)
-
-_ENTRY = re.compile(r'"?(?P<short>[^\t=,;"]*\w[^\t=,;"]*)"? *[\t=,;](?P<long>.*)')
-_LONGEST = 12  # tokens in a short form
 
 
 class Expansion(NamedTuple):
@@ -27,43 +25,19 @@ class Expansion(NamedTuple):
     negated: bool = False
 
 
-def _parse(lines: Iterable[str], source: object) -> dict[tuple[str, ...], list[str]]:
-    entries = {}
-    for number, line in enumerate(lines, 1):
-        if line.strip(" \t,;") and not line.lstrip().startswith("#"):
-            entry = _ENTRY.fullmatch(line)
-            short = tuple(split_tokens(entry["short"].strip())) if entry else ()
-            if not entry or len(short) > _LONGEST:
-                raise BiomtdnnError(
-                    f"{source}, line {number}: expected a short form of a few words, then '=', a tab or "
-                    "a comma, then its long form. Start a title or comment with '#'."
-                )
-            entries[short] = [form.strip() for form in entry["long"].strip(' \t,;"').split("|")]
-    return entries
-
-
-def _read(path: Path) -> dict[tuple[str, ...], list[str]]:
-    try:
-        return _parse(path.read_text(encoding="utf-8-sig").splitlines(), path)
-    except OSError as error:
-        raise BiomtdnnError(f"{path}: cannot read the shorthand file ({error.strerror}).") from error
-    except UnicodeDecodeError as error:
-        raise BiomtdnnError(f"{path}: the shorthand file is not UTF-8 text. Save it as UTF-8.") from error
-
-
 def _is_a_term(short: tuple[str, ...], forms: list[str], matcher: Matcher) -> bool:
-    """Whether the terminology itself lists a word such as "febrile", and so knows best what it means."""
+    """Say whether the terminology lists a word such as "febrile", and so knows best what it means."""
     if not forms[0] or forms[0].startswith("no ") or len(short[0]) < 6:
         return False
     sense = matcher.sense_of(short)
-    return sense is not None and sense.kind <= Kind.SYNONYM and sense.spelling == spelling_of(short)
+    return sense is not None and sense.kind <= TermKind.SYNONYM and sense.spelling == spelling_checksum(short)
 
 
-def _fit(short: tuple[str, ...], forms: list[str], matcher: Matcher) -> list[Expansion]:
-    """Expansions placed as if the short form began a text."""
+def _link_entry(short: tuple[str, ...], forms: list[str], matcher: Matcher) -> list[Expansion]:
+    """Link an entry's long form. Token positions count from the start of the short form."""
     parts = forms[0].split(" / ")
     if len(parts) == short.count("/") + 1 == (len(short) + 1) // 2 > 1:  # "n/v" is two findings
-        singles = (_fit(short[:1], [part], matcher)[0] for part in parts)
+        singles = (_link_entry(short[:1], [part], matcher)[0] for part in parts)
         return [single._replace(first=2 * n, stop=2 * n + 1) for n, single in enumerate(singles)]
     for form in filter(None, forms):
         words = split_tokens(form.removeprefix("no "))
@@ -77,16 +51,17 @@ def _fit(short: tuple[str, ...], forms: list[str], matcher: Matcher) -> list[Exp
 
 
 class Shorthand:
-    def __init__(self, matcher: Matcher, path: Path | None = None) -> None:
-        entries = _parse(read_list("shorthand.txt"), "shorthand.txt")
-        own = _read(path) if path else {}
+    def __init__(self, matcher: Matcher, rules: TextRules, path: str | Path | None = None) -> None:
+        own = parse_shorthand(ListFile.read(Path(path).expanduser())) if path else {}
         # A user's entry in lower case stands for every case, so it also replaces a built-in one in capitals.
         entries = {
             short: forms
-            for short, forms in entries.items()
+            for short, forms in rules.shorthand.items()
             if tuple(map(str.lower, short)) not in own and not _is_a_term(short, forms, matcher)
         }
-        self._entries = {short: _fit(short, forms, matcher) for short, forms in (entries | own).items()}
+        self._entries = {
+            short: _link_entry(short, forms, matcher) for short, forms in (entries | own).items()
+        }
         self._lengths: dict[str, list[int]] = {}
         for short in sorted(self._entries, key=len, reverse=True):
             self._lengths.setdefault(short[0].lower(), []).append(len(short))
@@ -100,12 +75,12 @@ class Shorthand:
             )
 
     def expansions(self, tokens: Tokens) -> Iterator[Expansion]:
-        free = 0
+        next_free = 0
         for first, word in enumerate(tokens.folded):
-            if first >= free and (entry := self._entry_at(tokens, first, word)):
+            if first >= next_free and (entry := self._entry_at(tokens, first, word)):
                 for expansion in entry:
-                    free = first + expansion.stop
-                    yield expansion._replace(first=first + expansion.first, stop=free)
+                    next_free = first + expansion.stop
+                    yield expansion._replace(first=first + expansion.first, stop=next_free)
 
     def _entry_at(self, tokens: Tokens, first: int, word: str) -> list[Expansion] | None:
         for length in self._lengths.get(word, ()):

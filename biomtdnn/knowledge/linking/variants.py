@@ -1,4 +1,4 @@
-"""The ways in which a terminology's term may be written in running text."""
+"""Lists the ways in which a terminology's term may be written in running text."""
 
 import re
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ _ADJECTIVES = [
 
 
 def spellings(term: str) -> Iterator[str]:
-    """The term itself, without decoration and in natural word order."""
+    """Yield the term itself, without decoration and in natural word order."""
     term = _DECORATION.sub("", term.strip())
     if " - " in term and (spelt_out := _SPELT_OUT.fullmatch(term)):
         yield from spelt_out.groups()
@@ -81,7 +81,7 @@ def spellings(term: str) -> Iterator[str]:
 
 
 def rewordings(term: str) -> Iterator[str]:
-    """Forms that the terminology does not list: "hip fracture" for "fracture of hip", or "hypotensive"."""
+    """Yield forms that are seldom listed: "hip fracture" for "fracture of hip", or "hypotensive"."""
     if " " not in term:
         for noun, adjective in _ADJECTIVES:
             if term.endswith(noun) and len(term) > 4:
@@ -98,7 +98,7 @@ def rewordings(term: str) -> Iterator[str]:
 
 
 def narrowings(term: str) -> Iterator[str]:
-    """Kinds of an organ's disease, such as "nephropathy" or "kidney damage", for want of a closer concept."""
+    """Yield kinds of an organ's disease, such as "nephropathy", to link for want of a closer concept."""
     if parts := _DISEASE.fullmatch(term):
         organ = parts[1].lower()
         if root := _ROOTS.get(organ):
@@ -108,7 +108,7 @@ def narrowings(term: str) -> Iterator[str]:
 
 
 def is_acronym(term: str) -> bool:
-    """Short, with capitals that no word has: "AIDS", "CoA", "5-HT", "PANDAS", but not "COVID-19"."""
+    """Say whether a term is short, with capitals that no word has: "AIDS" or "CoA", but not "COVID-19"."""
     if len(term) > 8:
         return False
     characters = [character for character in term if character.isalnum()]

@@ -11,6 +11,7 @@ from biomtdnn.knowledge.facts.glossary import entries
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.writer import FactWriter, written
 from biomtdnn.knowledge.shuffling import ShuffledLinker
+from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens
 
 LISTS = FactLists.read()
@@ -132,10 +133,11 @@ def test_a_pairs_facts_do_not_depend_on_its_neighbours(writer):
 
 
 def test_each_glossary_term_is_found_with_its_own_meanings():
-    keys = Keys()
+    rules = TextRules.built_in()
+    keys = Keys(rules.equivalents)
     for term, meanings in entries(LISTS.glossary_text):
         tokens = Tokens(term)
-        assert list(LISTS.glossary.find(tokens, keys)) == [(0, len(tokens.words), meanings)], term
+        assert list(LISTS.glossary(rules).find(tokens, keys)) == [(0, len(tokens.words), meanings)], term
         assert not set("()|,") & set("".join(meanings.same + meanings.broader)), term
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Mention
-from biomtdnn.knowledge.linking.choose import open_linker
+from biomtdnn.knowledge.linking.choose import choose_linker, open_linker
+from biomtdnn.text.rule_set import TextRules
 
 TEXT = "chest pain, fever"
 CHEST_PAIN = Mention(0, 10, "chest pain", "chest pain", "chest pain")
@@ -46,3 +47,13 @@ def test_bad_choices_are_refused(terminology, tmp_path):
         open_linker(terminology, returning([]), tmp_path / "ward.txt")
     with pytest.raises(BiomtdnnError, match=r"Cannot read .*absent"):
         open_linker(terminology, tmp_path / "absent")
+
+
+def test_the_linker_reads_by_the_rules_that_it_is_given(terminology, tmp_path):
+    (tmp_path / "shorthand.txt").write_text("fvr = fever\n")
+    (tmp_path / "triggers.txt").write_text("[negated forward]\nsans\n")
+    (tmp_path / "general_words.txt").write_text("rash\n")
+    texts = ["sans fvr", "rash", "CP"]
+    own = choose_linker(terminology, None, None, TextRules.read(tmp_path)).link(texts)
+    assert [[(one.id, one.negated) for one in found] for found in own] == [[("fever", True)], [], []]
+    assert [len(found) for found in open_linker(terminology).link(texts)] == [0, 1, 1]

@@ -116,8 +116,8 @@ def test_a_later_release_indexes_an_old_folder_anew_and_leaves_it_alone(tmp_path
     links = open_linker(built).link(TEXTS)
     files = {path: path.read_bytes() for path in built.folder.iterdir()}
 
-    key_of = words.key_of
-    monkeypatch.setattr(words, "key_of", lambda token: key_of(token).upper())  # no old key would match
+    key_of = words.Keys._key_of
+    monkeypatch.setattr(words.Keys, "_key_of", lambda *args: key_of(*args).upper())  # no old key would match
     for module in (index, store):
         monkeypatch.setattr(module, "INDEX_VERSION", module.INDEX_VERSION + 1)
     caplog.set_level("INFO")
@@ -126,7 +126,7 @@ def test_a_later_release_indexes_an_old_folder_anew_and_leaves_it_alone(tmp_path
     assert links[0]
     assert open_linker(later).link(TEXTS) == links
     assert pickle.loads(pickle.dumps(open_linker(later))).link(TEXTS) == links
-    assert caplog.text.count("Building a newer term index") == 1
+    assert caplog.text.count("Building a term index") == 1
     assert files == {path: path.read_bytes() for path in built.folder.iterdir()}
 
 
