@@ -1,4 +1,4 @@
-"""What a terminology says of one concept: its names, and the concepts above it with theirs."""
+"""Looks up a concept's synonyms, its ancestors and their names in a terminology."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Family:
 
 
 class Families(dict[str, Family]):
-    """By concept id, worked out once for one job."""
+    """Maps a concept's id to its `Family`, which is worked out on first use."""
 
     def __init__(self, terminology: Terminology) -> None:
         self._terminology = terminology
@@ -33,7 +33,7 @@ class Families(dict[str, Family]):
             above |= dict.fromkeys(level, height)
         near = (ancestor for ancestor, height in above.items() if height <= _NAMED_LEVELS)
         names = (name for ancestor in near for name in self._names_of(ancestor))
-        broader = tuple(name for name in names if not joins_two(name) and "abnormal" not in name)
+        broader = tuple(name for name in names if not is_conjunction(name) and "abnormal" not in name)
         family = self[id] = Family(Meanings(self._names_of(id), broader), frozenset(above))
         return family
 
@@ -41,15 +41,15 @@ class Families(dict[str, Family]):
         if id not in self._names:
             concept = self._terminology.concept(id)
             forms = (form for term in (concept.name, *concept.synonyms) for form in spellings(term))
-            plain = (_in_a_sentence(form) for form in forms if "," not in form and "(" not in form)
+            plain = (_lower_but_acronyms(form) for form in forms if "," not in form and "(" not in form)
             self._names[id] = tuple(dict.fromkeys(form for form in plain if len(form.split()) <= _MAX_WORDS))
         return self._names[id]
 
 
-def joins_two(name: str) -> bool:
-    """Such a name only files a concept: "nausea and vomiting" is over nausea, but does not follow from it."""
+def is_conjunction(name: str) -> bool:
+    """Say whether a name has "and" or "or". Nausea is under "nausea and vomiting", but does not imply it."""
     return not {"and", "or"}.isdisjoint(name.lower().split())
 
 
-def _in_a_sentence(term: str) -> str:
+def _lower_but_acronyms(term: str) -> str:
     return " ".join(word.lower() if word[1:].islower() else word for word in term.split())  # "CT" stays

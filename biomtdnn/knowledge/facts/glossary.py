@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens, split_tokens
 
@@ -18,19 +19,21 @@ class Meanings:
 
 @dataclass(frozen=True)
 class Glossary:
+    """The glossary's terms, indexed for matching."""
+
     in_any_case: dict[str, Meanings]  # by the linker's keys, so plurals and British spellings match
     as_written: dict[tuple[str, ...], Meanings]
-    longest: int  # tokens in a term
+    max_term_tokens: int
 
     @functools.cached_property
     def meanings(self) -> list[Meanings]:
-        return list(self.in_any_case.values())
+        return list(self.in_any_case.values() or self.as_written.values())
 
     def find(self, tokens: Tokens, keys: Keys) -> Iterator[tuple[int, int, Meanings]]:
-        """Spans of tokens, in order, each the longest from its first token."""
+        """Yield each term's first token, stop token and meanings, in order. The longest match wins."""
         first, count = 0, len(tokens.words)
         while first < count:
-            for stop in range(min(first + self.longest, count), first, -1):
+            for stop in range(min(first + self.max_term_tokens, count), first, -1):
                 words = tokens.words[first:stop]
                 meanings = self.as_written.get(tuple(words)) or self.in_any_case.get(keys.join(words))
                 if meanings and tokens.stands_free(first, stop):
@@ -41,15 +44,19 @@ class Glossary:
 
 
 def entries(text: str) -> Iterator[tuple[str, Meanings]]:
-    for line in text.splitlines():
-        if line and not line.startswith("#"):
-            terms, listed = line.split(" = ")
-            phrases = listed.split(" | ")
+    """Yield each term of a glossary with its meanings. An error names the line, but not the file."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not line.startswith("#"):
+            left, _, right = line.partition(" = ")
+            terms, phrases = left.split(", "), right.split(" | ")
+            has_words = (any(map(str.isalnum, part)) for part in terms + phrases)
+            if not all(has_words) or "=" in right or "\0" in line:
+                raise BiomtdnnError(f"line {number}: write 'term, other term = meaning | >broader meaning'.")
             meanings = Meanings(
                 tuple(phrase for phrase in phrases if not phrase.startswith(_BROADER)),
                 tuple(phrase[1:] for phrase in phrases if phrase.startswith(_BROADER)),
             )
-            yield from ((term, meanings) for term in terms.split(", "))
+            yield from ((term, meanings) for term in terms)
 
 
 @functools.lru_cache(maxsize=4)
@@ -63,4 +70,6 @@ def parse_glossary(text: str, rules: TextRules | None = None) -> Glossary:
             in_any_case[keys.join(words)] = meanings
         else:
             as_written[tuple(words)] = meanings
+    if not longest:
+        raise BiomtdnnError("it has no entries.")
     return Glossary(in_any_case, as_written, longest)

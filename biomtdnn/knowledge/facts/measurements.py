@@ -1,4 +1,4 @@
-"""Vital signs and laboratory values, read against adult reference ranges.
+"""Reads vital signs and laboratory values against adult reference ranges.
 
 A wrong reading is worse than none, so a value gives nothing where its unit or meaning is unclear.
 """
@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal
 
 import yaml
 
-Level = Literal["low", "normal", "high"]
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.knowledge.facts.range_schema import Level, Measure, RangesFile, any_of
 
 _NUMBER = r"(?>\d{1,3}(?:,\d{3}){1,2}(?!\d)|\d{1,7}(?:\.\d{1,4})?|\.\d{1,4})(?:['\u2019]?s\b)?+"
 _GAP = r"[ \t\xa0]{0,3}+"
@@ -20,6 +20,8 @@ _WINDOW = 40  # How far back a qualifier is sought; bounded, like every repeat, 
 
 @dataclass(frozen=True, slots=True)
 class Measurement:
+    """A measure's name and its value, which stand in the text from `start` to `end`."""
+
     start: int
     end: int
     name: str
@@ -29,18 +31,28 @@ class Measurement:
 
 @lru_cache(maxsize=4)
 def parse_ranges(text: str) -> "Ranges":
-    return Ranges(yaml.safe_load(text))
+    """Parse and check the text of a ranges.yaml. An error names the line or the key, but not the file."""
+    try:
+        values = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (yaml.YAMLError, ValueError) as error:  # the second is for a date such as 2020-13-01
+        mark = getattr(error, "problem_mark", None)
+        raise BiomtdnnError(f"{f'line {mark.line + 1}: ' if mark else ''}this is not valid YAML.") from None
+    if not isinstance(values, dict):
+        raise BiomtdnnError(f"it must have the keys {', '.join(RangesFile.model_fields)}.")
+    return Ranges(RangesFile.parse(values, origin=""))
 
 
 class Ranges:
-    def __init__(self, lists: dict[str, Any]) -> None:
-        self._measures = lists["measures"]
-        written = {alias: name for name, measure in self._measures.items() for alias in measure["names"]}
+    """Finds the measurements in a text, with patterns built from a ranges.yaml."""
+
+    def __init__(self, file: RangesFile) -> None:
+        self._measures = file.measures
+        written = {alias: name for name, measure in self._measures.items() for alias in measure.names}
         self._names = {_key(alias): name for alias, name in written.items()}
-        units = {unit: unit for measure in self._measures.values() for unit in measure["units"]}
-        units |= {other: unit for unit, others in lists["spellings"].items() for other in others}
+        units = {unit: unit for measure in self._measures.values() for unit in measure.units}
+        units |= {other: unit for unit, others in file.spellings.items() for other in others}
         self._units = {_key(other): unit for other, unit in units.items()}
-        words = {kind: f"(?:{'|'.join(options)})" for kind, options in lists["words"].items()}
+        words = {kind: any_of(alternatives) for kind, alternatives in file.words}
 
         # Case is all that tells "Mg" from "mg" and "Ca" from "CA".
         name = "|".join(f"(?-i:{n})" if len(n.removesuffix(r"\+")) < 3 else n for n in _escaped(written))
@@ -68,7 +80,7 @@ class Ranges:
         self._cue = _compile(rf"\b(?:(?P<goal>{words['goal']})|(?P<specimen>{words['specimen']}))\b|[.;!?]\s")
 
     def read(self, text: str) -> list[Measurement]:
-        """The values whose level is clear, in order and not overlapping."""
+        """Return the values whose level is clear, in order and not overlapping."""
         if self._child.search(text):
             return []
         found: list[Measurement] = []
@@ -84,7 +96,7 @@ class Ranges:
             if not name or not value or "goal" in scope or (found and start < found[-1].end):
                 continue
             measure, back = self._measures[name], max(0, start - _WINDOW)
-            if "specimen" in scope and not (measure.get("vital") or self._blood.search(text, back, start)):
+            if "specimen" in scope and not (measure.vital or self._blood.search(text, back, start)):
                 continue
             if self._before.search(text, back, start) or self._after.match(text, value.end()):
                 continue
@@ -94,53 +106,43 @@ class Ranges:
             spelled = value["unit"] or value["pair_unit"]
             unit = self._units.get(_key(spelled or ""), "")
             if (spelled or self._follow.match(text, value.end())) and (level := _level(measure, value, unit)):
-                meanings = tuple(item for item in measure[level] if isinstance(item, str))
-                found.append(Measurement(start, value.end(), name, level, meanings or (f"normal {name}",)))
+                meanings = getattr(measure, level).meanings or (f"{level} {name}",)
+                found.append(Measurement(start, value.end(), name, level, meanings))
         return found
 
 
-def _level(measure: dict[str, Any], value: re.Match[str], written: str) -> Level | None:
-    """The level on which both ends of a range, in every unit that could be meant, agree."""
+def _level(measure: Measure, value: re.Match[str], written: str) -> Level | None:
+    """Return the level on which both ends of a range, in every unit that could be meant, agree."""
     least, most = _bounds(value["first"])[0], _bounds(value["last"] or value["first"])[1]
     if least > most:
         return None
     levels: set[Level | None] = set()
-    for unit, (factor, *bare) in measure["units"].items():
-        meant = unit == written if written else bare and bare[0] <= least <= bare[1]
-        if meant and not (unit in measure.get("whole", ()) and "." in value["first"]):
-            zero = measure.get("zero", {}).get(unit, 0)
-            levels |= {_place(measure, round((number - zero) * factor, 4)) for number in (least, most)}
+    for unit, (factor, *if_unwritten) in measure.units.items():
+        meant = unit == written if written else if_unwritten and if_unwritten[0] <= least <= if_unwritten[1]
+        if meant and not (unit in measure.whole and "." in value["first"]):
+            zero = measure.zero.get(unit, 0)
+            levels |= {measure.level_of(round((number - zero) * factor, 4)) for number in (least, most)}
     level = levels.pop() if len(levels) == 1 else None
     if not value["second"]:
         return level
-    limits, second = measure.get("second"), _bounds(value["second"])
-    if not limits or not limits["span"][0] <= second[0] < least <= measure["span"][1]:
+    limits, second = measure.second, _bounds(value["second"])
+    if not limits or not limits.span[0] <= second[0] < least <= measure.span[1]:
         return None
     # Either number makes a blood pressure high, the systolic makes it low, and normal takes both.
-    diastolic = {_place(limits, number) for number in second}
+    diastolic = {limits.level_of(number) for number in second}
     if diastolic == {"high"}:
         return "high"
     return None if level == "normal" and diastolic != {"normal"} else level
 
 
-def _place(limits: dict[str, Any], number: float) -> Level | None:
-    if not limits["span"][0] <= number <= limits["span"][1]:
-        return None
-    if "low" in limits and number < limits["low"][0]:
-        return "low"
-    if "high" in limits and number >= limits["high"][0]:
-        return "high"
-    return "normal" if limits["normal"][0] <= number <= limits["normal"][1] else None
-
-
 def _bounds(written: str) -> tuple[float, float]:
-    """A number twice, or the ends of a decade: "130s" is 130 to 139."""
+    """Return a number twice, or the ends of a decade: "130s" is 130 to 139."""
     number = float(re.sub(r"[^\d.]", "", written))
     return number, number + 9 if written[-1].isalpha() and number % 10 == 0 else number
 
 
 def _escaped(options: Iterable[str]) -> list[str]:
-    """Longest first, so that "alk phos" is not read as "phos"."""
+    """Turn phrases into patterns, the longest first, so that "alk phos" is not read as "phos"."""
     return [re.escape(option).replace(r"\ ", " ?") for option in sorted(options, key=len, reverse=True)]
 
 

@@ -1,6 +1,7 @@
 """The glossary and the reference ranges. A saved model has its own copy, so later edits cannot change it."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,15 +17,16 @@ _GLOSSARY, _RANGES = "glossary.txt", "ranges.yaml"
 
 @dataclass(frozen=True)
 class FactLists:
+    """The texts of a glossary.txt and a ranges.yaml. Each is parsed once in a process."""
+
     glossary_text: str
     ranges_text: str
 
     @classmethod
     def read(cls, folder: Path = BUILT_IN) -> "FactLists":
-        try:
-            return cls(*((folder / name).read_text(encoding="utf-8") for name in (_GLOSSARY, _RANGES)))
-        except OSError as error:
-            raise BiomtdnnError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        """Read and check the two files in `folder`."""
+        glossary = _read_checked(folder / _GLOSSARY, parse_glossary)
+        return cls(glossary, _read_checked(folder / _RANGES, parse_ranges))
 
     def write(self, folder: Path) -> None:
         folder.mkdir()
@@ -41,3 +43,17 @@ class FactLists:
     @property
     def ranges(self) -> Ranges:
         return parse_ranges(self.ranges_text)
+
+
+def _read_checked(path: Path, parse: Callable[[str], object]) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        parse(text)
+    except OSError as error:
+        raise BiomtdnnError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BiomtdnnError(f"{path}: line {line}: this is not UTF-8 text.") from None
+    except BiomtdnnError as error:
+        raise BiomtdnnError(f"{path}: {error}") from None
+    return text

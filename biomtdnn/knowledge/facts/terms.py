@@ -1,4 +1,4 @@
-"""The spans of a text that something is known of, from the terminology, the glossary and reference ranges."""
+"""Finds the spans of a text that the terminology, the glossary or the reference ranges can explain."""
 
 import re
 from collections.abc import Sequence
@@ -19,16 +19,18 @@ Source = Literal["terminology", "glossary", "reference range"]
 _TITLES = word_set("dr mr mrs prof")  # "Dr. Foley"
 _PREFIXES = word_set("non anti pre pseudo")  # "non-ischemic"
 # "Influenza vaccine" is not about having influenza.
-_HEADS = word_set(
+_OTHER_THINGS = word_set(
     "vaccine vaccines vaccination antibody antibodies serology titer screen screening prophylaxis"
 )
-_JOINED = re.compile(r"[-\u2010-\u2013][^\W\d]")  # brackets would part "pain" from "-free"
+_HYPHEN_AND_WORD = re.compile(r"[-\u2010-\u2013][^\W\d]")  # brackets would part "pain" from "-free"
 _BEFORE_A_WHOLE_DENIAL = word_set("no denies denied without any of for out excluded or nor and ,") | {"", "."}
 _AFTER_A_WHOLE_DENIAL = word_set(". , ; or nor and but ruled excluded") | {"\n"}
 
 
 @dataclass
 class Term:
+    """A span of characters, with what each source says that it means."""
+
     start: int
     end: int
     meanings: dict[Source, Meanings]
@@ -38,11 +40,11 @@ class Term:
 
     @property
     def denies_itself(self) -> bool:
-        """As "afebrile" does: its concept is fever."""
+        """Say whether the word itself denies its concept, as "afebrile" denies fever."""
         return self.mention is not None and self.mention.negated and not self.negated
 
 
-def terms_of(
+def find_terms(
     text: str,
     mentions: Sequence[Mention],
     families: Families,
@@ -70,10 +72,10 @@ def terms_of(
     # "Serum sodium 118" is about the value, whatever else its words name.
     measured = {place for value in values for place in range(value.start, value.end)}
     words = [word for word in words if measured.isdisjoint(range(word.start, word.end))]
-    return _in_context(_apart(values + words, text, rules), tokens, rules)
+    return _apply_context(_drop_overlaps(values + words, text, rules), tokens, rules)
 
 
-def _apart(terms: list[Term], text: str, rules: TextRules) -> list[Term]:
+def _drop_overlaps(terms: list[Term], text: str, rules: TextRules) -> list[Term]:
     """Of two that overlap, the earlier and longer stands. "Acute gout" keeps what is known of "gout"."""
     kept: list[Term] = []
     for term in sorted(terms, key=lambda term: (term.start, -term.end)):
@@ -89,17 +91,18 @@ def _apart(terms: list[Term], text: str, rules: TextRules) -> list[Term]:
     return kept
 
 
-def _in_context(terms: list[Term], tokens: Tokens, rules: TextRules) -> list[Term]:
+def _apply_context(terms: list[Term], tokens: Tokens, rules: TextRules) -> list[Term]:
     """Marks what the words around each term do to it, and leaves out those whose sense they change."""
     first_at = {start: index for index, start in enumerate(tokens.starts)}
     stop_at = {end: index + 1 for index, end in enumerate(tokens.ends)}
     aligned = [term for term in terms if term.start in first_at and term.end in stop_at]
     spans = [(first_at[term.start], stop_at[term.end]) for term in aligned]
-    words, kept = ["", "", *tokens.folded, "."], []
+    text, words, kept = tokens.text, ["", "", *tokens.folded, "."], []
     for term, (first, stop), marks in zip(aligned, spans, context_of(tokens, spans, rules), strict=True):
         earlier, before, after = words[first], words[first + 1], words[stop + 2]
         is_name = (earlier if before == "." else before) in _TITLES
-        if not (is_name or before in _PREFIXES or after in _HEADS or _JOINED.match(tokens.text, term.end)):
+        is_part = before in _PREFIXES or after in _OTHER_THINGS or _HYPHEN_AND_WORD.match(text, term.end)
+        if not (is_name or is_part):
             term.negated = "negated" in marks
             term.unqualified = before in _BEFORE_A_WHOLE_DENIAL and after in _AFTER_A_WHOLE_DENIAL
             kept.append(term)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from biomtdnn.knowledge.concepts import Linker, Mention
-from biomtdnn.knowledge.facts.families import Families, joins_two
+from biomtdnn.knowledge.facts.families import Families, is_conjunction
 from biomtdnn.knowledge.facts.sources import FactLists
-from biomtdnn.knowledge.facts.terms import Source, Term, terms_of
+from biomtdnn.knowledge.facts.terms import Source, Term, find_terms
 from biomtdnn.knowledge.facts.wording import Stems
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.text.rule_set import TextRules
@@ -26,6 +26,8 @@ class Fact:
 
 @dataclass(frozen=True)
 class FactWriter:
+    """Finds the facts for pairs of texts. With `shuffled`, listed terms get meanings drawn at random."""
+
     terminology: Terminology
     linker: Linker
     lists: FactLists
@@ -35,12 +37,12 @@ class FactWriter:
     def facts(
         self, pairs: Sequence[tuple[str, str]], wanted: Sequence[bool] | None = None
     ) -> tuple[list[list[Fact]], dict[str, list[Mention]]]:
-        """Each pair's facts in order, if they are wanted, and each text's mentions."""
+        """Return each pair's facts in order (none unless `wanted`), and each text's mentions."""
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
         mentions = dict(zip(texts, self.linker.link(texts), strict=True))
         families, stems, keys = Families(self.terminology), Stems(self.rules), Keys(self.rules.equivalents)
         terms = {
-            text: terms_of(text, mentions[text], families, self.lists, keys, self.shuffled, self.rules)
+            text: find_terms(text, mentions[text], families, self.lists, keys, self.shuffled, self.rules)
             for text in texts
         }
         found = []
@@ -60,7 +62,7 @@ class FactWriter:
 
 
 def _true_meanings(term: Term, asked: list[Mention], families: Families) -> dict[str, Source]:
-    """Having a finding settles everything broader; lacking it settles everything narrower."""
+    """List what may stand for a term: its synonyms, and broader names or, if it is denied, narrower ones."""
     denied, prefix = term.negated or term.denies_itself, "no " if term.denies_itself else ""
     sources: dict[str, Source] = {}
     for source, meanings in term.meanings.items():
@@ -70,12 +72,13 @@ def _true_meanings(term: Term, asked: list[Mention], families: Families) -> dict
         for other in asked:
             lower, upper = (other.id, own.id) if denied else (own.id, other.id)
             follows = upper in families[lower].ancestors and (term.unqualified or not denied)
-            if lower == upper or (follows and not joins_two(other.text)):
+            if lower == upper or (follows and not is_conjunction(other.text)):
                 sources.setdefault(prefix + other.text, "terminology")
     return sources
 
 
 def written(premise: str, facts: Sequence[Fact]) -> str:
+    """Return the premise with each fact's meaning in brackets after its term."""
     parts, done = [], 0
     for fact in facts:
         parts += [premise[done : fact.end], f" ({fact.meaning})"]
