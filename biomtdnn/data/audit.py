@@ -1,4 +1,4 @@
-"""What a split holds, and what two splits share. The records have counts and row ids, and no text."""
+"""Summarises a split, and finds what two splits share. The records hold counts and row ids, and no text."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,14 +10,14 @@ from biomtdnn.data.task_spec import TaskSpec
 
 
 class Audit:
-    """Looks over one split. Texts count as the same if they differ only in case and spacing."""
+    """Inspects one split. Texts count as the same if they differ only in case and spacing."""
 
     def __init__(self, spec: TaskSpec, split: Split) -> None:
         self._type, self._split, self._examples = spec.task_type, split, split.examples
         self._labelled = split.examples[0].label is not None
-        self._texts: dict[str, Sequence[Any]] = {"first": [_plain(e.first) for e in split.examples]}
+        self._texts: dict[str, Sequence[Any]] = {"first": [_folded(e.first) for e in split.examples]}
         if self._type.reads_pairs:
-            self._texts["second"] = [_plain(e.second or "") for e in split.examples]
+            self._texts["second"] = [_folded(e.second or "") for e in split.examples]
         self._rows = list(zip(*self._texts.values(), strict=True))
 
     def summary(self) -> dict[str, Any]:
@@ -28,8 +28,8 @@ class Audit:
             "examples": len(split.examples),
             "skipped": split.skipped,
             **(self._type.summarise_labels(split.examples) if self._labelled else {}),
-            "words": {side: self._lengths(texts) for side, texts in self._texts.items()},
-            "rows": self._suspects(),
+            "words": {side: self._word_counts(texts) for side, texts in self._texts.items()},
+            "rows": self._suspect_rows(),
         }
 
     def shared_with(self, earlier: "Audit") -> dict[str, list[str]]:
@@ -42,13 +42,13 @@ class Audit:
     def _ids_among(self, keys: Sequence[Any], among: set[Any]) -> list[str]:
         return [example.id for example, key in zip(self._examples, keys, strict=True) if key in among]
 
-    def _lengths(self, texts: Sequence[str]) -> dict[str, Any]:
+    def _word_counts(self, texts: Sequence[str]) -> dict[str, Any]:
         words = np.array([text.count(" ") + bool(text) for text in texts])
         median, p95 = np.quantile(words, [0.5, 0.95], method="inverted_cdf").tolist()
         longest = self._examples[words.argmax()].id
         return {"median": int(median), "p95": int(p95), "max": int(words.max()), "longest": longest}
 
-    def _suspects(self) -> dict[str, list[str]]:
+    def _suspect_rows(self) -> dict[str, list[str]]:
         labels: dict[Any, set[Any]] = {}
         repeats = []
         for example, row in zip(self._examples, self._rows, strict=True):
@@ -65,5 +65,5 @@ class Audit:
         return suspects | (self._type.suspect_rows(self._examples) if self._labelled else {})
 
 
-def _plain(text: str) -> str:
+def _folded(text: str) -> str:
     return " ".join(text.casefold().split())

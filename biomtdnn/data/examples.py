@@ -1,4 +1,4 @@
-"""What a reader hands to the rest of the toolkit."""
+"""The examples and splits that every reader of data produces."""
 
 from dataclasses import dataclass
 

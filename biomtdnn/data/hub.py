@@ -1,4 +1,4 @@
-"""Public datasets from the Hugging Face hub. Users' own files never pass through here, or its cache."""
+"""Reads public datasets from the Hugging Face hub. Users' own files never pass through it or its cache."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ def hub_source(hub: Hub, split: str) -> str:
 
 
 def read_hub(hub: Hub, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """(place, record) pairs, with class numbers turned into names."""
+    """Return each record with its place, for messages. Class numbers are turned into names."""
     import datasets
 
     dataset = _load(hub, split)
@@ -43,7 +43,7 @@ def _load(hub: Hub, split: str) -> Any:
     if Path(hub.path).exists():
         raise BiomtdnnError(f"A local folder, {hub.path}, hides the hub's dataset of that name.")
     # `datasets` retries a silent hub for minutes, so ask once first; if it fails, only its cache can help.
-    trouble = _probe(hub)
+    trouble = _why_unavailable(hub)
     offline = datasets.config.HF_HUB_OFFLINE
     datasets.config.HF_HUB_OFFLINE = offline or bool(trouble)
     try:
@@ -55,8 +55,8 @@ def _load(hub: Hub, split: str) -> Any:
         datasets.config.HF_HUB_OFFLINE = offline
 
 
-def _probe(hub: Hub) -> str | None:
-    """Why the hub cannot serve the dataset now, or None if it can."""
+def _why_unavailable(hub: Hub) -> str | None:
+    """Say why the hub cannot serve the dataset, or return None if it can."""
     from huggingface_hub import HfApi
 
     try:

@@ -1,4 +1,4 @@
-"""From a task's rows to checked examples."""
+"""Turns a task's rows into checked examples."""
 
 import hashlib
 import json
@@ -22,7 +22,7 @@ def load_split(
 ) -> Split:
     """Read and check one split.
 
-    `location` is a zip, folder or file that holds this task, and nothing stands in for it.
+    `location` is a zip, folder or file that holds this task; if it is given, no other place is tried.
     Without it, the data folder (`data`, else $BIOMTDNN_DATA) comes before the task's address or the hub.
     """
     if split not in spec.splits:

@@ -1,4 +1,4 @@
-"""Unlabelled texts to predict on."""
+"""Reads the unlabelled texts that a model is to predict on."""
 
 import logging
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ def read_pairs(
     id: str | None = None,
     needs_ids: bool = False,
 ) -> Iterator[Example]:
-    """One example for each row of a file ("-" is standard input), as the rows are read.
+    """Yield one example for each row of a file ("-" is standard input), as the rows are read.
 
     `first`, `second` and `id` name columns that have unusual names. A row with no id gets its number, from 1.
     """

@@ -1,4 +1,4 @@
-"""A labelled file, or a folder of train, dev and test files, as a task with no YAML file."""
+"""Makes a task without a YAML file, from a labelled file or a folder of train, dev and test files."""
 
 import collections
 import logging
@@ -24,7 +24,7 @@ from biomtdnn.files.archives import STDIN, SourceFile
 MAX_LABELS = 50
 MAX_LABEL_CHARACTERS = 40
 
-_INFERENCE = (("entailment", "neutral", "contradiction"), ("not_entailment", "entailment"))
+_NLI_LABELS = (("entailment", "neutral", "contradiction"), ("not_entailment", "entailment"))
 _SPLIT_NAMES = {"train": "train", "dev": "dev|val|valid|validation", "test": "test"}
 _USE_YAML = "describe the task in a YAML file (docs/tasks.md)"
 
@@ -32,23 +32,22 @@ log = logging.getLogger(__name__)
 
 
 def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> TaskSpec:
-    """Work out a task from its rows. It keeps them, since a pipe cannot be read twice."""
+    """Infer a task's type and labels from its rows. The task keeps the rows: a pipe cannot be read twice."""
     folder = file.path != STDIN and file.path.is_dir()
     files = _split_files(file.path) if folder else {split: file}
     rows = {name: _read_rows(source, folder and name == "test") for name, source in files.items()}
     labelled = [row for part in rows.values() for row in part if "label" in row.cells]
     has_pairs = _has_pairs([row for part in rows.values() for row in part])
     # The table lists the general types first, so the last that suits the rows is the most particular.
-    kind = [name for name, one in TASK_TYPES.items() if one.reads_pairs == has_pairs and one.suits(labelled)][
-        -1
-    ]
+    candidates = {name: one for name, one in TASK_TYPES.items() if one.reads_pairs == has_pairs}
+    kind = [name for name, one in candidates.items() if one.suits(labelled)][-1]
     if len(heads) == 1 and heads[0].task_type.reads_pairs == has_pairs:
         kind, labels = heads[0].type, heads[0].labels
     elif not TASK_TYPES[kind].names_labels:
         labels = ()
     else:
         labels = _choose_labels(labelled, [head.labels for head in heads if head.type == kind], file)
-        if not has_pairs and labels in _INFERENCE and all(head.type != kind for head in heads):
+        if not has_pairs and labels in _NLI_LABELS and all(head.type != kind for head in heads):
             raise BiomtdnnError(
                 f"{file} has the labels of inference, but no columns called 'premise' and 'hypothesis'. "
                 f"Rename yours, or {_USE_YAML}."
@@ -124,21 +123,21 @@ def _has_pairs(rows: list[Row]) -> bool:
     return True
 
 
-def _choose_labels(rows: list[Row], of_heads: list[tuple[str, ...]], file: SourceFile) -> tuple[str, ...]:
-    """Prefer a known set of labels, against which a misspelt one shows. Otherwise take the file's own."""
+def _choose_labels(rows: list[Row], head_labels: list[tuple[str, ...]], file: SourceFile) -> tuple[str, ...]:
+    """Choose a head's labels or those of inference, so that a misspelt one is caught; else the file's own."""
     counts = collections.Counter(normalise_label(row.text("label")) for row in rows)
 
     def covered(labels: tuple[str, ...]) -> int:
         return sum(counts[normalise_label(label)] for label in labels)
 
-    most, half = max(map(covered, of_heads), default=0), counts.total() / 2
-    best = {frozenset(labels): labels for labels in of_heads if covered(labels) == most > half}
+    most, half = max(map(covered, head_labels), default=0), counts.total() / 2
+    best = {frozenset(labels): labels for labels in head_labels if covered(labels) == most > half}
     if len(best) > 1:
         raise BiomtdnnError(f"The labels of {file} fit several of the model's heads. Choose one with --head.")
     if best:
         return next(iter(best.values()))
     if counts.keys() & {"entailment", "not_entailment", "contradiction"}:
-        return max(_INFERENCE, key=covered)
+        return max(_NLI_LABELS, key=covered)
     for row in rows:
         label = normalise_label(row.text("label"))
         if counts[label] == 1 or len(label) > MAX_LABEL_CHARACTERS:

@@ -1,4 +1,4 @@
-"""Where a split's rows come from: a place the user named, the data folder, an address or the hub."""
+"""Finds a split's rows: at a place that the user named, in the data folder, at an address or on the hub."""
 
 import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,15 +23,15 @@ class MissingData(BiomtdnnError):
 def open_rows(
     spec: TaskSpec, split: str, data: str | Path | None, location: str | Path | None
 ) -> tuple[Iterator[Row], str]:
-    """The split's rows, and their source in words."""
+    """Return the split's rows, and a description of their source that holds no local path."""
     names = spec.files(split)
     if split in spec._rows:
         if location:
             raise BiomtdnnError(f"{spec.name} is given by its own files, so it takes no other location.")
         return iter(spec._rows[split]), names[0]
-    files = _find(spec, names, data, location)
+    files = _find_files(spec, names, data, location)
     if names and len(files) == len(names):
-        return _file_rows(spec, split, files), _in_words(files)
+        return _file_rows(spec, split, files), _source_names(files)
 
     lacking = [name for name in names if name not in files]
     trouble = ""
@@ -43,23 +43,23 @@ def open_rows(
             return _file_rows(spec, split, files), f"{', '.join(names)} from {base}"
         if spec.hub and not location:
             hub_split = spec.splits[split].hub or split
-            rows = pick_fields(read_hub(spec.hub, hub_split), _wanted(spec, split, on_hub=True))
+            rows = pick_fields(read_hub(spec.hub, hub_split), _columns(spec, split, on_hub=True))
             return rows, hub_source(spec.hub, hub_split)
     except BiomtdnnError as error:
         trouble = str(error)
     sentences = [f"No data for the {split} split of {spec.name}.", trouble]
     if lacking:
-        sentences.append(_where_it_belongs(spec, " and ".join(lacking), data, location))
+        sentences.append(_where_to_put(spec, " and ".join(lacking), data, location))
     raise MissingData(" ".join(filter(None, [*sentences, spec.how_to_get.strip()])))
 
 
 def local_files(spec: TaskSpec, data: str | Path | None, location: str | Path | None) -> list[Path]:
-    """The user's files and zips that hold any split of the task."""
+    """List the user's files and zips that hold any split of the task."""
     names = [name for split in spec.splits for name in spec.files(split)]
-    return [file.path for file in _find(spec, names, data, location).values()]
+    return [file.path for file in _find_files(spec, names, data, location).values()]
 
 
-def _find(
+def _find_files(
     spec: TaskSpec, names: Sequence[str], data: str | Path | None, location: str | Path | None
 ) -> dict[str, SourceFile]:
     if location:
@@ -69,8 +69,8 @@ def _find(
     return {name: file for name, file in found.items() if file}
 
 
-def _in_words(files: Mapping[str, SourceFile]) -> str:
-    """File names, with no folder but those that the task itself names below its own."""
+def _source_names(files: Mapping[str, SourceFile]) -> str:
+    """Name the files, with a folder only where the task's YAML file gives one below its own."""
     return ", ".join(
         name
         if file.title == PurePosixPath(name).name and not name.startswith(("/", "~", ".."))
@@ -104,9 +104,7 @@ def _find_at(place: Path, name: str, spec: TaskSpec) -> SourceFile | None:
     return find_beside(place.parent, wanted) if place.name.removesuffix(".gz") in known else None
 
 
-def _where_it_belongs(
-    spec: TaskSpec, names: str, data: str | Path | None, location: str | Path | None
-) -> str:
+def _where_to_put(spec: TaskSpec, names: str, data: str | Path | None, location: str | Path | None) -> str:
     if location:
         return f"{location} does not hold {names}."
     if spec.data_subfolder is None:
@@ -116,7 +114,7 @@ def _where_it_belongs(
     return f"Put {names}, zipped or not, in DATA/{spec.data_subfolder}/ and set BIOMTDNN_DATA=DATA."
 
 
-def _wanted(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
+def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     single = not spec.task_type.reads_pairs
     roles = ["first"] + ["second"] * (not single) + ["label"] * spec.labelled(split)
     names = {role: column_names(role, getattr(spec.columns, role), single) for role in roles}
@@ -130,7 +128,7 @@ def _wanted(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
 
 
 def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> Iterator[Row]:
-    names, join = dict(_wanted(spec, split).names), spec.join
+    names, join = dict(_columns(spec, split).names), spec.join
     if join and join.gives in names:
         joined = _read_joined(files[join.file], join, names.pop(join.gives))
         names["key"] = (join.key,)
@@ -143,7 +141,7 @@ def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> I
                     raise BiomtdnnError(f"{row.where}: this {join.key} is not in {files[join.file]}.")
                 other = joined[row.text("key")]
                 value = other.cells["value"]
-                row.cells[join.gives] = _pick(value, row, join.pick) if join.pick else value
+                row.cells[join.gives] = _pick_sentences(value, row, join.pick) if join.pick else value
                 if join.gives == "label":
                     row.where += f" (labelled by {other.where})"
             yield row
@@ -159,8 +157,8 @@ def _read_joined(file: SourceFile, join: Join, names: Sequence[str]) -> dict[str
     return rows
 
 
-def _pick(sentences: object, row: Row, pick: str) -> str:
-    """The chosen sentences as one text."""
+def _pick_sentences(sentences: object, row: Row, pick: str) -> str:
+    """Join those of `sentences` whose numbers the row lists in the column that `pick` names."""
     field, chosen = pick.partition(".")[2], row.cells["pick"]
     try:
         numbers = [int(item[field] if field else item) for item in chosen]

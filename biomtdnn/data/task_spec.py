@@ -1,4 +1,4 @@
-"""What a task's YAML file may say."""
+"""The schema of a task's YAML file."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -66,7 +66,7 @@ _Split = Annotated[SplitSpec, BeforeValidator(lambda v: {"files": v} if isinstan
 
 
 class TypeAndLabels(Settings):
-    """What a task and a head that answers it have in common."""
+    """The settings that a task shares with a model's head for it."""
 
     name: str
     type: Annotated[str, one_of(TASK_TYPES)]

@@ -1,4 +1,4 @@
-"""The demo's four tasks, one of each type, made from the embedded terminology (HPO)."""
+"""Generates the demo's four tasks, one of each type, from the embedded terminology (HPO)."""
 
 import collections
 import functools
@@ -29,9 +29,9 @@ _RELATIONS = ("same", "narrower", "broader", "sibling", "unrelated")
 _MAX_TERM_WORDS, _MAX_DEFINITION_WORDS = 4, 18
 _CANDIDATES = 4
 _TOP_SCORE = 5
-_ATTEMPTS = 5000  # at one example, before the terminology counts as used up
+_ATTEMPTS = 5000  # to make one new example, before the terminology counts as used up
 
-# Frames by whether they affirm the finding. All are about one patient, now, so that the logic holds.
+# Sentence templates, by whether they affirm the finding. All are about one patient at one time.
 _PREMISES = {
     True: (
         "Presents with {}.",
@@ -79,7 +79,7 @@ class Findings:
         for concept in sorted(concepts, key=lambda concept: concept.id):
             if len(systems[concept.id]) != 1 or (zlib.crc32(concept.id.encode()) % 4 == 0) != dev:
                 continue
-            terms = {t.lower(): _in_a_sentence(t) for t in (concept.name, *concept.synonyms) if _is_plain(t)}
+            terms = {t.lower(): _uncapitalised(t) for t in (concept.name, *concept.synonyms) if _is_short(t)}
             if unambiguous := [term for key, term in sorted(terms.items()) if owners[key] == 1]:
                 self.terms[concept.id], self.system[concept.id] = unambiguous, systems[concept.id][0]
                 self.in_system[self.system[concept.id]].append(concept.id)
@@ -96,7 +96,7 @@ class Findings:
         return found
 
     def two_terms(self, a: str, b: str, rng: random.Random) -> tuple[str, str] | None:
-        """A term for each concept, not the same one twice; None if the split has none."""
+        """Draw a term for each concept. Return None if they are the same, or the split lacks a concept."""
         if a not in self.terms or b not in self.terms:
             return None
         first, second = rng.choice(self.terms[a]), rng.choice(self.terms[b])
@@ -106,29 +106,29 @@ class Findings:
 _findings = functools.cache(Findings)
 
 
-def _is_plain(term: str) -> bool:
+def _is_short(term: str) -> bool:
     return len(term.split()) <= _MAX_TERM_WORDS and not set(term) & set("/,;()")
 
 
-def _in_a_sentence(term: str) -> str:
+def _uncapitalised(term: str) -> str:
     return term[0].lower() + term[1:] if term[1:2].islower() else term  # acronyms keep their capitals
 
 
-def _single(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+def _single_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
     system = spec.labels[turn % len(spec.labels)]
     term = rng.choice(findings.terms[rng.choice(findings.in_system[system])])
     return [_Row(rng.choice(_PREMISES[True]).format(term), None, system)]
 
 
 def inference_label(relation: str, premise_affirms: bool, hypothesis_affirms: bool) -> str:
-    """The label, given what the premise's concept is to the hypothesis's."""
+    """Return a pair's label. `relation` is what the premise's concept is to the hypothesis's."""
     # Having a finding settles everything broader; lacking it settles everything narrower.
     if relation in ("same", "narrower" if premise_affirms else "broader"):
         return "entailment" if premise_affirms == hypothesis_affirms else "contradiction"
     return "neutral"
 
 
-def _pair(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+def _pair_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
     # Each label takes each polarity of the hypothesis in turn, so negation alone gives nothing away.
     label, hypothesis_affirms = spec.labels[turn % len(spec.labels)], turn // len(spec.labels) % 2 == 0
     relation, premise_affirms = rng.choice(_RELATIONS), rng.random() < 0.5
@@ -151,8 +151,8 @@ def _pair(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> 
     return [_Row(premise, rng.choice(_HYPOTHESES[hypothesis_affirms]).format(terms[1]), label)]
 
 
-def _similarity(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
-    """Synonyms score 5, and each edge between two concepts takes one point off."""
+def _similarity_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+    """Make a pair of terms. Synonyms score 5, and each edge between two concepts takes one point off."""
     terminology, steps = findings.terminology, turn % (_TOP_SCORE + 1)
     a = b = rng.choice(findings.ids)
     if steps == _TOP_SCORE:
@@ -166,8 +166,8 @@ def _similarity(findings: Findings, spec: TaskSpec, turn: int, rng: random.Rando
     return [_Row(*terms, float(_TOP_SCORE - steps))]
 
 
-def _ranking(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
-    """A term's own definition among a sibling's and two others."""
+def _ranking_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+    """Make a question about a term, with its own definition, a sibling's and two others as candidates."""
     terminology, id = findings.terminology, rng.choice(findings.defined)
     family = {child for parent in terminology.parents(id) for child in terminology.children(parent)}
     siblings = sorted(other for other in family - {id} if other in findings.definitions)
@@ -181,16 +181,17 @@ def _ranking(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) 
     return [_Row(question, findings.definitions[other], spec.labels[other == id]) for other in candidates]
 
 
+# Each makes the rows of the `turn`th example, or none if its random draw did not suit.
 _MAKERS: dict[str, Callable[[Findings, TaskSpec, int, random.Random], list[_Row]]] = {
-    "single": _single,
-    "pair": _pair,
-    "similarity": _similarity,
-    "ranking": _ranking,
+    "single": _single_rows,
+    "pair": _pair_rows,
+    "similarity": _similarity_rows,
+    "ranking": _ranking_rows,
 }
 
 
 def generate_split(spec: TaskSpec, split: str) -> Split:
-    """The same examples on every call. No concept of the dev split is named in the train split."""
+    """Generate a split, the same on every call. No concept of the dev split is named in the train split."""
     size = _checked_size(spec, split)
     findings, make = _findings(split == "dev"), _MAKERS[spec.type]
     rng, grouped = random.Random(f"{spec.type} {split}"), spec.task_type.groups_rows

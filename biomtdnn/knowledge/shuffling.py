@@ -1,6 +1,6 @@
-"""The control for any use of knowledge: the same words are found, but each leads somewhere at random.
+"""The control for any use of knowledge: the same words are found, but each leads to a random concept.
 
-Moving edges alone would leave synonyms intact, as they share a node. So the terms are dealt out afresh.
+Shuffling edges alone would leave synonyms intact, as they share a node. So the terms are shuffled instead.
 """
 
 import zlib
@@ -15,18 +15,20 @@ _Item = TypeVar("_Item")
 
 
 def drawn_for(term: str, items: Sequence[_Item]) -> _Item:
-    """The same for one term in every text, run and process."""
+    """Draw an item by the term's hash, so that a term gets the same one in every text, run and process."""
     return items[zlib.crc32(term.casefold().encode(errors="replace")) % len(items)]
 
 
 @dataclass(frozen=True)
 class ShuffledLinker:
+    """Finds what `linker` finds, and gives each mention a concept drawn for its words."""
+
     terminology: Terminology
     linker: Linker
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
-        return [[self._moved(mention) for mention in found] for found in self.linker.link(texts)]
+        return [list(map(self._with_random_concept, found)) for found in self.linker.link(texts)]
 
-    def _moved(self, mention: Mention) -> Mention:
+    def _with_random_concept(self, mention: Mention) -> Mention:
         index = drawn_for(mention.text, range(len(self.terminology)))
         return replace(mention, id=self.terminology.id_at(index), name=self.terminology.name_at(index))
