@@ -1,7 +1,7 @@
 """Strict YAML settings, shared by task files and training configs."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,15 +17,15 @@ def suggestion(wrong: str, choices: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else ""
 
 
-def one_of(choices: Iterable[str]) -> pydantic.AfterValidator:
+def require_choice(value: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise ValueError(f"'{value}' is not one of: {', '.join(choices)}. {suggestion(value, choices)}")
+    return value
+
+
+def one_of(choices: Collection[str]) -> pydantic.AfterValidator:
     """Make a validator that takes only what `choices`, such as a table of classes, holds when it runs."""
-
-    def check(value: str) -> str:
-        if value not in choices:
-            raise ValueError(f"'{value}' is not one of: {', '.join(choices)}. {suggestion(value, choices)}")
-        return value
-
-    return pydantic.AfterValidator(check)
+    return pydantic.AfterValidator(lambda value: require_choice(value, choices))
 
 
 class Settings(pydantic.BaseModel):

@@ -9,7 +9,7 @@ from biomtdnn.cli.main import guarded
 from biomtdnn.cli.training import print_scores
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.recipes import clinical_runs, is_recipe, parse_recipe, run_all
-from biomtdnn.training.config import KnowledgeSettings
+from biomtdnn.models.settings import KnowledgeSettings
 from biomtdnn.training.config_files import merge, parse_overrides, read_config
 from biomtdnn.training.setup.task_data import read_tasks
 

@@ -55,7 +55,7 @@ def evaluate(arguments: argparse.Namespace) -> None:
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),
         "peer": arguments.peer,
-        "parameters": sum(w.numel() for w in load_model(folders["demo"]).system.model.parameters()),
+        "parameters": sum(w.numel() for w in load_model(folders["demo"]).model.parameters()),
         "fresh": {"fingerprint": split.fingerprint, "right": right},
         "timed_pairs": len(pairs[: arguments.timed]),
         "pairs_per_second": speeds,

@@ -81,7 +81,9 @@ def report(data: Path | None, terminology_name: str, half: str, size: int, ask: 
     writer = FactWriter(terminology, open_linker(terminology), FactLists.read())
     notes = read_notes(data, half)
     facts = facts_on_notes(notes, writer, ask)
-    pairs = [(one.first, one.second or "") for one in load_split(load_task("clinical-sample"), "dev").examples]
+    pairs = [
+        (one.first, one.second or "") for one in load_split(load_task("clinical-sample"), "dev").examples
+    ]
     on_pairs, _ = writer.facts(pairs)
     counts = {
         "notes": len(notes),

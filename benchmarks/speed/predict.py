@@ -57,14 +57,14 @@ def measure(path: Path, warm_up: Path, model: str | None) -> dict[str, float]:
     """
     work: Callable[[Path], object] = count_rows
     if model:
+        from biomtdnn.inference.engines import Options, load_engine
         from biomtdnn.inference.files import predict_file
-        from biomtdnn.inference.predictor import load
 
-        predictor = load(model, device="cpu")
+        engine = load_engine(model, Options(device="cpu"))
 
         def work(source: Path) -> None:
             with source.with_suffix(".out").open("w", encoding="utf-8") as out:
-                predict_file(predictor, source, out, None)
+                predict_file(engine, source, out, None)
 
     work(warm_up)
     start = time.perf_counter()

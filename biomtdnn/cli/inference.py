@@ -1,4 +1,4 @@
-"""predict and evaluate."""
+"""The predict and evaluate commands."""
 
 import argparse
 import contextlib
@@ -76,13 +76,13 @@ def _predict(arguments: argparse.Namespace) -> None:
 
     from biomtdnn.inference.files import predict_file, predict_split
 
-    predictor = open_model(arguments)
+    engine = open_model(arguments)
     with _writing(output) as out:
         if spec is None:
-            predict_file(predictor, arguments.file, out, arguments.task, format, **columns)
+            predict_file(engine, arguments.file, out, arguments.task, format, **columns)
         else:
             split, where = arguments.split or "test", (arguments.data, arguments.location)
-            predict_split(predictor, spec, split, out, arguments.task, format, *where)
+            predict_split(engine, spec, split, out, arguments.task, format, *where)
 
 
 def _format(arguments: argparse.Namespace) -> str:
@@ -108,5 +108,7 @@ def _writing(output: Path | None) -> Iterator[TextIO]:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
+    from biomtdnn.inference.predictor import Predictor
+
     options = {name: getattr(arguments, name) for name in ("head", "data", "location")}
-    print(json.dumps(open_model(arguments).evaluate(arguments.task, arguments.split, **options)))
+    print(json.dumps(Predictor(open_model(arguments)).evaluate(arguments.task, arguments.split, **options)))

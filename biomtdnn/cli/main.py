@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from biomtdnn.cli import check, export, inference, reasons, terminology, training, vectors
+from biomtdnn.cli import check, explain, export, inference, terminology, training, vectors, verify
 from biomtdnn.errors import BiomtdnnError
 
 
@@ -16,7 +16,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="biomtdnn", description="Natural language inference on clinical text."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (training, check, inference, reasons, export, terminology, vectors):
+    for group in (training, check, inference, explain, verify, export, terminology, vectors):
         group.add_commands(commands)
     return parser
 
@@ -43,9 +43,17 @@ def guarded(action: Callable[[], object]) -> int:
     except KeyboardInterrupt as stop:
         print(f"biomtdnn: {str(stop) or 'Stopped.'}", file=sys.stderr)
         return 130
-    except BrokenPipeError:  # as in `biomtdnn predict … | head`; Python would complain again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        closed_pipe = isinstance(error, BrokenPipeError)  # as in `biomtdnn predict … | head`
+        if not closed_pipe:
+            print(
+                f"biomtdnn: {error.filename or 'Cannot go on'}: {error.strerror or error}.", file=sys.stderr
+            )
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would complain of the unwritten output again at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141 if closed_pipe else 1
     finally:
         log.removeHandler(handler)
     return 0

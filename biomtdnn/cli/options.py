@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from biomtdnn.inference.predictor import Predictor
+    from biomtdnn.inference.engines import Engine
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +23,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model options")
     group.add_argument("--device", help="default: cuda if there is one, else cpu")
     group.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
+    group.add_argument("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
     group.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
     group.add_argument("--terminology", help="where the model's terminology is, if it has moved")
     group.add_argument(
@@ -32,13 +33,13 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("device", "precision", "data", "terminology", "accept_terminology", "linker")
+    names = ("device", "precision", "data", "terminology", "accept_terminology", "linker", "packing")
     return {name: getattr(arguments, name) for name in names}
 
 
-def open_model(arguments: argparse.Namespace) -> "Predictor":
-    from biomtdnn.inference.predictor import load
+def open_model(arguments: argparse.Namespace) -> "Engine":
+    from biomtdnn.inference.engines import Options, load_engine
 
-    return load(
-        arguments.model, **model_options(arguments), abstain_below=getattr(arguments, "abstain_below", None)
+    return load_engine(
+        arguments.model, Options(**model_options(arguments), abstain_below=arguments.abstain_below)
     )

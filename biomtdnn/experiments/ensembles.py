@@ -3,7 +3,6 @@
 import hashlib
 import importlib.metadata
 import json
-import logging
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -14,15 +13,12 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import link_or_copy
-from biomtdnn.inference.engines import Ensemble, Options, head_named, open_engine
+from biomtdnn.inference.engines import Ensemble, Options, open_engine
 from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.training.identity import require_same
 from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
-
-log = logging.getLogger(__name__)
 
 
 def build_ensemble(
@@ -32,7 +28,7 @@ def build_ensemble(
     task: str | None = None,
     location: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Gives the content of results.json. Each of `models` is a saved model, or the run that holds one."""
+    """Join `models`, each a saved model or a run that holds one. Return the content of results.json."""
     folders = [_model_folder(Path(model).expanduser()) for model in models]
     members = [read_manifest(folder) for folder in folders]
     if len({member.fingerprint for member in members}) < max(len(members), 2):
@@ -51,9 +47,7 @@ def build_ensemble(
     settings |= {f"data {spec.name}/{name}": [split.fingerprint] for name, split in splits.items()}
 
     run = RunFolder(output)
-    if finished := run.finished():
-        require_same(finished["settings"], settings, f"{run.path} holds a finished run")
-        log.info("%s is finished already.", run.path)
+    if finished := run.finished(settings):
         return finished
     engine = Ensemble(manifest, [open_engine(folder, options) for folder in folders])
     head, records = manifest.heads[0], {}
@@ -91,9 +85,9 @@ def _model_folder(path: Path) -> Path:
 
 
 def _results_behind(model: Path) -> dict[str, Any] | None:
-    """None for a model that was taken out of its run: a results.json beside it is another's."""
+    """Read the results of the model's run. If it was moved out, a results.json beside it is another's."""
     run = RunFolder(model.absolute().parent)
-    return run.finished() if run.model.name == model.absolute().name else None
+    return run.stored_results() if run.model.name == model.absolute().name else None
 
 
 def _shared_task(members: list[Manifest]) -> str:
@@ -113,7 +107,7 @@ def _shared_head(task: TaskSpec, members: list[Manifest], folders: list[Path]) -
         heads = {(head.name, head.type, frozenset(head.labels)) for head in member.heads}
         if (task.name, task.type, frozenset(task.labels)) not in heads:
             raise BiomtdnnError(f"{folder} has no head for {task.name} with that task's labels.")
-    return head_named(members[0], task.name)
+    return members[0].head(task.name)
 
 
 def _manifest(members: list[Manifest], head: HeadSpec) -> Manifest:

@@ -68,7 +68,7 @@ class Grid:
         if self.inputs.mediqa:
             check_mediqa(self.inputs.mediqa, [cell.runs[0] for cell in waiting])
 
-        from biomtdnn.training.setup.preparation import NothingDefined  # imports torch, which takes seconds
+        from biomtdnn.models.methods.definitions import NothingDefined  # imports torch, which takes seconds
 
         for cell in waiting:
             try:

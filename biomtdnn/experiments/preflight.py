@@ -11,7 +11,7 @@ from biomtdnn.training.setup.task_data import TaskData, read_tasks
 
 
 def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
-    """Each run's tasks. The quickest checks and likeliest faults come first."""
+    """Check every run, and return each one's tasks. The quickest checks and likeliest faults come first."""
     read: dict[str, list[TaskData]] = {}
 
     def tasks(config: TrainConfig) -> list[TaskData]:
@@ -32,8 +32,8 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
             f"init_from: there is no model at {first.init_from}. Train it first (`make pretrain`), name "
             "another, or set init_from=null to start from the plain encoder."
         )
-    if not first.init_from and not RunFolder(first.output).results.exists():
-        _require_start(first)
+    if first.needs_stock_encoder and not RunFolder(first.output).is_complete:
+        require_reachable(first.stock_encoder)
     heads = [task.spec.name for task in tasks(first)]
     if last.init_from != first.init_from and last.inherit_head not in ("auto", None, *heads):
         raise BiomtdnnError(
@@ -42,11 +42,6 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
     for source, data in {(config.terminology, config.data) for config in configs if config.terminology}:
         open_terminology(source, data)
     return [tasks(config) for config in configs]
-
-
-def _require_start(config: TrainConfig) -> None:
-    if not (config.reads_words and config.vector_file()):
-        require_reachable(config.stock_encoder)
 
 
 def _require_files(config: TrainConfig) -> None:

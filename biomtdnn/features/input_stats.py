@@ -1,13 +1,8 @@
-"""What was noticed while examples became features. It holds no text."""
+"""Truncation flags and coverage counts for a set of examples. They hold no text."""
 
 from dataclasses import dataclass
 
 import numpy as np
-
-from biomtdnn.data.examples import Example
-from biomtdnn.errors import BiomtdnnError
-
-MAX_CHARACTERS = 1_000_000  # of one text; a model reads a small part of that
 
 
 @dataclass
@@ -21,6 +16,9 @@ class Coverage:
     words_without_vector: int = 0
     words_with_definition: int | None = None
     pairs_with_fact: int | None = None
+
+    def missing_vectors(self) -> str:
+        return f"no vector for {self.words_without_vector / max(self.linked_words, 1):.1%} of linked words"
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,3 @@ class InputStats:
     linked: np.ndarray | None = None  # whether each has a concept
     coverage: Coverage | None = None
     vocabulary: Vocabulary | None = None
-
-
-def require_readable(example: Example) -> None:
-    if max(len(example.first), len(example.second or "")) > MAX_CHARACTERS:
-        raise BiomtdnnError(
-            f"Example {example.id} has a text of over {MAX_CHARACTERS:,} characters. Split it."
-        )

@@ -1,8 +1,8 @@
 """What the trainer and the predictor need from any system's features."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -10,7 +10,23 @@ from torch import Tensor
 
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
-from biomtdnn.features.pieces.packing import Movable
+
+
+class Movable:
+    """A dataclass whose tensors go to a device together."""
+
+    def to(self: Any, device: torch.device) -> Any:
+        if device.type == "cpu":
+            return self
+
+        def move(value: Any) -> Any:
+            if isinstance(value, Tensor):
+                return (value.pin_memory() if device.type == "cuda" else value).to(device, non_blocking=True)
+            if isinstance(value, list):
+                return [move(item) for item in value]
+            return value.to(device) if isinstance(value, Movable) else value
+
+        return replace(self, **{field.name: move(getattr(self, field.name)) for field in fields(self)})
 
 
 @dataclass(kw_only=True)
@@ -38,10 +54,3 @@ class Features(Protocol):
 
 
 Featurizer = Callable[[Sequence[Example]], Features]
-
-
-def without_premises(featurizer: Featurizer) -> Featurizer:
-    def featurize(examples: Sequence[Example]) -> Features:
-        return featurizer([item if item.second is None else replace(item, first="") for item in examples])
-
-    return featurize

@@ -1,8 +1,10 @@
-"""What stands behind a predictor: one saved model, its ONNX export, or several whose answers are averaged."""
+"""Runs what stands behind a predictor: a saved model, its ONNX export, or an ensemble of them."""
 
 import copy
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,19 +15,21 @@ from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.input_stats import InputStats
-from biomtdnn.features.knowledge.facts import FactFeaturizer
-from biomtdnn.features.pieces.batches import PieceFeatures
-from biomtdnn.features.protocols import Featurizer
+from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.inference.evaluation.results import reorder_scores
 from biomtdnn.inference.export.onnx_model import OnnxModel
 from biomtdnn.inference.scoring import naming_full_device, score
 from biomtdnn.inference.terminology_check import find_terminology
 from biomtdnn.knowledge.facts.writer import Fact
-from biomtdnn.knowledge.linking.choose import open_linker
-from biomtdnn.models.manifest import MEMBERS, KnowledgeRecord, Manifest, read_manifest
+from biomtdnn.models.attention_map import AttentionMap
+from biomtdnn.models.encoders.pretrained import explaining_load_errors
+from biomtdnn.models.input_reader import InputReader
+from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
+from biomtdnn.models.methods import load_method
+from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.saved import load_model
-from biomtdnn.models.specs import HeadSpec
+from biomtdnn.models.settings import is_packing_on
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,21 @@ class Options:
     accept_terminology: bool = False
     linker: Any = None
     data: str | Path | None = None
+    abstain_below: float | None = None
+    packing: str | bool = "auto"
+
+    def __post_init__(self) -> None:
+        if self.precision not in ("fp32", "bf16"):
+            raise BiomtdnnError(f"precision must be fp32 or bf16, not '{self.precision}'.")
+        threshold = self.abstain_below
+        if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise BiomtdnnError(
+                f"The threshold for abstaining is a probability from 0 to 1, not {threshold}."
+            )
+        try:
+            is_packing_on(self.packing)
+        except ValueError as error:
+            raise BiomtdnnError(str(error)) from None
 
 
 @dataclass(frozen=True)
@@ -53,90 +72,118 @@ class Engine(Protocol):
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored: ...
 
     def facts(self, example: Example) -> list[Fact]:
-        """What is written into its premise."""
+        """List what is written into the example's premise."""
+        ...
+
+    def attention_maps(self, example: Example) -> list[AttentionMap]:
+        """List the matrices inside the model for one pair."""
         ...
 
     def without_knowledge(self) -> "Engine":
-        """The same weights, given the text alone."""
+        """Return an engine that gives the same weights the text alone."""
         ...
+
+
+def load_engine(model: str | Path, options: Options) -> Engine:
+    """Open the model that a user named. Its manifest holds the threshold for abstaining that is in force."""
+    if not isinstance(model, str | os.PathLike):
+        raise BiomtdnnError(f"Give the folder of a saved model, not {type(model).__name__}.")
+    engine = open_engine(Path(model).expanduser(), options)
+    if engine.linking is None and (options.terminology is not None or options.linker is not None):
+        raise BiomtdnnError(f"{model} has no knowledge branch, so it takes no terminology or linker.")
+    if options.abstain_below is not None:
+        engine.manifest = engine.manifest.model_copy(update={"abstain_below": options.abstain_below})
+    return engine
 
 
 def open_engine(folder: Path, options: Options) -> Engine:
     manifest = read_manifest(folder)
     if manifest.members:
+        manifest.require_intact(folder)
         members = [folder / MEMBERS / str(number + 1) for number in range(manifest.members)]
         return Ensemble(manifest, [open_engine(member, options) for member in members])
-    return OnnxEngine(manifest, folder, options) if manifest.onnx else TorchEngine(folder, options)
+    return (OnnxEngine if manifest.onnx else TorchEngine)(manifest, folder, options)
 
 
-def open_linking(record: KnowledgeRecord | None, folder: Path, options: Options) -> Linking | None:
-    if record is None:
-        return None
-    if record.external_linker and options.linker is None:
-        raise BiomtdnnError(
-            "This model was trained on another linker's output. Give --linker with MetaMap's output for "
-            "these texts, or '--linker dictionary' to use the built-in linker (in Python, linker=)."
-        )
-    found = find_terminology(record, options.terminology, options.accept_terminology, options.data)
-    external = None if options.linker == "dictionary" else options.linker
-    shorthand = folder / record.shorthand if record.shorthand and external is None else None
-    return Linking.of(found, open_linker(found, external, shorthand), record, folder)
+class _SingleModel:
+    """What the engines of one model share."""
+
+    reader: InputReader
+
+    def __init__(self, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
+        self.manifest, self.linking = manifest, None
+        if record := manifest.knowledge:
+            if record.external_linker and options.linker is None:
+                raise BiomtdnnError(
+                    "This model was trained on another linker's output. Give --linker with MetaMap's output "
+                    "for these texts, or '--linker dictionary' to use the built-in linker "
+                    "(in Python, linker=)."
+                )
+            found = find_terminology(record, options.terminology, options.accept_terminology, options.data)
+            self.linking = method.open_linking(
+                found, None if options.linker == "dictionary" else options.linker
+            )
+
+    def facts(self, example: Example) -> list[Fact]:
+        return self.reader.facts(example)
+
+    @torch.no_grad()
+    def attention_maps(self, example: Example) -> list[AttentionMap]:
+        maps = () if self.manifest.hypothesis_only else self._all_maps(example)
+        return [one for one in maps if one.values.size]
+
+    def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
+        limit, method = self.manifest.max_length, self.reader.method
+        return method.attention_maps(self.linking, example, limit) if self.linking else ()
+
+    def without_knowledge(self) -> Any:
+        other = copy.copy(self)
+        other.reader = replace(self.reader, with_knowledge=False)
+        return other
 
 
-class TorchEngine:
-    def __init__(self, folder: Path, options: Options) -> None:
-        saved = load_model(folder)
-        self.manifest, self.system = saved.manifest, saved.system
+class TorchEngine(_SingleModel):
+    def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
+        self.system = load_model(folder, is_packing_on(options.packing))
         device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
         try:
             self.system.model.to(device)
-        except (RuntimeError, AssertionError) as error:
+        except (RuntimeError, AssertionError, TypeError) as error:
             raise BiomtdnnError(f"Cannot use the device '{device}': {error}") from None
-        self.linking = open_linking(self.manifest.knowledge, folder, options)
-        self.featurizer = self.system.featurizer(self.linking)
-        self._bf16 = options.precision == "bf16" and self.manifest.model != "features"
+        super().__init__(manifest, self.system.method, options)
+        self.reader = self.system.reader(self.linking)
+        self._bf16 = options.precision == "bf16" and manifest.kind.trains_by_gradient
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
-        features, model = self.featurizer(examples), self.system.model
+        features, model = self.reader(examples), self.system.model
         autocast = torch.autocast(model.device.type, torch.bfloat16, enabled=self._bf16)
         with autocast, naming_full_device("Use precision bf16, or another device."):
             scores = score(model, task, features, np.arange(len(examples)), progress)
         return Scored(apply_temperature(scores, self.manifest.temperatures.get(task)), features.stats)
 
-    def facts(self, example: Example) -> list[Fact]:
-        return _facts(self.featurizer, example)
-
-    def without_knowledge(self) -> Engine:
-        other = copy.copy(self)
-        other.linking = self.linking and self.linking.without_knowledge()
-        other.featurizer = self.system.featurizer(other.linking)
-        return other
+    def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
+        return self.system.attention_maps(self.reader, example)
 
 
-class OnnxEngine:
+class OnnxEngine(_SingleModel):
     def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
         if options.device not in (None, "cpu") or options.precision != "fp32":
             raise BiomtdnnError(
                 f"{folder} is an ONNX export: it runs on the CPU, in {manifest.onnx}. "
                 "For another device or precision, use the model it came from."
             )
-        self.manifest, self.model = manifest, OnnxModel(manifest, folder)
-        self.linking = open_linking(manifest.knowledge, folder, options)
-        self.featurizer = self.model.featurizer(self.linking)
+        manifest.require_intact(folder)
+        with explaining_load_errors(f"the model {folder}"):
+            method = load_method(manifest, folder)
+        self.model = OnnxModel(manifest, folder, reads_knowledge=method.module is not None)
+        super().__init__(manifest, method, options)
+        plain = PieceFeaturizer(self.model.pieces)
+        self.reader = InputReader(plain, method, self.linking, manifest.hypothesis_only)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
-        features = self.featurizer(examples)
+        features = self.reader(examples)
         assert isinstance(features, PieceFeatures)
         return Scored(self.model.score(task, features, progress), features.stats)
-
-    def facts(self, example: Example) -> list[Fact]:
-        return _facts(self.featurizer, example)
-
-    def without_knowledge(self) -> Engine:
-        other = copy.copy(self)
-        other.linking = self.linking and self.linking.without_knowledge()
-        other.featurizer = self.model.featurizer(other.linking)
-        return other
 
 
 class Ensemble:
@@ -145,10 +192,10 @@ class Ensemble:
         self.linking = next((member.linking for member in members if member.linking), None)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
-        head, parts, all_stats = head_named(self.manifest, task), [], []
+        head, parts, all_stats = self.manifest.head(task), [], []
         for member in self.members:
             scored = member.score(task, examples, progress)
-            parts.append(reorder_scores(scored.scores, head_named(member.manifest, task), head))
+            parts.append(reorder_scores(scored.scores, member.manifest.head(task), head))
             all_stats.append(scored.stats)
         stats = next((stats for stats in all_stats if stats.coverage), all_stats[0])
         cut = np.any([stats.truncated for stats in all_stats], axis=0)
@@ -157,13 +204,9 @@ class Ensemble:
     def facts(self, example: Example) -> list[Fact]:
         return next(filter(None, (member.facts(example) for member in self.members)), [])
 
+    def attention_maps(self, example: Example) -> list[AttentionMap]:
+        members = enumerate(self.members, 1)
+        return [replace(one, member=n) for n, member in members for one in member.attention_maps(example)]
+
     def without_knowledge(self) -> Engine:
         return Ensemble(self.manifest, [member.without_knowledge() for member in self.members])
-
-
-def _facts(featurizer: Featurizer, example: Example) -> list[Fact]:
-    return featurizer.inform([example])[0].facts if isinstance(featurizer, FactFeaturizer) else []
-
-
-def head_named(manifest: Manifest, task: str) -> HeadSpec:
-    return next(head for head in manifest.heads if head.name == task)

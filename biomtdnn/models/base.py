@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from biomtdnn.features.protocols import Batch
+from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.models.kernels import limit_kernel_caches
 from biomtdnn.models.specs import HeadSpec
@@ -17,6 +18,7 @@ class Model(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         limit_kernel_caches()
+        self.encoder: Encoder | None = None  # a transformer, in the models that have one
 
     def add_heads(self, specs: Sequence[HeadSpec], width: int, knowledge_width: int = 0) -> None:
         self.specs = {spec.name: spec for spec in specs}

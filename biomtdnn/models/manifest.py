@@ -1,16 +1,18 @@
-"""`biomtdnn.json`, which says what a saved model is."""
+"""`biomtdnn.json`, which says what a saved model is and holds the checksums of its files."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.files.storage import read_versioned
-from biomtdnn.models.specs import HeadSpec, Kind, Method, NetworkSpec, PoolerSpec
+from biomtdnn.models import specs
+from biomtdnn.models.specs import KIND_SPECS, HeadSpec, KindName, KindSpec, NetworkSpec, PoolerSpec
 from biomtdnn.settings import Settings
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2  # format 1 has no checksums and no copy of the text rules
 MANIFEST = "biomtdnn.json"
 MEMBERS = "members"
 
@@ -23,13 +25,14 @@ class KnowledgeRecord(Settings):
     shorthand: str | None  # the name of the user's list, copied into the model's folder
     temperature: float
     width: int
-    method: Method = "paper"
+    method: str = "paper"
     shuffled: bool = False
+    rules_version: int = 1  # of the code that read the training text
 
 
 class Manifest(Settings):
     format: int = MODEL_FORMAT
-    model: Kind = "mtdnn"
+    model: KindName = "mtdnn"
     encoder: str  # or the word vectors' name
     max_length: int
     hypothesis_only: bool = False
@@ -44,13 +47,40 @@ class Manifest(Settings):
     stages: tuple[tuple[str, ...], ...]  # the tasks of each run behind these weights, oldest first
     experiment: str  # equal for models that differ by their seeds alone
     fingerprint: str = ""  # of the weights
+    checksums: dict[str, str] = Field(default_factory=dict)  # by file
 
     @property
-    def has_branch(self) -> bool:
-        return self.knowledge is not None and self.knowledge.method == "paper"
+    def kind(self) -> KindSpec:
+        return KIND_SPECS[self.model]
+
+    @property
+    def method_name(self) -> str:
+        if self.knowledge is None:
+            return specs.NO_KNOWLEDGE
+        has_definitions = bool(self.network and self.network.definitions)
+        return specs.method_name(self.model, self.knowledge.method, has_definitions)
+
+    @model_validator(mode="after")
+    def _require_known_method(self) -> Self:
+        assert self.method_name
+        return self
+
+    def head(self, task: str) -> HeadSpec:
+        return next(head for head in self.heads if head.name == task)
 
     def write(self, folder: Path) -> None:
-        (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        """Write the manifest, after the other files. Each member of an ensemble answers for its own."""
+        files = folder.glob(f"{MEMBERS}/*/{MANIFEST}" if self.members else "**/*")
+        checksums = record_checksums(folder, (path for path in files if path != folder / MANIFEST))
+        current = self.model_copy(update={"format": MODEL_FORMAT, "checksums": checksums})
+        (folder / MANIFEST).write_text(current.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    def require_intact(self, folder: Path) -> None:
+        remedy = (
+            "Restore it from a copy. If you changed it on purpose, "
+            f'delete its line under "checksums" in {folder / MANIFEST}.'
+        )
+        require_unchanged(folder, self.checksums, remedy)
 
 
 def read_manifest(folder: Path) -> Manifest:

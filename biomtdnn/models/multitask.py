@@ -1,18 +1,21 @@
 """One encoder under named heads, with or without the knowledge branch."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from torch import Tensor
 
 from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.models.base import Model
 from biomtdnn.models.encoders.encoder import Encoder
-from biomtdnn.models.methods.branch import KnowledgeBranch
 from biomtdnn.models.specs import HeadSpec
 
 
 class MultiTaskModel(Model):
-    def __init__(self, encoder: Encoder, specs: Sequence[HeadSpec], branch: KnowledgeBranch | None) -> None:
+    encoder: Encoder
+
+    def __init__(self, encoder: Encoder, specs: Sequence[HeadSpec], branch: Any = None) -> None:
+        """`branch` is the knowledge method's module, if it has one."""
         super().__init__()
         self.encoder = encoder
         self.branch = branch
@@ -24,4 +27,4 @@ class MultiTaskModel(Model):
             self.encoder.tokens(batch.tokens) if head.reads_tokens else self.encoder.pooled(batch.tokens)
         )
         joins = self.branch is not None and head.knowledge_columns is not None
-        return head(encoded, batch.tokens, self.branch(batch.attended) if self.branch and joins else None)
+        return head(encoded, batch.tokens, self.branch(batch.knowledge) if self.branch and joins else None)

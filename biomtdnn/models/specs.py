@@ -1,15 +1,73 @@
-"""The shapes of a model's parts, as configs and saved models state them. No torch, so they load quickly."""
+"""What each kind of model and knowledge method allows, and the shapes of a model's parts.
 
-from typing import Literal
+Nothing here needs torch, so a config is checked at once.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from biomtdnn.data.task_spec import TypeAndLabels
-from biomtdnn.settings import Settings
+from biomtdnn.settings import Settings, one_of
 
-Kind = Literal["mtdnn", "features", "bicnn-mi", "infersent", "esim"]
-Method = Literal["paper", "facts"]  # of giving a model knowledge
-WORD_MODELS = ("bicnn-mi", "infersent", "esim")
+
+@dataclass(frozen=True)
+class KindSpec:
+    """A row about one kind of model. Its code is in `models.kinds.KINDS`, under the same name."""
+
+    title: str | None  # on the leaderboard; None names a model by its training stages
+    task_types: tuple[str, ...] | None = ("pair", "similarity", "ranking")  # None allows all
+    default_encoder: str = "google-bert/bert-base-uncased"
+    length_unit: str = "words a text"  # what max_length counts
+    reads_word_vectors: bool = False
+    has_hidden_size: bool = False
+    has_token_vectors: bool = False  # which heads such as SAN need
+    trains_by_gradient: bool = True
+    exports: bool = False
+
+
+@dataclass(frozen=True)
+class MethodSpec:
+    """A row about one knowledge method. Its code is in `models.methods.METHODS`, under the same name."""
+
+    title: str  # added to a system's name on the leaderboard
+    setting: str  # the value of `knowledge.method` that chooses it
+    kinds: tuple[str, ...]
+    reads_word_vectors: bool = False
+    reads_definitions: bool = False  # then the `definitions` key must be set too
+
+
+KIND_SPECS = {
+    "mtdnn": KindSpec(None, None, length_unit="word pieces", has_token_vectors=True, exports=True),
+    "features": KindSpec(
+        "Features", ("pair",), "sentence-transformers/all-MiniLM-L6-v2", trains_by_gradient=False
+    ),
+    "bicnn-mi": KindSpec("Bi-CNN-MI", reads_word_vectors=True),
+    "infersent": KindSpec("InferSent", reads_word_vectors=True, has_hidden_size=True),
+    "esim": KindSpec("ESIM", reads_word_vectors=True, has_hidden_size=True),
+}
+NO_KNOWLEDGE = "none"
+METHOD_SPECS = {
+    NO_KNOWLEDGE: MethodSpec("", "paper", kinds=()),
+    "branch": MethodSpec(" + knowledge", "paper", ("mtdnn",), reads_word_vectors=True),
+    "facts": MethodSpec(" + facts", "facts", ("mtdnn",)),
+    "word-paths": MethodSpec(" + knowledge", "paper", ("infersent", "esim")),
+    "definitions": MethodSpec(" + definitions", "paper", ("esim",), reads_definitions=True),
+}
+KindName = Annotated[str, one_of(KIND_SPECS)]
+
+
+def method_name(kind: str, setting: str, has_definitions: bool) -> str:
+    """Find the method that a config or a manifest asks for. Raise ValueError if this kind lacks it."""
+    asked = (setting, has_definitions)
+    rows = {name: row for name, row in METHOD_SPECS.items() if (row.setting, row.reads_definitions) == asked}
+    if found := next((name for name, row in rows.items() if kind in row.kinds), None):
+        return found
+    key = "definitions" if has_definitions and rows else f"knowledge.method={setting}"
+    kinds = [other for row in METHOD_SPECS.values() if row.setting == setting for other in row.kinds]
+    kinds = [other for row in rows.values() for other in row.kinds] or kinds
+    raise ValueError(f"{key} needs model={' or '.join(dict.fromkeys(kinds))}, not {kind}.")
 
 
 class HeadSpec(TypeAndLabels):
@@ -18,7 +76,7 @@ class HeadSpec(TypeAndLabels):
 
 
 class PoolerSpec(Settings):
-    """Follows the encoder family's stock classifier, so that a stock head can be inherited exactly."""
+    """The layer between encoder and heads. It follows the family's own, so a stock head can be inherited."""
 
     over: Literal["cls", "mean"] = "cls"
     activation: str = "tanh"
@@ -33,14 +91,10 @@ class DefinitionSettings(Settings):
 
 
 class NetworkSpec(Settings):
-    """A model that reads word vectors."""
+    """The sizes and optional parts of a network that reads word vectors."""
 
     dimension: int
     hidden_size: int
     dropout: float
     paths: bool = False  # knowledge-directed attention
     definitions: DefinitionSettings | None = None
-
-
-def length_limit(kind: Kind, max_length: int) -> str:
-    return f"{max_length} word pieces" if kind == "mtdnn" else f"{max_length} words a text"

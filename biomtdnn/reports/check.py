@@ -1,4 +1,4 @@
-"""A task's data, looked over before any training. The report has counts and row ids, and no text."""
+"""Looks over a task's data before any training. The report has counts and row ids, and no text."""
 
 import itertools
 import textwrap
@@ -10,12 +10,12 @@ from biomtdnn.data.audit import Audit
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import MissingData
 from biomtdnn.data.tasks import load_task
+from biomtdnn.features.chunks import in_chunks, pairs_and_texts
 from biomtdnn.inference.evaluation.splits import read_split
 
 CHECK_FORMAT = 1
 
 _IDS_SHOWN = 3
-_LINK_CHUNK = 4096
 _LINKED_WORDS = 512  # of one text, as in training with the default max_length
 _SUSPECTS = {
     "duplicate": "Repeats of an earlier row",
@@ -37,7 +37,7 @@ def check_task(
     location: str | Path | None = None,
     terminology: str | None = None,
 ) -> dict[str, Any]:
-    """A split whose data is not at hand is listed under `missing`, and the others are still checked."""
+    """Audit each split. One whose data is not at hand is listed under `missing`."""
     spec = load_task(task, file_as="all")
     splits: dict[str, Split] = {}
     missing: dict[str, str] = {}
@@ -81,9 +81,7 @@ def _open_coverage(
 
     def coverage(examples: Sequence[Example]) -> dict[str, int]:
         with_concept = with_path = 0
-        for start in range(0, len(examples), _LINK_CHUNK):
-            pairs = [(e.first, e.second or "") for e in examples[start : start + _LINK_CHUNK]]
-            texts = list(dict.fromkeys(itertools.chain(*pairs)))
+        for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
             found = (LinkedWords.of(mentions, _LINKED_WORDS) for mentions in linker.link(texts))
             linked = dict(zip(texts, found, strict=True))
             for first, second in ((linked[a], linked[b]) for a, b in pairs):
@@ -145,5 +143,5 @@ def _share(count: int, size: int) -> str:
 
 
 def _shown(id: str) -> str:
-    """An id is the user's text, and must not reach a terminal as a control code."""
+    """Escape an id, which is the user's text and must not reach a terminal as a control code."""
     return id if id.isprintable() else ascii(id)

@@ -1,16 +1,16 @@
-"""An explanation as one HTML page, with heat maps."""
+"""Renders an explanation as one HTML page, with heat maps."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from biomtdnn.data.examples import Example
-from biomtdnn.inference.engines import Engine, head_named
-from biomtdnn.inference.explain.attention_maps import Matrix, matrices
+from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.explain.explanation import Explanation
 from biomtdnn.inference.explain.word_effects import MAX_WORDS, WordEffect, word_effects
 from biomtdnn.knowledge.linking.metamap import MetaMapLinker
 from biomtdnn.knowledge.shuffling import ShuffledLinker
+from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.reports.explanation import RELATIONS, headline, marks
 from biomtdnn.reports.pages import render
 
@@ -25,7 +25,7 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
     can_ask_again = not isinstance(
         linker.linker if isinstance(linker, ShuffledLinker) else linker, MetaMapLinker
     )
-    head = head_named(engine.manifest, explanation.task)
+    head = engine.manifest.head(explanation.task)
     effects = word_effects(engine, head, example) if can_ask_again else [[], []]
     largest = max([_FAINT, *(abs(word.effect) for side in effects for word in side)])
     sides = [
@@ -35,7 +35,7 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
             ("Hypothesis", explanation.hypothesis, effects[1], explanation.hypothesis_concepts),
         )
     ]
-    sections = groupby(matrices(engine, example), lambda matrix: (matrix.member, matrix.source))
+    sections = groupby(engine.attention_maps(example), lambda matrix: (matrix.member, matrix.source))
     shares = explanation.prediction.probabilities
     return render(
         "explanation.html",
@@ -57,7 +57,7 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
 def _parts(
     text: str, words: Sequence[WordEffect], largest: float
 ) -> Iterator[tuple[str, float | None, float]]:
-    """The whole text in pieces, each with its effect and shade."""
+    """Cut the whole text into pieces, each with its effect and shade."""
     done = 0
     for word in words:
         yield text[done : word.start], None, 0
@@ -66,7 +66,7 @@ def _parts(
     yield text[done:], None, 0
 
 
-def _heat_map(matrix: Matrix) -> dict[str, Any]:
+def _heat_map(matrix: AttentionMap) -> dict[str, Any]:
     values = matrix.values[:MAX_SIDE, :MAX_SIDE].astype(float)
     if matrix.source == "paths":
         shades = (values >= 0) / (1 + values.clip(min=0))

@@ -87,7 +87,7 @@ def _run_details(cell: Cell) -> list[object]:
         return [None] * 3
     run = cell.results[0]
     inputs = [run["encoder"]]
-    if run["settings"].get("word_vectors") and not cell.runs[0].reads_words:
+    if run["settings"].get("word_vectors") and not cell.runs[0].kind.reads_word_vectors:
         inputs.append(run["settings"]["word_vectors"].rpartition(" (")[0])
     elif run["terminology"] and run["settings"]["model"] == "mtdnn":
         inputs.append("its word-piece vectors")

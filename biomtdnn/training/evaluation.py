@@ -10,17 +10,17 @@ from biomtdnn.inference.evaluation.results import split_summary
 from biomtdnn.inference.scoring import score
 from biomtdnn.models.base import Model
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.processes import Ranks
+from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.task_data import TaskData
 
 
-def shared_scores(model: Model, task: str, features: Features, ranks: Ranks) -> np.ndarray:
+def shared_scores(model: Model, task: str, features: Features, processes: Processes) -> np.ndarray:
     """Each process scores its own rows, so that every example counts exactly once."""
     size = len(features.stats.truncated)
-    mine = score(model, task, features, np.arange(ranks.index, size, ranks.size), ranks.is_main)
+    mine = score(model, task, features, np.arange(processes.index, size, processes.size), processes.is_main)
     scores = np.empty((size, mine.shape[1]), dtype=np.float32)
-    for index, part in enumerate(ranks.gather(mine)):
-        scores[index :: ranks.size] = part
+    for index, part in enumerate(processes.gather(mine)):
+        scores[index :: processes.size] = part
     return scores
 
 

@@ -1,8 +1,9 @@
-"""What makes two runs the same run: the settings that shape the result, and the content behind each path."""
+"""Decides whether two runs are the same, by the settings that shape the result and the content of files."""
 
 import functools
 import hashlib
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,24 @@ from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.setup.task_data import TaskData
 from biomtdnn.vectors.files import file_on_disk
 
+log = logging.getLogger(__name__)
+
 # These say where things are and how the work is divided, so they may change when a run resumes.
-_OPERATIONAL = {"output", "data", "locations", "accumulation", "compile", "checkpoint_steps", "trackers"}
+_OPERATIONAL = {"output", "data", "locations", "checkpoint_steps", "trackers"}
+_OPERATIONAL |= {"accumulation", "compile", "packing"}
+# The first release did not record these, so they are compared only if the stored run has them.
+_RECORDED_LATER = {"rules version", "text rules", "the linker's links"}
+# These follow from the rules for reading text, which a new release may correct.
+_FROM_TEXT_RULES = {*_RECORDED_LATER, "glossary and ranges", "word pieces", "links"}
 _ENCODER_FILES = ("config.json", "model*.safetensors", "pytorch_model*.bin", "tokenizer.json", "vocab.*")
 _FILES = ("word_vectors", "knowledge.linker", "knowledge.shorthand")
 
 
 def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None) -> dict[str, Any]:
-    """`resolved` replaces keys, such as a terminology's path, by what they turned out to hold."""
-    identity = _flatten(config.model_dump(mode="json", exclude=_OPERATIONAL | _unused(config))) | resolved
+    """Describe a run. `resolved` replaces keys, such as a terminology's path, by what they hold."""
+    identity = (
+        _flatten(config.model_dump(mode="json", exclude=_OPERATIONAL | _unused_keys(config))) | resolved
+    )
     if vectors := config.vector_file():
         identity["word_vectors"] = str(vectors)
     identity["tasks"] = [task.spec.name for task in tasks]
@@ -34,20 +44,20 @@ def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None)
     return identity
 
 
-def _unused(config: TrainConfig) -> set[str]:
-    """Keys that change nothing in this run."""
-    unused = (
-        {"accept_terminology"} if config.terminology else {"accept_terminology", "knowledge", "definitions"}
-    )
-    if not (config.reads_words or config.has_branch):
+def _unused_keys(config: TrainConfig) -> set[str]:
+    """List the keys that change nothing in this run."""
+    unused = {"accept_terminology"}
+    if not config.terminology:
+        unused |= {"knowledge", "definitions"}
+    if not config.reads_word_vectors:
         unused |= {"word_vectors", "max_words"}
-    if config.model not in ("infersent", "esim"):
+    if not config.kind.has_hidden_size:
         unused.add("hidden_size")
     return unused
 
 
 def identify_encoder(name: str) -> str:
-    """A hub name, or what a folder holds: many different folders are called "final"."""
+    """Give a hub name, or a hash of a folder's content, since many folders share a name."""
     folder = Path(name)
     if not folder.is_dir():
         return name
@@ -57,7 +67,7 @@ def identify_encoder(name: str) -> str:
 
 
 def experiment(identity: dict[str, Any], parent: str | None) -> str:
-    """Shared by runs that differ in their seeds alone, here or in an earlier stage."""
+    """Give a hash that runs share if they differ only by their seeds, here or in an earlier stage."""
     # Defaults are left out, so that a release with a new key still averages its runs with earlier ones.
     chosen = {key: value for key, value in identity.items() if not _is_default(key, value)}
     content = json.dumps(chosen | {"seed": None, "init_from": parent}, sort_keys=True)
@@ -74,7 +84,13 @@ def _defaults() -> dict[str, Any]:
 
 
 def require_same(stored: dict[str, Any], current: dict[str, Any], situation: str) -> None:
+    """Refuse a run that differs from the stored one, and name what differs."""
     changed = [key for key in current | stored if stored.get(key) != current.get(key)]
+    changed = [key for key in changed if key in stored or key not in _RECORDED_LATER]
+    other_rules = stored.get("rules version", 1) != current.get("rules version", 1)
+    if other_rules and _FROM_TEXT_RULES.issuperset(changed):
+        log.warning("%s, which read its text by the rules of another release.", situation)
+    changed = [key for key in changed if not (other_rules and key in _FROM_TEXT_RULES)]
     # A run from before a key existed had that key's default.
     changed = [key for key in changed if key in stored or not _is_default(key, current[key])]
     # A key that only one side has follows from another change, such as a different task.

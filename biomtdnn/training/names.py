@@ -1,19 +1,17 @@
-"""What a run calls its system and its encoder, on the leaderboard."""
+"""Names a run's system and its encoder, for the leaderboard."""
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.encoders.pretrained import display_name
 from biomtdnn.models.manifest import Manifest
+from biomtdnn.models.specs import METHOD_SPECS
 from biomtdnn.training.config import TrainConfig
-
-_BASELINES = {"features": "Features", "bicnn-mi": "Bi-CNN-MI", "infersent": "InferSent", "esim": "ESIM"}
 
 
 def system_name(config: TrainConfig, stages: tuple[tuple[str, ...], ...]) -> str:
-    """`stages` holds the tasks of each run behind the model, this one last."""
+    """Name the system. `stages` holds the tasks of each run behind the model, this one last."""
     notes = ["hypothesis only"] if config.hypothesis_only else []
-    if config.model in _BASELINES:
-        name = _BASELINES[config.model]
-        if len(stages) > 1 and config.reads_words:
+    if name := config.kind.title:
+        if len(stages) > 1 and config.kind.trains_by_gradient:
             notes.append("from " + ", ".join(task for stage in stages[:-1] for task in stage))
     elif len(stages[-1]) > 1:
         name = "Multi-task"
@@ -21,21 +19,18 @@ def system_name(config: TrainConfig, stages: tuple[tuple[str, ...], ...]) -> str
         name = "MT-DNN"
     else:
         name = "Transfer" if len(stages) > 1 else "Single-task"
-    if config.terminology:
-        name += (
-            " + definitions" if config.definitions else " + knowledge" if config.has_branch else " + facts"
-        )
-        if config.knowledge.shuffled:
-            notes.append("shuffled graph")
-    if not config.epochs and config.model != "features":
+    name += METHOD_SPECS[config.method_name].title
+    if config.terminology and config.knowledge.shuffled:
+        notes.append("shuffled graph")
+    if not config.epochs and config.kind.trains_by_gradient:
         notes.append("no fine-tuning")
     return config.name or name + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def encoder_name(config: TrainConfig, parent: Manifest | None) -> str:
-    """For a model that reads word vectors, where those come from."""
+    """Name the encoder or, for a model that reads word vectors, their source. It must be the parent's."""
     key, given = "encoder", display_name(config.encoder) if config.encoder else None
-    if config.reads_words and (path := config.vector_file()):
+    if config.kind.reads_word_vectors and (path := config.vector_file()):
         key, given = "word_vectors", path.name
     if parent is None:
         return given or config.stock_encoder

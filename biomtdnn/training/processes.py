@@ -22,7 +22,7 @@ T = TypeVar("T")
 _DATA_PARALLEL = (DistributedType.NO, DistributedType.MULTI_CPU, DistributedType.MULTI_GPU)
 
 
-class Ranks:
+class Processes:
     def __init__(self, config: TrainConfig) -> None:
         available = [str(tracker) for tracker in get_available_trackers()]
         for name in sorted(set(config.trackers) - set(available)):  # Accelerate would skip it silently

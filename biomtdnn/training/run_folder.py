@@ -1,6 +1,7 @@
-"""A run's output folder: who may write to it, and what a finished run leaves there."""
+"""Guards a run's output folder against other writers, and writes and reads what a run leaves there."""
 
 import json
+import logging
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,9 @@ import filelock
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import read_versioned, replacing, write_text
+from biomtdnn.training.identity import require_same
+
+log = logging.getLogger(__name__)
 
 RESULTS_FORMAT = 1
 RESULTS = "results.json"
@@ -25,7 +29,12 @@ class RunFolder:
         # The system releases this lock when its process dies, so a killed run never blocks its own resume.
         self._lock = filelock.FileLock(self.path / ".lock", blocking=False)
 
+    @property
+    def is_complete(self) -> bool:
+        return self.results.exists() and self.model.exists()
+
     def claim(self) -> None:
+        """Lock the folder until `release`. Refuse it if it holds another program's model or checkpoint."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
@@ -37,13 +46,13 @@ class RunFolder:
             raise BiomtdnnError(f"Cannot write to {self.path}: {error.strerror}.") from None
         # A run replaces both folders, so it must be sure that it made them.
         for folder, mark in ((self.model, _MODEL_MARK), (self.checkpoint, _CHECKPOINT_MARK)):
-            if folder.exists() and not self.results.exists() and not self._marked(folder, mark):
+            if folder.exists() and not self.is_complete and not self._is_ours(folder, mark):
                 self.release()
                 raise BiomtdnnError(f"{folder} exists already. Set output= to a new folder.")
-        if not self.results.exists():
+        if not self.is_complete:
             write_text(self.checkpoint / _CHECKPOINT_MARK, "")
 
-    def _marked(self, folder: Path, mark: str) -> bool:
+    def _is_ours(self, folder: Path, mark: str) -> bool:
         only_drafts = folder.is_dir() and all(path.suffix == ".partial" for path in folder.iterdir())
         return only_drafts or (self.checkpoint / mark).exists()
 
@@ -58,8 +67,18 @@ class RunFolder:
     def release(self) -> None:
         self._lock.release()
 
-    def finished(self) -> dict[str, Any] | None:
+    def stored_results(self) -> dict[str, Any] | None:
         return read_results(self.results) if self.results.exists() else None
+
+    def finished(self, identity: dict[str, Any]) -> dict[str, Any] | None:
+        """Give the results of this same run, or None if there is work to do. Refuse a different run."""
+        if results := self.stored_results():
+            require_same(results["settings"], identity, f"{self.path} holds a finished run")
+            if self.is_complete:
+                log.info("%s is finished already.", self.path)
+                return results
+            log.warning("%s is missing, so it is made again.", self.model)
+        return None
 
 
 def read_results(path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.data.tasks import load_task
+from biomtdnn.features import chunks
 from biomtdnn.inference import predictor
 from biomtdnn.inference.files import predict_file
 from biomtdnn.inference.writers import choose_writer
@@ -146,10 +147,10 @@ def test_what_cannot_be_written_is_refused(predict, pairs, monkeypatch, argument
 
 
 def test_answers_are_written_before_the_file_is_read_to_its_end(model, pairs, monkeypatch):
-    monkeypatch.setattr(predictor, "_CHUNK", 2)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 2)
     pairs.write_text(pairs.read_text() + "broken\n")
     with pytest.raises(biomtdnn.BiomtdnnError, match="line 7"):
-        predict_file(biomtdnn.load(model), pairs, out := io.StringIO(), "nli", "csv")
+        predict_file(biomtdnn.load(model)._engine, pairs, out := io.StringIO(), "nli", "csv")
     assert len(out.getvalue().splitlines()) == 5
 
 

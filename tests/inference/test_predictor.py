@@ -8,7 +8,8 @@ from sklearn.metrics import accuracy_score
 
 import biomtdnn
 from biomtdnn import BiomtdnnError
-from biomtdnn.inference import predictor, scoring
+from biomtdnn.features import chunks
+from biomtdnn.inference import scoring
 from tests.tiny import PAIRS, TEXT_PAIRS
 
 
@@ -66,7 +67,7 @@ def test_each_type_of_head_answers_in_its_own_form(model):
 
 def test_order_survives_chunks_and_batches(model, monkeypatch):
     expected = [model.predict([pair], "likeness")[0].score for pair in TEXT_PAIRS]
-    monkeypatch.setattr(predictor, "_CHUNK", 20)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 20)
     monkeypatch.setattr(scoring, "_CPU_TOKENS", 70)
     np.testing.assert_allclose(
         [a.score for a in model.predict(iter(TEXT_PAIRS), "likeness")], expected, atol=1e-5

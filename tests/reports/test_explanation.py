@@ -13,7 +13,6 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.inference.explain import explanation
-from biomtdnn.inference.explain.attention_maps import matrices
 from biomtdnn.inference.explain.word_effects import word_effects
 from biomtdnn.reports.explanation_page import MAX_SIDE, as_page
 from tests.knowledge.invented import SCTID
@@ -83,7 +82,7 @@ def test_the_shortest_paths_are_kept_and_the_rest_counted(models, monkeypatch):
 
 def test_a_words_effect_is_the_change_when_it_is_left_out(models):
     model = biomtdnn.load(models["knowledge"])
-    effects = word_effects(model._engine, model._head(None), EXAMPLE)
+    effects = word_effects(model._engine, model._manifest.heads[0], EXAMPLE)
     pairs = [
         (PREMISE, HYPOTHESIS),
         ("CXR showed. No fever.", HYPOTHESIS),
@@ -95,7 +94,7 @@ def test_a_words_effect_is_the_change_when_it_is_left_out(models):
 
 
 def test_knowledge_maps_follow_the_equations(models):
-    paths, by_row, by_column, *_ = matrices(biomtdnn.load(models["knowledge"])._engine, EXAMPLE)
+    paths, by_row, by_column, *_ = biomtdnn.load(models["knowledge"])._engine.attention_maps(EXAMPLE)
     assert (paths.premise, paths.hypothesis) == (["pneumonia", "fever"], ["lung", "disease"])
     assert paths.values.tolist() == [[1, 1], [3, 3]]
     np.testing.assert_allclose(by_row.values, 0.5)
@@ -103,7 +102,7 @@ def test_knowledge_maps_follow_the_equations(models):
 
 
 def test_encoder_attention_is_stock_transformers(models):
-    *_, by_row, by_column = matrices(biomtdnn.load(models["plain"])._engine, EXAMPLE)
+    *_, by_row, by_column = biomtdnn.load(models["plain"])._engine.attention_maps(EXAMPLE)
     folder = f"{models['plain']}/encoder"
     stock = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager")
     inputs = transformers.AutoTokenizer.from_pretrained(folder)(PREMISE, HYPOTHESIS, return_tensors="pt")
@@ -118,14 +117,16 @@ def test_encoder_attention_is_stock_transformers(models):
 def test_every_family_has_a_map(run, encoder, family):
     model = biomtdnn.load(run(encoder=encoder(family), epochs=0) / "model")
     before = model.predict([(PREMISE, HYPOTHESIS)])
-    by_row, _ = matrices(model._engine, EXAMPLE)
+    by_row, _ = model._engine.attention_maps(EXAMPLE)
     assert "".join(by_row.hypothesis).lower() == HYPOTHESIS.replace(" ", "").lower()
     assert 0 < by_row.values.sum(1).max() < 1
     assert model.predict([(PREMISE, HYPOTHESIS)]) == before
 
 
 def test_esims_coattention_is_normalised_each_way(models):
-    found = {(m.source, m.attending): m for m in matrices(biomtdnn.load(models["esim"])._engine, EXAMPLE)}
+    found = {
+        (m.source, m.attending): m for m in biomtdnn.load(models["esim"])._engine.attention_maps(EXAMPLE)
+    }
     by_row, by_column = (found["co-attention", side] for side in ("premise", "hypothesis"))
     assert by_row.premise == ["CXR", "showed", "pneumonia", ".", "No", "fever", "."]
     np.testing.assert_allclose([by_row.values.sum(1), by_column.values.sum(0)], 1, atol=1e-5)

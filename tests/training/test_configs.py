@@ -7,8 +7,9 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.data.tasks import load_task
 from biomtdnn.experiments.recipes import is_recipe, parse_recipe
+from biomtdnn.models.settings import KnowledgeSettings
 from biomtdnn.models.specs import DefinitionSettings
-from biomtdnn.training.config import KnowledgeSettings, Mixing, TrainConfig
+from biomtdnn.training.config import Mixing, TrainConfig
 from biomtdnn.training.config_files import builtin_configs, merge, parse_overrides, read_config
 
 

@@ -19,13 +19,14 @@ from benchmarks.measuring import peak_megabytes, turn_order
 from benchmarks.speed.throughput import report, workloads
 from benchmarks.speed.throughput.workloads import BATCH_SIZE, MAX_LENGTH, Batches
 from biomtdnn.models import kernels
+from biomtdnn.models.kinds import KINDS
+from biomtdnn.models.methods import METHODS
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.loop.loop import Loop
 from biomtdnn.training.loop.updates import Updater
-from biomtdnn.training.processes import Ranks
+from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.preparation import featurize
 from biomtdnn.training.setup.task_data import TaskData
-from biomtdnn.training.setup.transfer import assemble
 
 Timing = dict[str, float]
 
@@ -71,9 +72,12 @@ def time_training(contender: str, encoder: Path, data: str, steps: int) -> Timin
 
 def _build_updater(config: TrainConfig, tasks: list[TaskData], encoder: Path, source: str | None) -> Updater:
     config = config.model_copy(update={"encoder": str(encoder), "terminology": source})
-    start = assemble(config, [task.spec for task in tasks])
-    terminology = biomtdnn.open_terminology(config.terminology) if config.terminology else None
-    return Updater(start.model, tasks, featurize(config, tasks, start, terminology), config, Ranks(config))
+    method = METHODS[config.method_name](config.knowledge)
+    torch.manual_seed(config.seed)
+    system = KINDS[config.model].build(config, [task.spec for task in tasks], method, None)
+    linking = method.open_linking(biomtdnn.open_terminology(source)) if source else None
+    features = featurize(tasks, system, linking, config.kind.length_unit)
+    return Updater(system.model, tasks, features, config, Processes(config))
 
 
 def time_knowledge_branch(encoder: Path, steps: int) -> Timing:

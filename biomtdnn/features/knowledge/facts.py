@@ -1,4 +1,4 @@
-"""Pairs to word pieces, with facts written into each premise."""
+"""Turns pairs into word pieces, with facts written into each premise."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biomtdnn.data.examples import Example
+from biomtdnn.features.chunks import in_chunks
 from biomtdnn.features.input_stats import Coverage, InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact, FactWriter, written
 
-_CHUNK = 4096
-
 
 @dataclass(frozen=True)
-class Informed:
+class ExampleWithFacts:
     example: Example  # as the encoder reads it
     facts: list[Fact]
     mentions: list[Mention]  # of both texts
@@ -29,8 +28,8 @@ class FactFeaturizer:
 
     def __call__(self, examples: Sequence[Example]) -> PieceFeatures:
         read, linked, with_fact, words = [], [], 0, 0
-        for start in range(0, len(examples), _CHUNK):
-            for pair in self.inform(examples[start : start + _CHUNK]):
+        for chunk in in_chunks(examples):
+            for pair in self.add_facts(chunk):
                 read.append(pair.example)
                 linked.append(bool(pair.mentions))
                 with_fact += bool(pair.facts)
@@ -39,9 +38,9 @@ class FactFeaturizer:
         coverage = Coverage(len(examples), sum(linked), None, words, pairs_with_fact=with_fact)
         return PieceFeatures(pieces, InputStats(pieces.truncated, np.array(linked, bool), coverage))
 
-    def inform(self, examples: Sequence[Example]) -> list[Informed]:
-        """Facts never push out the user's own words: a pair that they would overfill gets none."""
-        # Asking first also spares the work on long texts, which grows with both of their lengths.
+    def add_facts(self, examples: Sequence[Example]) -> list[ExampleWithFacts]:
+        """Write facts into each premise, unless the pair would then exceed `max_length`."""
+        # Asking first spares the work on long texts, which grows with both of their lengths.
         wanted = [
             fits and bool(one.second) for one, fits in zip(examples, self.pieces.fit(examples), strict=True)
         ]
@@ -51,10 +50,12 @@ class FactFeaturizer:
             replace(example, first=written(example.first, facts))
             for example, facts in zip(examples, found, strict=True)
         ]
-        informed = []
+        results = []
         for row, fits in enumerate(self.pieces.fit(longer)):
             linked = [mention for text in pairs[row] for mention in mentions[text]]
-            informed.append(
-                Informed(longer[row], found[row], linked) if fits else Informed(examples[row], [], linked)
+            results.append(
+                ExampleWithFacts(longer[row], found[row], linked)
+                if fits
+                else ExampleWithFacts(examples[row], [], linked)
             )
-        return informed
+        return results

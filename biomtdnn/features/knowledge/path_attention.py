@@ -9,15 +9,15 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Coverage
+from biomtdnn.features.chunks import in_chunks, pairs_and_texts
+from biomtdnn.features.input_stats import Coverage, InputStats
 from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix, mean_attention
+from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.ragged import Ragged
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.terminology import Terminology
-
-_CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,12 @@ class Attended:
     rows: Ragged
     weights: np.ndarray  # aligned with rows.values
     table: np.ndarray
-    linked: np.ndarray  # whether each example has a concept
-    coverage: Coverage
+
+    def contents(self) -> dict[str, np.ndarray]:
+        return {"links": self.rows.values}
 
     def vectors(self, examples: np.ndarray) -> Tensor:
-        """[examples, 2, dimension]; zeros where a pair has no path."""
+        """Sum the given examples' bags into [examples, 2, dimension]. A pair with no path gets zeros."""
         bags = (2 * examples[:, None] + np.arange(2)).ravel()
         places = self.rows.places(bags)
         terms = torch.from_numpy(self.table[self.rows.values[places]]).float()
@@ -42,22 +43,22 @@ class Attended:
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class PathFeaturizer:
+    pieces: WordPieces
     terminology: Terminology
     linker: Linker
     vectors: WordVectors
     temperature: float
 
-    def attend(self, examples: Sequence[Example], pieces: WordPieces) -> Attended:
+    def __call__(self, examples: Sequence[Example]) -> PieceFeatures:
+        pieces = self.pieces.encode(examples)
         rows, weights, lengths = array("i"), array("f"), array("i")
         coverage, has_concept, paths = Coverage(pairs=len(examples)), array("b"), 0
-        for start in range(0, len(examples), _CHUNK):
-            pairs = [(example.first, example.second or "") for example in examples[start : start + _CHUNK]]
-            texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
             found = zip(texts, self.linker.link(texts), strict=True)
-            linked = {text: LinkedWords.of(mentions, pieces.max_length) for text, mentions in found}
+            linked = {text: LinkedWords.of(mentions, self.pieces.max_length) for text, mentions in found}
             words = list(dict.fromkeys(word for text in linked.values() for word in text.words))
-            rows_of = dict(zip(words, self.vectors.rows(words, pieces), strict=True))
+            rows_of = dict(zip(words, self.vectors.rows(words, self.pieces), strict=True))
             for pair in pairs:
                 first, second = linked[pair[0]], linked[pair[1]]
                 distances = interaction_matrix(self.terminology, first, second)
@@ -66,7 +67,7 @@ class Knowledge:
                 paths += has_path
                 coverage.linked_words += len(first.words) + len(second.words)
                 coverage.words_without_vector += sum(not rows_of[w] for w in first.words + second.words)
-                # The premise is told in the hypothesis's words, and the reverse.
+                # The attended premise is a mix of the hypothesis's words, and the reverse.
                 for matrix, other in ((distances, second), (distances.T, first)):
                     before = len(rows)
                     shares = mean_attention(matrix, self.temperature).tolist() if has_path else []
@@ -76,6 +77,5 @@ class Knowledge:
                     lengths.append(len(rows) - before)
         bags = Ragged.of(np.asarray(rows), np.asarray(lengths))
         coverage.pairs_with_concept, coverage.pairs_with_path = sum(has_concept), paths
-        return Attended(
-            bags, np.asarray(weights), self.vectors.table, np.asarray(has_concept, bool), coverage
-        )
+        stats = InputStats(pieces.truncated, np.asarray(has_concept, bool), coverage)
+        return PieceFeatures(pieces, stats, Attended(bags, np.asarray(weights), self.vectors.table))

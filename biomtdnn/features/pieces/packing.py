@@ -4,36 +4,19 @@ Linear layers read that row as it is. Only attention needs rectangles, so sequen
 gathered into a few blocks for it. All indices are worked out here, on the host, so the device never waits.
 """
 
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from biomtdnn.features.pieces.wordpieces import Pieces
+from biomtdnn.features.protocols import Movable
 from biomtdnn.features.ragged import count_within
 
 # Empty slots that a block may hold before another block is cheaper. A GPU pays more for a launch than a slot.
 _CPU_SLACK = 96
 _DEVICE_SLACK = 4096
-
-
-class Movable:
-    """A dataclass whose tensors go to a device together."""
-
-    def to(self: Any, device: torch.device) -> Any:
-        if device.type == "cpu":
-            return self
-
-        def move(value: Any) -> Any:
-            if isinstance(value, Tensor):
-                return (value.pin_memory() if device.type == "cuda" else value).to(device, non_blocking=True)
-            if isinstance(value, list):
-                return [move(item) for item in value]
-            return value.to(device) if isinstance(value, Movable) else value
-
-        return replace(self, **{field.name: move(getattr(self, field.name)) for field in fields(self)})
 
 
 @dataclass

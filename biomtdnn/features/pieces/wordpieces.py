@@ -9,7 +9,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import require_readable
+from biomtdnn.features.chunks import in_chunks
 from biomtdnn.features.ragged import Ragged
 
 _CHUNK = 1024  # an Encoding is far larger than its ids, so few are alive at a time
@@ -49,8 +49,7 @@ class WordPieces:
     def encode(self, examples: Sequence[Example]) -> Pieces:
         ids, types = array("i"), array("b")
         lengths, first_lengths, truncated = array("i"), array("i"), array("b")
-        for start in range(0, len(examples), _CHUNK):
-            chunk = examples[start : start + _CHUNK]
+        for chunk in in_chunks(examples, _CHUNK):
             encodings = self._backend.encode_batch_fast([_texts(example) for example in chunk])
             for example, whole in zip(chunk, encodings, strict=True):
                 encoding = self._cut(example) if len(whole) > self.max_length else whole
@@ -88,5 +87,4 @@ def _shorten(encoding: Encoding, length: int) -> None:
 
 
 def _texts(example: Example) -> str | tuple[str, str]:
-    require_readable(example)
     return example.first if example.second is None else (example.first, example.second)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from biomtdnn.features.pieces.packing import Movable
+from biomtdnn.features.protocols import Movable
 from biomtdnn.features.ragged import Ragged
 from biomtdnn.features.words.lexicon import Lexicon
 from biomtdnn.features.words.sequences import Sequences

@@ -1,5 +1,6 @@
 """The feature baseline's measures of a pair: shared words, edit distance, negation and embeddings."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,8 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import InputStats, require_readable
+from biomtdnn.features.chunks import in_chunks, pairs_and_texts
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.protocols import Batch
 from biomtdnn.text.cues import NEGATION
 from biomtdnn.text.tokens import split_words
@@ -28,7 +30,6 @@ NAMES = (
     "embedding cosine",
     "embedding distance",
 )
-_CHUNK = 4096
 _LONGEST_WORD = 64  # with max_length, this bounds the edit distance's quadratic cost
 
 
@@ -58,24 +59,15 @@ class OverlapFeaturizer:
     max_length: int
 
     def __call__(self, examples: Sequence[Example]) -> OverlapFeatures:
-        values = np.empty((len(examples), len(NAMES)), dtype=np.float32)
-        cut = np.zeros(len(examples), dtype=bool)
-        for start in range(0, len(examples), _CHUNK):
-            chunk = examples[start : start + _CHUNK]
-            for example in chunk:
-                require_readable(example)
-            pairs = [(example.first, example.second or "") for example in chunk]
-            texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        values, cut = array("f"), array("b")
+        for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
             embedded = dict(zip(texts, self.embedder.encode(texts, show_progress_bar=False), strict=True))
-            for row, pair in enumerate(pairs, start):
+            for pair in pairs:
                 words = [[word for word in split_words(text.lower()) if word[0].isalnum()] for text in pair]
-                cut[row] = max(map(len, words)) > self.max_length
-                values[row] = [
-                    *_overlaps(*(text[: self.max_length] for text in words)),
-                    *_negations(*pair),
-                    *_closeness(embedded[pair[0]], embedded[pair[1]]),
-                ]
-        return OverlapFeatures(values, InputStats(cut))
+                cut.append(max(map(len, words)) > self.max_length)
+                values.extend(_overlaps(*(text[: self.max_length] for text in words)))
+                values.extend([*_negations(*pair), *_closeness(embedded[pair[0]], embedded[pair[1]])])
+        return OverlapFeatures(np.asarray(values).reshape(-1, len(NAMES)), InputStats(np.asarray(cut, bool)))
 
 
 def _overlaps(premise: list[str], hypothesis: list[str]) -> list[float]:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from biomtdnn.features.pieces.packing import Movable
+from biomtdnn.features.protocols import Movable
 from biomtdnn.features.ragged import count_within
 
 

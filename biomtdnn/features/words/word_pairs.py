@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import Coverage, InputStats, Vocabulary, require_readable
+from biomtdnn.features.chunks import in_chunks, pairs_and_texts
+from biomtdnn.features.input_stats import Coverage, InputStats, Vocabulary
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
@@ -20,8 +21,6 @@ from biomtdnn.features.words.lexicon import Lexicon
 from biomtdnn.features.words.sequences import Grid, Sequences
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.terminology.terminology import Terminology
-
-_CHUNK = 4096
 
 
 @dataclass
@@ -70,7 +69,6 @@ class SentenceFeatures:
 class SentenceKnowledge:
     terminology: Terminology
     linker: Linker
-    definitions: tuple[int, int] | None  # how many a concept, and the words of each; None for paths
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,11 +84,13 @@ class SentenceFeaturizer:
     pieces: WordPieces | None  # if the vectors are an encoder's
     max_length: int
     knowledge: SentenceKnowledge | None = None
+    # How many definitions a concept gets, and the words of each. Without them, knowledge means paths.
+    definition_sizes: tuple[int, int] | None = None
 
     def __call__(self, examples: Sequence[Example]) -> SentenceFeatures:
         lexicon, knowledge, collector = Lexicon(), self.knowledge, None
-        if knowledge and knowledge.definitions:
-            collector = DefinitionCollector(knowledge.terminology, lexicon, *knowledge.definitions)
+        if knowledge and self.definition_sizes:
+            collector = DefinitionCollector(knowledge.terminology, lexicon, *self.definition_sizes)
         numbers, lengths, cut, has_concept, cells = array("i"), array("i"), array("b"), array("b"), array("h")
         for first, second in self._read(examples, lexicon):
             cut.append(first.cut or second.cut)
@@ -120,18 +120,13 @@ class SentenceFeaturizer:
                 words_without_vector=int(unknown[words.values[is_linked]].sum()),
                 words_with_definition=int((definitions.sense_of_word >= 0).sum()) if definitions else None,
             )
-        reading = InputStats(
+        stats = InputStats(
             np.asarray(cut, dtype=bool), linked, coverage, _vocabulary(lexicon, words, unknown)
         )
-        return SentenceFeatures(words, table, distances, definitions, reading)
+        return SentenceFeatures(words, table, distances, definitions, stats)
 
     def _read(self, examples: Sequence[Example], lexicon: Lexicon) -> Iterator[tuple[_Text, _Text]]:
-        for start in range(0, len(examples), _CHUNK):
-            chunk = examples[start : start + _CHUNK]
-            for example in chunk:
-                require_readable(example)
-            pairs = [(example.first, example.second or "") for example in chunk]
-            texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
             links = self.knowledge.linker.link(texts) if self.knowledge else [[] for _ in texts]
             read = {}
             for text, mentions in zip(texts, links, strict=True):

@@ -1,4 +1,4 @@
-"""Exports a saved model: what each format can hold, and where it may be written."""
+"""Exports a saved model, after checking that the format can hold it and that the folder is free."""
 
 import logging
 from pathlib import Path
@@ -9,30 +9,31 @@ from biomtdnn.inference.export.export_formats import write_hf, write_onnx
 from biomtdnn.inference.export.model_card import model_card
 from biomtdnn.inference.export.onnx_model import require_onnx
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
+from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.saved import follow_umask, load_model
 
 log = logging.getLogger(__name__)
 
 
 def export_model(model: Path, out: Path, form: str, task: str | None = None, int8: bool = False) -> None:
-    """`form` is hf or onnx. `out` appears whole, or not at all."""
+    """Export in the `form` hf or onnx. `out` appears whole, or not at all."""
     if int8 and form != "onnx":
         raise BiomtdnnError("--int8 goes with --format onnx.")
     source = read_manifest(model)
     _require_encoder_model(source, model)
     manifest = _with_head(source, task)
-    if form == "hf":
-        _require_stock(manifest)
-    else:
+    if form == "onnx":
         require_onnx("onnx", "onnxruntime", "onnxscript")
         manifest = manifest.model_copy(update={"onnx": "int8" if int8 else "fp32"})
-    target = _free_place(out)
+    target = _require_free_folder(out)
 
-    saved = load_model(model)
+    system = load_model(model)
+    if form == "hf":
+        _require_stock(manifest, system.method)
     with replacing(target) as draft:
         draft.mkdir()
-        gap = (write_onnx if manifest.onnx else write_hf)(saved, manifest, draft)
-        (draft / "README.md").write_text(model_card(manifest), encoding="utf-8")
+        gap = (write_onnx if manifest.onnx else write_hf)(system, manifest, draft)
+        (draft / "README.md").write_text(model_card(manifest, system.method), encoding="utf-8")
         follow_umask(draft, like=draft / "README.md")
     if int8:
         log.info("Wrote %s. int8 changes some answers: compare it with the model by biomtdnn evaluate.", out)
@@ -48,7 +49,7 @@ def _require_encoder_model(manifest: Manifest, folder: Path) -> None:
             f"{folder} is an ensemble, and an export holds one network. Export its members, in "
             f"{folder / MEMBERS}, one at a time, and average their probabilities."
         )
-    if manifest.model != "mtdnn":
+    if not manifest.kind.exports:
         raise BiomtdnnError(
             f"{folder} is the {manifest.model} baseline, and only models with a transformer encoder export. "
             "To run it elsewhere, copy its folder and use biomtdnn predict."
@@ -56,7 +57,7 @@ def _require_encoder_model(manifest: Manifest, folder: Path) -> None:
 
 
 def _with_head(manifest: Manifest, task: str | None) -> Manifest:
-    """The model as it is exported: with that head alone, if one is named."""
+    """Describe the model as it is exported, which is with one head alone if `task` names one."""
     heads = tuple(head for head in manifest.heads if task in (None, head.name))
     if not heads:
         raise BiomtdnnError(f"This model has no head '{task}'. Choose --task from: {_names(manifest)}.")
@@ -66,14 +67,12 @@ def _with_head(manifest: Manifest, task: str | None) -> Manifest:
     return manifest.model_copy(update={"heads": heads, "temperatures": temperatures, "knowledge": knowledge})
 
 
-def _require_stock(manifest: Manifest) -> None:
+def _require_stock(manifest: Manifest, method: KnowledgeMethod) -> None:
     if len(manifest.heads) > 1:
         raise BiomtdnnError(f"The hf format holds one head. Choose --task from: {_names(manifest)}.")
     [head] = manifest.heads
-    if manifest.has_branch:
-        reason, setting = "has no place for the knowledge branch", "terminology=null"
-    elif manifest.knowledge:
-        reason, setting = "would not write the facts that this model reads", "terminology=null"
+    if manifest.knowledge:
+        reason, setting = f"would not {method.description}", "terminology=null"
     elif head.design != "linear":
         reason, setting = f"has no place for the answer network of the {head.name} head", "pair_head=linear"
     elif manifest.hypothesis_only and head.task_type.reads_pairs:
@@ -89,7 +88,7 @@ def _names(manifest: Manifest) -> str:
     return ", ".join(head.name for head in manifest.heads)
 
 
-def _free_place(out: Path) -> Path:
+def _require_free_folder(out: Path) -> Path:
     try:
         target = out.resolve()
         taken = target.exists() and (not target.is_dir() or any(target.iterdir()))

@@ -1,8 +1,7 @@
-"""Writes each export format. Each writer opens its files again, and gives their distance from the model."""
+"""Writes each export format. A writer opens its files again, and returns their error on trial pairs."""
 
 import contextlib
 import logging
-import shutil
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +19,6 @@ from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.inference.export.int8 import quantise
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
-from biomtdnn.knowledge.facts.sources import IN_A_MODEL
 from biomtdnn.models.encoders.pretrained import (
     load_tokenizer,
     quiet_transformers,
@@ -28,9 +26,9 @@ from biomtdnn.models.encoders.pretrained import (
     stock_classifier,
 )
 from biomtdnn.models.encoders.routes import has_segments
+from biomtdnn.models.kinds import ModelKind
+from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import Manifest
-from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.models.saved import Saved
 from biomtdnn.models.specs import HeadSpec
 
 log = logging.getLogger(__name__)
@@ -47,13 +45,13 @@ _TRIALS = (
 _ALL = range(len(_TRIALS))
 
 
-def write_hf(saved: Saved, manifest: Manifest, folder: Path) -> float:
-    model, [head] = saved.system.model, manifest.heads
-    assert isinstance(model, MultiTaskModel)
+def write_hf(system: ModelKind, manifest: Manifest, folder: Path) -> float:
+    assert isinstance(system, TransformerKind)
+    model, [head] = system.model, manifest.heads
     with quiet_transformers():
         temperature = manifest.temperatures.get(head.name, 1.0)
         stock_classifier(model.encoder, model.head(head.name), temperature).save_pretrained(folder)
-        save_tokenizer(saved.system.tokenizer, manifest.max_length, folder)
+        save_tokenizer(system.tokenizer, manifest.max_length, folder)
         stock = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
         tokenizer = load_tokenizer(folder)
 
@@ -66,36 +64,34 @@ def write_hf(saved: Saved, manifest: Manifest, folder: Path) -> float:
             **tokenizer(texts, padding=True, truncation=True, max_length=room, return_tensors="pt")
         )[0]
     scores = model.head(head.name).normalise(logits).numpy()
-    return _require_close(head, scores, _own_scores(saved, head, room), TOLERANCE)
+    return _require_close(head, scores, _own_scores(system, manifest, head, room), TOLERANCE)
 
 
-def write_onnx(saved: Saved, manifest: Manifest, folder: Path) -> float:
-    system = saved.system
-    expected = {head.name: _own_scores(saved, head, manifest.max_length) for head in manifest.heads}
+def write_onnx(system: ModelKind, manifest: Manifest, folder: Path) -> float:
+    assert isinstance(system, TransformerKind)
+    expected = {
+        head.name: _own_scores(system, manifest, head, manifest.max_length) for head in manifest.heads
+    }
     with quiet_transformers():
         save_tokenizer(system.tokenizer, manifest.max_length, folder / TOKENIZER)
-    if manifest.knowledge and system.vectors:
-        system.vectors.save(folder)
-    if manifest.knowledge and saved.shorthand:
-        shutil.copyfile(saved.shorthand, folder / saved.shorthand.name)
-    if manifest.knowledge and saved.lists:
-        saved.lists.write(folder / IN_A_MODEL)
+    if manifest.knowledge:
+        system.method.save(folder)
+    reads_knowledge = bool(manifest.knowledge and system.method.module)
+    _trace(system, manifest, reads_knowledge, folder / GRAPH)
     manifest.write(folder)
-    _trace(saved, manifest, folder / GRAPH)
 
-    written, gaps = OnnxModel(manifest, folder), []
+    written, gaps = OnnxModel(manifest, folder, reads_knowledge), []
     for head in manifest.heads:
-        scores = written.run(head.name, _trial_inputs(saved, head, written.pieces, _ALL))
+        scores = written.run(head.name, _trial_inputs(system, head, written.pieces, _ALL))
         tolerance = TOLERANCE if manifest.onnx == "fp32" else np.inf  # int8 is judged on labelled data
         gaps.append(_require_close(head, scores, expected[head.name], tolerance))
     return max(gaps)
 
 
-def _trace(saved: Saved, manifest: Manifest, path: Path) -> None:
+def _trace(system: TransformerKind, manifest: Manifest, reads_knowledge: bool, path: Path) -> None:
     import onnx_ir.passes.common
 
-    model, tokenizer = saved.system.model, saved.system.tokenizer
-    assert isinstance(model, MultiTaskModel)
+    model, tokenizer = system.model, system.tokenizer
     transformer, tasks = model.encoder.transformer, [head.name for head in manifest.heads]
     padded = PaddedModel(model, tasks, manifest.temperatures).eval()
     has_types = has_segments(transformer)
@@ -105,12 +101,12 @@ def _trace(saved: Saved, manifest: Manifest, path: Path) -> None:
         "attention_mask": length,
         "token_type_ids": length if has_types and "token_type_ids" in tokenizer.model_input_names else None,
         "premise_length": {0: "batch"} if padded.reads_tokens else None,
-        "knowledge": {0: "batch"} if manifest.has_branch else None,
+        "knowledge": {0: "batch"} if reads_knowledge else None,
     }
     shapes = {name: axis for name, axis in axes.items() if axis}
 
     def trial(max_length: int, rows: Sequence[int]) -> dict[str, torch.Tensor]:
-        inputs = _trial_inputs(saved, manifest.heads[0], WordPieces(tokenizer, max_length), rows)
+        inputs = _trial_inputs(system, manifest.heads[0], WordPieces(tokenizer, max_length), rows)
         return {name: torch.tensor(inputs[name]) for name in shapes}
 
     if manifest.onnx == "int8":
@@ -135,7 +131,7 @@ def _trace(saved: Saved, manifest: Manifest, path: Path) -> None:
 
 @contextlib.contextmanager
 def _quiet_exporter() -> Iterator[None]:
-    """Its warnings are for its own developers. What it makes is checked afterwards."""
+    """Silence the exporter, whose warnings are for its own developers. Its output is checked later."""
     logs = [logging.getLogger(name) for name in ("torch.onnx", "onnxscript", "onnx_ir")]
     levels = [item.level for item in logs]
     try:
@@ -157,28 +153,23 @@ def _trial_examples(head: HeadSpec) -> list[Example]:
     ]
 
 
-def _trial_knowledge(saved: Saved) -> np.ndarray:
-    """Any vectors try the branch, so an export needs no terminology."""
-    vectors = saved.system.vectors
-    shape = (len(_TRIALS), 2, vectors.dimension if vectors else 0)
-    return np.random.default_rng(0).normal(0, vectors.scale if vectors else 1, shape).astype(np.float32)
-
-
 def _trial_inputs(
-    saved: Saved, head: HeadSpec, pieces: WordPieces, rows: Sequence[int]
+    system: TransformerKind, head: HeadSpec, pieces: WordPieces, rows: Sequence[int]
 ) -> dict[str, np.ndarray]:
     inputs = padded_inputs(pieces.encode(_trial_examples(head)), np.array(rows))
-    return inputs | {"knowledge": _trial_knowledge(saved)[np.array(rows)]}
+    knowledge = system.method.trial_inputs(len(_TRIALS))
+    return inputs if knowledge is None else inputs | {"knowledge": knowledge[np.array(rows)]}
 
 
 @torch.no_grad()
-def _own_scores(saved: Saved, head: HeadSpec, max_length: int) -> np.ndarray:
-    pieces = WordPieces(saved.system.tokenizer, max_length).encode(_trial_examples(head))
+def _own_scores(system: TransformerKind, manifest: Manifest, head: HeadSpec, max_length: int) -> np.ndarray:
+    pieces = WordPieces(system.tokenizer, max_length).encode(_trial_examples(head))
     tokens = pack(pieces, np.array(_ALL), torch.device("cpu"))
-    scores = saved.system.model.scores(
-        head.name, PieceBatch(tokens, torch.from_numpy(_trial_knowledge(saved)))
+    knowledge = system.method.trial_inputs(len(_TRIALS))
+    batch = PieceBatch(tokens, None if knowledge is None else torch.from_numpy(knowledge))
+    return apply_temperature(
+        system.model.scores(head.name, batch).numpy(), manifest.temperatures.get(head.name)
     )
-    return apply_temperature(scores.numpy(), saved.manifest.temperatures.get(head.name))
 
 
 def _require_close(head: HeadSpec, scores: np.ndarray, expected: np.ndarray, tolerance: float) -> float:

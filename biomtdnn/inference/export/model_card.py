@@ -1,4 +1,4 @@
-"""An export's README.md. It is made from names and settings alone, so it holds no path or training text."""
+"""Writes an export's README.md from names and settings alone, so that it holds no path or training text."""
 
 import json
 
@@ -6,6 +6,7 @@ import yaml
 
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, output_name
 from biomtdnn.models.manifest import Manifest
+from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.specs import HeadSpec
 
 _LIMITS = """\
@@ -17,7 +18,7 @@ read a restricted data set's agreement before you share them.
 """
 
 
-def model_card(manifest: Manifest) -> str:
+def model_card(manifest: Manifest, method: KnowledgeMethod) -> str:
     metadata: dict[str, object] = {
         "language": "en",
         "library_name": "onnx" if manifest.onnx else "transformers",
@@ -29,12 +30,12 @@ def model_card(manifest: Manifest) -> str:
     use = _onnx_use(manifest) if manifest.onnx else _stock_use(manifest.heads[0])
     return (
         f"---\n{yaml.safe_dump(metadata)}---\n\n# A biomtdnn model\n\n"
-        f"## Use\n\n{use}\n## Details\n\n```yaml\n{_details(manifest)}```\n\n{_LIMITS}"
+        f"## Use\n\n{use}\n## Details\n\n```yaml\n{_details(manifest, method)}```\n\n{_LIMITS}"
     )
 
 
-def _details(manifest: Manifest) -> str:
-    """As YAML, so that no name of the user's becomes markup."""
+def _details(manifest: Manifest, method: KnowledgeMethod) -> str:
+    """Describe the model in YAML, so that no name of the user's becomes markup."""
     details: dict[str, object] = {
         "encoder": manifest.encoder,
         "tasks of each training stage": [list(stage) for stage in manifest.stages],
@@ -45,8 +46,7 @@ def _details(manifest: Manifest) -> str:
     }
     if manifest.knowledge:
         details["terminology, not included"] = manifest.knowledge.terminology
-    if manifest.knowledge and manifest.knowledge.method == "facts":
-        details["facts"] = "biomtdnn writes them into the premise; another runtime must be given them"
+        details["another runtime must, as biomtdnn does"] = method.description
     if manifest.knowledge and manifest.knowledge.shuffled:
         details["control"] = "its terms lead to random concepts"
     if manifest.hypothesis_only:

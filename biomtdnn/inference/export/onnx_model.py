@@ -1,4 +1,4 @@
-"""An ONNX export's folder, and its graph run by onnxruntime on batches of like lengths."""
+"""Runs an ONNX export with onnxruntime, on batches of examples with similar lengths."""
 
 import importlib.util
 import os
@@ -13,12 +13,8 @@ from tqdm import tqdm
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
-from biomtdnn.features.protocols import Featurizer, without_premises
-from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.models.encoders.pretrained import load_tokenizer, reading
+from biomtdnn.models.encoders.pretrained import explaining_load_errors, load_tokenizer
 from biomtdnn.models.manifest import Manifest
-from biomtdnn.models.methods.linking import Linking, piece_featurizer
-from biomtdnn.models.saved import present
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer"
 
@@ -27,7 +23,7 @@ _EMPTY_SLOTS = 32  # beyond which another batch is cheaper
 
 
 def require_onnx(*packages: str) -> None:
-    """Call this before importing any of them."""
+    """Refuse to go on without these packages. Call this before importing any of them."""
     if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
         raise BiomtdnnError(
             f"ONNX models need {', '.join(missing)}. In biomtdnn's folder, run: pip install '.[onnx]'"
@@ -41,7 +37,7 @@ def output_name(task: str) -> str:
 
 
 def padded_inputs(pieces: Pieces, rows: np.ndarray) -> dict[str, np.ndarray]:
-    """All that a graph may read of the text."""
+    """Pad the given rows into every input that a graph may read of the text."""
     lengths, places = pieces.ids.lengths(rows), pieces.ids.places(rows)
     real = np.arange(lengths.max()) < lengths[:, None]
     ids, types = np.zeros((2, *real.shape), np.int64)
@@ -55,33 +51,27 @@ def padded_inputs(pieces: Pieces, rows: np.ndarray) -> dict[str, np.ndarray]:
 
 
 class OnnxModel:
-    def __init__(self, manifest: Manifest, folder: Path) -> None:
-        self._manifest = manifest
+    def __init__(self, manifest: Manifest, folder: Path, reads_knowledge: bool) -> None:
         self._session = _open_session(folder / GRAPH)
-        with reading(f"the model {folder}"):
-            self.pieces = WordPieces(load_tokenizer(present(folder / TOKENIZER)), manifest.max_length)
-            self._vectors = WordVectors.load(folder) if manifest.has_branch else None
+        with explaining_load_errors(f"the model {folder}"):
+            self.pieces = WordPieces(load_tokenizer(folder / TOKENIZER), manifest.max_length)
         self._inputs = [item.name for item in self._session.get_inputs()]
         self._widths = {item.name: item.shape[1] for item in self._session.get_outputs()}
         heads = {output_name(head.name) for head in manifest.heads}
-        if heads != set(self._widths) or ("knowledge" in self._inputs) != manifest.has_branch:
+        if heads != set(self._widths) or ("knowledge" in self._inputs) != reads_knowledge:
             raise BiomtdnnError(f"{folder / GRAPH} belongs to another model. Export this one again.")
 
-    def featurizer(self, linking: Linking | None) -> Featurizer:
-        whole = piece_featurizer(self.pieces, linking, self._vectors)
-        return without_premises(whole) if self._manifest.hypothesis_only else whole
-
     def score(self, task: str, features: PieceFeatures, progress: bool = False) -> np.ndarray:
-        """The head's calibrated scores."""
+        """Give the head's calibrated scores, as [examples, outputs]."""
         lengths = features.pieces.ids.lengths()
         scores = np.empty((len(lengths), self._widths[output_name(task)]), np.float32)
         with tqdm(
             total=len(scores), desc=task, leave=False, delay=2, disable=None if progress else True
         ) as bar:
-            for rows in like_lengths(lengths):
+            for rows in batches_of_similar_length(lengths):
                 inputs = padded_inputs(features.pieces, rows)
-                if features.attended:
-                    inputs["knowledge"] = features.attended.vectors(rows).numpy()
+                if features.knowledge:
+                    inputs["knowledge"] = features.knowledge.vectors(rows).numpy()
                 scores[rows] = self.run(task, inputs)
                 bar.update(len(rows))
         return scores
@@ -90,8 +80,8 @@ class OnnxModel:
         return self._session.run([output_name(task)], {name: inputs[name] for name in self._inputs})[0]
 
 
-def like_lengths(lengths: np.ndarray) -> Iterator[np.ndarray]:
-    """Batches of rows, longest first."""
+def batches_of_similar_length(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    """Group rows into batches that need little padding, longest first."""
     order = np.argsort(-lengths, kind="stable")
     ordered, start, empty = lengths[order].tolist(), 0, 0
     for index, length in enumerate(ordered):

@@ -1,4 +1,4 @@
-"""Ranks a note's sentences by the words and concepts that they share with a statement."""
+"""Processes a note's sentences by the words and concepts that they share with a statement."""
 
 from collections.abc import Sequence
 

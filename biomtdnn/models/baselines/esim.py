@@ -32,10 +32,10 @@ class Esim(WordModel):
             words = self.definition_reader(words, batch.definitions)
         return self.reader(words, batch.words)
 
-    def coattention(self, batch: SentenceBatch) -> Tensor:
-        """[examples, premise words, hypothesis words], before either softmax."""
+    def alignment_scores(self, batch: SentenceBatch) -> dict[str, Tensor]:
         states = self.read(batch)
-        return _dot(batch.premises.pad(states), batch.hypotheses.pad(states))
+        scores = _dot(batch.premises.pad(states), batch.hypotheses.pad(states))
+        return super().alignment_scores(batch) | {"co-attention": scores}
 
     def encode(self, batch: SentenceBatch) -> Tensor:
         states, grids = self.read(batch), (batch.premises, batch.hypotheses)

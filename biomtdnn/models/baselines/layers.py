@@ -22,6 +22,10 @@ class WordModel(Model):
     def encode(self, batch: SentenceBatch) -> Tensor:
         raise NotImplementedError
 
+    def alignment_scores(self, batch: SentenceBatch) -> dict[str, Tensor]:
+        """Give each attention's scores before any softmax, as [examples, premise words, hypothesis words]."""
+        return {"knowledge": self.path_attention(batch.distances)} if self.path_attention else {}
+
     def scores(self, task: str, batch: SentenceBatch) -> Tensor:
         return self.head(task)(self.encode(batch), None, None)
 

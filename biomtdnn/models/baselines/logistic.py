@@ -12,7 +12,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.words.overlap import NAMES, OverlapBatch
 from biomtdnn.models.base import Model
 from biomtdnn.models.encoders.hub import require_reachable
-from biomtdnn.models.encoders.pretrained import reading
+from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.specs import HeadSpec
 
 _NEVER = -30.0  # the logit of a label with no training example
@@ -53,5 +53,5 @@ def load_embedder(name: str | Path) -> Any:
     if isinstance(name, Path) and not name.is_dir():  # it would be taken for a hub name
         raise BiomtdnnError(f"Cannot load the sentence encoder: {name} is missing.")
     require_reachable(str(name))
-    with reading(f"the sentence encoder '{name}'"):
+    with explaining_load_errors(f"the sentence encoder '{name}'"):
         return SentenceTransformer(str(name), device="cpu", local_files_only=Path(name).is_dir())

@@ -13,7 +13,7 @@ from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.ragged import Ragged
 from biomtdnn.models import kernels
 from biomtdnn.models.encoders.deberta import DebertaRoute
-from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position
+from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position, has_segments
 from biomtdnn.models.specs import PoolerSpec
 
 log = logging.getLogger(__name__)
@@ -103,6 +103,17 @@ class Encoder(nn.Module):
                 module.p = rate
             if isinstance(getattr(module, "attention_dropout", None), float):
                 module.attention_dropout = rate
+
+    def mean_attention(self, pieces: Pieces) -> np.ndarray:
+        """Give one example's attention weights, [tokens, tokens], averaged over all layers and heads."""
+        inputs = {"input_ids": pieces.ids.values}
+        if has_segments(self.transformer):
+            inputs["token_type_ids"] = pieces.token_types
+        device = self.pooler.dense.weight.device
+        tensors = {name: torch.tensor(row, device=device).long()[None] for name, row in inputs.items()}
+        self.transformer.set_attn_implementation("eager")  # the fused kernels never form the weights
+        layers = self.transformer(**tensors, output_attentions=True).attentions
+        return torch.cat(layers).mean((0, 1)).cpu().numpy()
 
     def tokens(self, packed: Packed) -> Tensor:
         """Encode every token, as [tokens, width]."""

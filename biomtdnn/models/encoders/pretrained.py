@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,9 +49,9 @@ class Pretrained:
     head: Head | None  # the checkpoint's own classifier, if it was trained
 
 
-def load_pretrained(name: str) -> Pretrained:
+def load_pretrained(name: str, packing: bool = True) -> Pretrained:
     offline = require_reachable(name)
-    with reading(f"the encoder '{name}'"):
+    with explaining_load_errors(f"the encoder '{name}'"):
         config = transformers.AutoConfig.from_pretrained(name, local_files_only=offline)
         layout = _STOCK_HEADS.get(config.model_type)
         if layout is None:
@@ -67,7 +68,7 @@ def load_pretrained(name: str) -> Pretrained:
         raise BiomtdnnError(f"The encoder '{name}' lacks {len(missing)} weights, such as {missing[0]}.")
 
     dense, output = stock.get_submodule(layout.dense), stock.get_submodule(layout.output)
-    encoder = Encoder(without_pooler(stock.base_model), _pooler_spec(config, layout))
+    encoder = Encoder(_without_pooler(stock.base_model), _pooler_spec(config, layout), packing)
     _copy(encoder.pooler.dense, dense)
     if config.model_type == "modernbert":
         _copy(encoder.pooler.norm, stock.head.norm)
@@ -128,7 +129,27 @@ def save_tokenizer(tokenizer: Any, max_length: int, folder: Path) -> None:
     tokenizer.save_pretrained(folder)
 
 
+def load_transformer(folder: Path) -> Any:
+    """Open a saved model's encoder, which has neither a head nor the stock pooler."""
+    _require_folder(folder)
+    family: Any = transformers.MODEL_MAPPING[type(transformers.AutoConfig.from_pretrained(folder))]
+    has_pooler = "add_pooling_layer" in inspect.signature(family).parameters
+    options = {"add_pooling_layer": False} if has_pooler else {}
+    transformer, report = family.from_pretrained(
+        folder, dtype=torch.float32, output_loading_info=True, **options
+    )
+    if report["missing_keys"]:
+        raise ValueError(f"the encoder lacks {min(report['missing_keys'])}.")
+    return _without_pooler(transformer)
+
+
+def _require_folder(name: str | Path) -> None:
+    if isinstance(name, Path) and not name.is_dir():  # transformers would take the path for a hub name
+        raise OSError(f"{name} is missing.")
+
+
 def load_tokenizer(name: str | Path, offline: bool = True) -> Any:
+    _require_folder(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=offline)
     # Without its files transformers builds a tokenizer of special tokens alone, and says nothing.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
@@ -138,7 +159,7 @@ def load_tokenizer(name: str | Path, offline: bool = True) -> Any:
     return tokenizer
 
 
-def without_pooler(transformer: Any) -> Any:
+def _without_pooler(transformer: Any) -> Any:
     if hasattr(transformer, "pooler"):
         transformer.pooler = None
     return transformer
@@ -165,7 +186,8 @@ def quiet_transformers() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def reading(what: str) -> Iterator[None]:
+def explaining_load_errors(what: str) -> Iterator[None]:
+    """Turn the errors of transformers and safetensors into one message about `what`."""
     try:
         with quiet_transformers():
             yield

@@ -1,45 +1,65 @@
-"""A model together with all that turns text into its input."""
+"""The base class of the kinds of model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.features.protocols import Featurizer, without_premises
-from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.words.overlap import OverlapFeaturizer
-from biomtdnn.features.words.word_pairs import SentenceFeaturizer, SentenceKnowledge
+import numpy as np
+
+from biomtdnn.data.examples import Example
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.features.protocols import Features, Featurizer
+from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.base import Model
-from biomtdnn.models.baselines.bicnn_mi import BiCnnMi
-from biomtdnn.models.baselines.esim import Esim
-from biomtdnn.models.baselines.infersent import InferSent
-from biomtdnn.models.baselines.layers import WordModel
-from biomtdnn.models.methods.linking import Linking, piece_featurizer
+from biomtdnn.models.input_reader import InputReader
+from biomtdnn.models.manifest import Manifest
+from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.methods.linking import Linking
+from biomtdnn.models.settings import ModelSettings
 
-WORD_NETWORKS = {"bicnn-mi": BiCnnMi, "infersent": InferSent, "esim": Esim}
+ENCODER_FOLDER = "encoder"
 
 
 @dataclass(frozen=True)
-class System:
+class ModelKind:
+    """A model together with its knowledge method and whatever else it needs to read text."""
+
     model: Model
+    method: KnowledgeMethod
     max_length: int
-    hypothesis_only: bool = False
-    tokenizer: Any = None
-    vectors: WordVectors | None = None
-    embedder: Any = None  # the feature baseline's
+    hypothesis_only: bool
 
-    def featurizer(self, linking: Linking | None) -> Featurizer:
-        whole = self._whole(linking)
-        return without_premises(whole) if self.hypothesis_only else whole
+    @classmethod
+    def build(
+        cls, settings: ModelSettings, tasks: list[TaskSpec], method: KnowledgeMethod, parent: Any
+    ) -> Self:
+        """Make the model that a run starts from. `parent` is init_from, of this same class, or None."""
+        raise NotImplementedError
 
-    def _whole(self, linking: Linking | None) -> Featurizer:
-        if self.embedder is not None:
-            return OverlapFeaturizer(self.embedder, self.max_length)
-        pieces = None if self.tokenizer is None else WordPieces(self.tokenizer, self.max_length)
-        if isinstance(self.model, WordModel):
-            assert self.vectors is not None
-            wanted = self.model.spec.definitions
-            sizes = (wanted.per_concept, wanted.max_length) if wanted else None
-            terms = SentenceKnowledge(linking.terminology, linking.linker, sizes) if linking else None
-            return SentenceFeaturizer(self.vectors, pieces, self.max_length, terms)
-        assert pieces is not None
-        return piece_featurizer(pieces, linking, self.vectors)
+    @classmethod
+    def load(cls, manifest: Manifest, folder: Path, method: KnowledgeMethod, packing: bool) -> Self:
+        """Build the model and read what `save` wrote. The caller loads the remaining weights."""
+        raise NotImplementedError
+
+    def save(self, folder: Path) -> None:
+        """Write the encoder, tokenizer or word vectors. The caller writes the remaining weights."""
+        raise NotImplementedError
+
+    def manifest_fields(self) -> dict[str, Any]:
+        """Give the manifest's keys that only this kind fills."""
+        return {}
+
+    def plain_featurizer(self) -> Featurizer:
+        raise NotImplementedError
+
+    def reader(self, linking: Linking | None) -> InputReader:
+        return InputReader(self.plain_featurizer(), self.method, linking, self.hypothesis_only)
+
+    def fit(self, task: str, features: Features, targets: np.ndarray) -> None:
+        """Fit one head in one step, in a kind that is not trained by gradient."""
+        raise NotImplementedError
+
+    def attention_maps(self, reader: InputReader, example: Example) -> Iterator[AttentionMap]:
+        """Give the matrices inside the model for one pair."""
+        yield from ()

@@ -1,0 +1,35 @@
+"""The ways in which a terminology can reach a model. `models.specs.METHOD_SPECS` has a row for each."""
+
+import logging
+from pathlib import Path
+
+from biomtdnn.models.manifest import Manifest
+from biomtdnn.models.methods.base import KnowledgeMethod, NoKnowledge
+from biomtdnn.models.methods.branch import Branch
+from biomtdnn.models.methods.definitions import Definitions
+from biomtdnn.models.methods.facts import Facts
+from biomtdnn.models.methods.word_paths import WordPaths
+from biomtdnn.models.settings import KnowledgeSettings
+from biomtdnn.text.rule_set import RULES_VERSION
+
+log = logging.getLogger(__name__)
+
+METHODS: dict[str, type[KnowledgeMethod]] = {
+    "none": NoKnowledge,
+    "branch": Branch,
+    "facts": Facts,
+    "word-paths": WordPaths,
+    "definitions": Definitions,
+}
+
+
+def load_method(manifest: Manifest, folder: Path) -> KnowledgeMethod:
+    """Open a saved model's knowledge method, with the model's own copies of its lists and vectors."""
+    if (record := manifest.knowledge) is None:
+        return NoKnowledge(KnowledgeSettings())
+    if record.rules_version != RULES_VERSION:
+        message = "%s was trained under version %d of the rules for reading text, and now gets version %d."
+        log.warning(message, folder, record.rules_version, RULES_VERSION)
+    values = record.model_dump(include={"method", "shuffled", "width", "temperature"})
+    settings = KnowledgeSettings(**values, shorthand=record.shorthand and str(folder / record.shorthand))
+    return METHODS[manifest.method_name](settings, folder)

@@ -1,4 +1,4 @@
-"""A run's tasks, read and checked before anything slow starts."""
+"""Reads and checks a run's tasks before anything slow starts."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,6 @@ from biomtdnn.features.ragged import Ragged
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.settings import suggestion
 from biomtdnn.training.config import TrainConfig
-
-_PAIRED = ("pair", "similarity", "ranking")
-_TYPES: dict[str, tuple[str, ...]] = {"features": ("pair",)}
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
     for spec in specs:
         if not spec.labelled("train"):
             raise BiomtdnnError(f"{spec.name} has no labelled train split. Use it with `biomtdnn evaluate`.")
-        if config.model != "mtdnn" and spec.type not in _TYPES.get(config.model, _PAIRED):
+        if config.kind.task_types and spec.type not in config.kind.task_types:
             raise BiomtdnnError(f"The {config.model} model cannot learn {spec.name}, a {spec.type} task.")
         wanted = [s for s in spec.splits if spec.labelled(s) and (config.evaluate_test or "test" not in s)]
         location = config.locations.get(spec.name)

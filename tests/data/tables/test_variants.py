@@ -199,7 +199,7 @@ def uses(clean_run):
     model = biomtdnn.load(clean_run / "model")
 
     def predict(path):
-        predict_file(model, path, out := io.StringIO(), None)
+        predict_file(model._engine, path, out := io.StringIO(), None)
         return [json.loads(line) for line in out.getvalue().splitlines()]
 
     def evaluate(path):

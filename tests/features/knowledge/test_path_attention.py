@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 import biomtdnn
 from biomtdnn.data.examples import Example
 from biomtdnn.features.knowledge.interaction import attention
-from biomtdnn.features.knowledge.path_attention import Knowledge
+from biomtdnn.features.knowledge.path_attention import PathFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.models.methods.branch import KnowledgeBranch
@@ -31,8 +31,10 @@ def attend(encoder):
 
     def run(pairs, vectors=None, temperature=1.0):
         linker = biomtdnn.open_linker(terminology)
-        knowledge = Knowledge(terminology, linker, vectors or WordVectors(TABLE, WORDS), temperature)
-        return knowledge.attend([Example("", *pair) for pair in pairs], pieces)
+        featurizer = PathFeaturizer(
+            pieces, terminology, linker, vectors or WordVectors(TABLE, WORDS), temperature
+        )
+        return featurizer([Example("", *pair) for pair in pairs])
 
     run.pieces = pieces
     return run
@@ -56,7 +58,7 @@ def test_attended_vectors_follow_the_equations(attend, temperature):
     phrases = [*GRAPH, "with", "and"]
     pairs = [[" and ".join(draw.choice(phrases, draw.integers(1, 5))) for _ in "ph"] for _ in range(60)]
     rows = draw.permutation(len(pairs))
-    vectors = attend(pairs, temperature=temperature).vectors(rows)
+    vectors = attend(pairs, temperature=temperature).knowledge.vectors(rows)
     assert 0 < int((vectors == 0).all(2).all(1).sum()) < len(pairs)
     for row, (premise, hypothesis) in zip(rows, vectors, strict=True):
         first, second = (text.split() for text in pairs[row])
@@ -72,13 +74,13 @@ def test_shorter_paths_weigh_more_and_no_path_weighs_nothing():
 
 def test_coverage_counts_concepts_paths_and_missing_vectors(attend):
     pairs = [("Asthma", "pneumonia"), ("gout", "asthma"), ("well", "fine")]
-    coverage = attend(pairs, WordVectors(TABLE[:1], ["asthma"])).coverage
+    coverage = attend(pairs, WordVectors(TABLE[:1], ["asthma"])).stats.coverage
     assert (coverage.pairs, coverage.pairs_with_concept, coverage.pairs_with_path) == (3, 2, 1)
     assert (coverage.linked_words, coverage.words_without_vector) == (4, 2)
 
 
 def test_an_overlong_text_gives_no_more_words_than_the_encoder_reads(attend):
-    assert attend([("asthma and " * 5000, "gout and " * 5000)]).coverage.linked_words == 2 * 64
+    assert attend([("asthma and " * 5000, "gout and " * 5000)]).stats.coverage.linked_words == 2 * 64
 
 
 def test_the_encoders_vector_for_a_word_is_the_mean_of_its_pieces(attend):
@@ -86,7 +88,7 @@ def test_the_encoders_vector_for_a_word_is_the_mean_of_its_pieces(attend):
     vectors = WordVectors.from_embeddings(np.random.default_rng(0).normal(3, 9, size=(len(tokenizer), 4)))
     ids = tokenizer("bronchitis", add_special_tokens=False).input_ids
     assert len(ids) > 1
-    premise = attend([("asthma", "bronchitis")], vectors).vectors(np.array([0]))[0, 0]
+    premise = attend([("asthma", "bronchitis")], vectors).knowledge.vectors(np.array([0]))[0, 0]
     np.testing.assert_allclose(premise, vectors.table[ids].astype(float).mean(0), atol=1e-6)
 
 

@@ -5,7 +5,7 @@ from transformers import AutoTokenizer
 
 from biomtdnn import BiomtdnnError
 from biomtdnn.data.examples import Example
-from biomtdnn.features.input_stats import MAX_CHARACTERS
+from biomtdnn.features.chunks import MAX_CHARACTERS
 from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from tests.tiny import EXAMPLES

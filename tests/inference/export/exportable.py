@@ -5,13 +5,14 @@ import torch
 
 import biomtdnn
 from biomtdnn.cli.main import main
-from biomtdnn.features.word_vectors import WordVectors
 from biomtdnn.models.encoders.pretrained import load_pretrained
-from biomtdnn.models.kinds.base import System
+from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import KnowledgeRecord, Manifest
-from biomtdnn.models.methods.branch import KnowledgeBranch
+from biomtdnn.models.methods.base import NoKnowledge
+from biomtdnn.models.methods.branch import Branch
 from biomtdnn.models.multitask import MultiTaskModel
-from biomtdnn.models.saved import Saved, save_model
+from biomtdnn.models.saved import save_model
+from biomtdnn.models.settings import KnowledgeSettings, ModelSettings
 from biomtdnn.models.specs import HeadSpec
 from tests.data.invented import LABELS
 from tests.tiny import TEXT_PAIRS
@@ -34,10 +35,10 @@ PAIRS = [
 
 def write_model(folder, encoder, heads=tuple(HEADS), terminology=None, shorthand=None, **changes):
     stock, specs = load_pretrained(encoder), [HEADS[name] for name in heads]
-    vectors = branch = knowledge = None
+    settings, knowledge = KnowledgeSettings(width=8, shorthand=shorthand and str(shorthand)), None
+    method = (Branch if terminology else NoKnowledge)(settings)
+    method.build_module(ModelSettings(), stock.encoder.embedding_table(), None)
     if terminology:
-        vectors = WordVectors.from_embeddings(stock.encoder.embedding_table())
-        branch = KnowledgeBranch(vectors.dimension, 8)
         knowledge = KnowledgeRecord(
             terminology="invented",
             fingerprint=biomtdnn.open_terminology(terminology).fingerprint,
@@ -47,7 +48,7 @@ def write_model(folder, encoder, heads=tuple(HEADS), terminology=None, shorthand
             temperature=1,
             width=8,
         )
-    model = MultiTaskModel(stock.encoder, specs, branch)
+    model = MultiTaskModel(stock.encoder, specs, method.module)
     torch.manual_seed(0)
     for name, weight in model.named_parameters():
         if not name.startswith("encoder.transformer."):  # biases too, which start at zero
@@ -63,8 +64,8 @@ def write_model(folder, encoder, heads=tuple(HEADS), terminology=None, shorthand
         experiment="0",
         **changes,
     )
-    system = System(model, MAX_LENGTH, manifest.hypothesis_only, stock.tokenizer, vectors)
-    save_model(Saved(manifest, system, shorthand), folder)
+    system = TransformerKind(model, method, MAX_LENGTH, manifest.hypothesis_only, stock.tokenizer)
+    save_model(manifest, system, folder)
     return folder
 
 

@@ -17,7 +17,7 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.inference.engines import Options, open_engine
 from biomtdnn.inference.export.int8 import rounded
-from biomtdnn.inference.export.onnx_model import like_lengths, padded_inputs
+from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
 from biomtdnn.models.manifest import MODEL_FORMAT
 from biomtdnn.models.saved import load_model
@@ -111,11 +111,11 @@ def test_a_stock_forward_pass_traces_and_the_premise_stays_hidden(encoder, tmp_p
 def test_the_padded_form_of_each_family_agrees(encoder, family, tmp_path):
     folder = write_model(tmp_path, encoder(family))
     saved, engine = load_model(folder), open_engine(folder, Options())
-    inputs = padded_inputs(WordPieces(saved.system.tokenizer, MAX_LENGTH).encode(EXAMPLES), np.arange(9))
+    inputs = padded_inputs(WordPieces(saved.tokenizer, MAX_LENGTH).encode(EXAMPLES), np.arange(9))
     if family not in ("bert", "electra", "deberta-v2"):
         del inputs["token_type_ids"]
     for task in ("nli", "sts.san"):
-        padded = PaddedModel(saved.system.model, [task], saved.manifest.temperatures)
+        padded = PaddedModel(saved.model, [task], engine.manifest.temperatures)
         [scores] = padded(**{name: torch.tensor(value) for name, value in inputs.items()})
         np.testing.assert_allclose(scores.detach(), engine.score(task, EXAMPLES[:9]).scores, atol=1e-4)
 
@@ -147,7 +147,7 @@ def test_rounded_weights_cannot_overflow_sixteen_bits(columns):
 @pytest.mark.parametrize("count", [0, 1, 40, 3000])
 def test_batches_hold_each_row_once_with_little_padding(count):
     lengths = np.random.default_rng(count).lognormal(3.5, 1, count).astype(int) + 3
-    batches = list(like_lengths(lengths))
+    batches = list(batches_of_similar_length(lengths))
     assert sorted(row for rows in batches for row in rows) == list(range(count))
     assert sum(len(rows) * lengths[rows].max() for rows in batches) <= 1.2 * lengths.sum()
     assert len(batches) <= 1 + count / 2

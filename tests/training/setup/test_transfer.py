@@ -106,10 +106,10 @@ def test_word_vectors_and_shorthand_travel_with_the_model(run, snomed, tmp_path)
     shorthand.write_text("zq = pneumonia\n")
     folder = run(terminology=snomed, word_vectors=vectors, knowledge={"shorthand": shorthand})
     vectors.unlink(), shorthand.unlink()
-    features = biomtdnn.load(folder / "model")._engine.featurizer(
+    features = biomtdnn.load(folder / "model")._engine.reader(
         [biomtdnn.data.examples.Example("1", "zq", "cough")]
     )
-    assert torch.equal(features.attended.vectors(np.array([0])), torch.tensor([[[0.0, 1], [3, 1]]]))
+    assert torch.equal(features.knowledge.vectors(np.array([0])), torch.tensor([[[0.0, 1], [3, 1]]]))
 
     vectors.write_text("kuru 1 0\n")
     with pytest.raises(BiomtdnnError, match="shares no word"):

@@ -1,4 +1,4 @@
-"""explain and verify."""
+"""The verify command."""
 
 import argparse
 import json
@@ -14,15 +14,6 @@ _NOT_PLAIN_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz"
 
 
 def add_commands(commands: Any) -> None:
-    explain = commands.add_parser("explain", help="give the answer for one pair, with its reasons")
-    add_model(explain)
-    explain.add_argument("premise", metavar="PREMISE")
-    explain.add_argument("hypothesis", metavar="HYPOTHESIS")
-    explain.add_argument("--html", metavar="FILE", type=Path, help="also write a page with heat maps")
-    explain.add_argument("--json", action="store_true", help="print JSON instead of text")
-    add_answer_options(explain)
-    explain.set_defaults(run=_explain)
-
     verify = commands.add_parser("verify", help="check statements against a whole note")
     add_model(verify)
     verify.add_argument("note", metavar="NOTE", help="a UTF-8 text file; - for standard input")
@@ -30,21 +21,6 @@ def add_commands(commands: Any) -> None:
     verify.add_argument("--prose", action="store_true", help="a statement may go on over a line break")
     add_answer_options(verify)
     verify.set_defaults(run=_verify)
-
-
-def _explain(arguments: argparse.Namespace) -> None:
-    if arguments.html and arguments.html.exists() and not arguments.html.is_file():
-        raise BiomtdnnError(f"--html {arguments.html} must be an ordinary file.")
-
-    from biomtdnn.files.storage import write_text
-    from biomtdnn.reports.explanation import as_text
-    from biomtdnn.reports.explanation_page import as_page
-
-    model = open_model(arguments)
-    explanation = model.explain(arguments.premise, arguments.hypothesis, arguments.task)
-    if arguments.html:
-        write_text(arguments.html, as_page(explanation, model._engine))
-    print(json.dumps(asdict(explanation)) if arguments.json else as_text(explanation))
 
 
 def _verify(arguments: argparse.Namespace) -> None:
@@ -57,14 +33,17 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     note = _read(arguments.note, "NOTE")
     statements = split_statements(_read(arguments.statements, "STATEMENTS"), wrapped=arguments.prose)
-    verdicts = open_model(arguments)._verdicts(note, statements, arguments.task)
+
+    from biomtdnn.inference.predictor import stream_verdicts  # imports torch, which takes seconds
+
+    verdicts = stream_verdicts(open_model(arguments), note, statements, arguments.task)
     quiet = sys.stdout.isatty() or None
     for verdict in tqdm(verdicts, total=len(statements), unit=" statements", delay=2, disable=quiet):
         print(json.dumps(asdict(verdict)))
 
 
 def _read(file: str, role: str) -> str:
-    """Line ends are kept as they are, so that offsets point into the file's own text."""
+    """Read a text file. Line ends are kept, so that offsets point into the file's own text."""
     from biomtdnn.text.sentences import MAX_TEXT
 
     if Path(file).suffix.lower() in _NOT_PLAIN_TEXT:

@@ -1,0 +1,37 @@
+"""All that turns examples into a model's input. A model and its ONNX export share it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from biomtdnn.data.examples import Example
+from biomtdnn.features.protocols import Features, Featurizer
+from biomtdnn.knowledge.facts.writer import Fact
+from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.methods.linking import Linking
+
+
+@dataclass(frozen=True)
+class InputReader:
+    plain: Featurizer
+    method: KnowledgeMethod
+    linking: Linking | None
+    hypothesis_only: bool
+    with_knowledge: bool = True  # False asks the same weights about the text alone
+
+    @cached_property
+    def _featurizer(self) -> Featurizer:
+        if self.linking is None:
+            return self.plain
+        make = self.method.featurizer if self.with_knowledge else self.method.featurizer_without_knowledge
+        return make(self.plain, self.linking)
+
+    def __call__(self, examples: Sequence[Example]) -> Features:
+        if self.hypothesis_only:
+            examples = [item if item.second is None else replace(item, first="") for item in examples]
+        return self._featurizer(examples)
+
+    def facts(self, example: Example) -> list[Fact]:
+        """List what is written into the example's premise."""
+        gets_facts = self.linking and self.with_knowledge and not self.hypothesis_only
+        return self.method.facts(self._featurizer, example) if gets_facts else []

@@ -1,0 +1,77 @@
+"""Starts each of a run's heads from an earlier head that fits it. Labels are matched by name."""
+
+import logging
+
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.models.base import Model
+from biomtdnn.models.heads import HEADS, Head
+from biomtdnn.models.settings import ModelSettings
+from biomtdnn.models.specs import HeadSpec
+
+log = logging.getLogger(__name__)
+
+
+class HeadTransfer:
+    """Matches tasks to `donors`. The rest are dropped, since a changed encoder would make them stale."""
+
+    def __init__(self, tasks: list[TaskSpec], donors: list[Head], settings: ModelSettings) -> None:
+        self._had_heads = bool(donors)
+        self._donors = {task.name: _choose_donor(task, donors, settings) for task in tasks}
+        if settings.inherit_head not in ("auto", None) and not any(self._donors.values()):
+            heads = "; ".join(f"{h.spec.name} ({h.spec.design}: {', '.join(h.spec.labels)})" for h in donors)
+            raise BiomtdnnError(
+                f"inherit_head: no head '{settings.inherit_head}' fits. There is: {heads or 'none'}."
+            )
+        self.specs = [_head_spec(task, self._donors[task.name], settings) for task in tasks]
+
+    def copy_into(self, model: Model, with_knowledge: bool) -> None:
+        """Copy the donors' weights, with their columns for the knowledge branch if that is inherited too."""
+        for name, donor in self._donors.items():
+            if donor is not None:
+                _inherit(model.head(name), donor, with_knowledge)
+                log.info("The %s head starts from %s.", name, donor.spec.name)
+            elif self._had_heads:
+                log.info("The %s head is new.", name)
+
+
+def _choose_donor(task: TaskSpec, donors: list[Head], settings: ModelSettings) -> Head | None:
+    """Prefer the task's own head. Only inference heads pass between tasks, as "true" differs in each."""
+    fitting = [
+        head
+        for head in donors
+        if head.spec.type == task.type
+        and sorted(_lower_case(head.spec.labels)) == sorted(_lower_case(task.labels))
+        and _asked_design(task, settings) in (None, head.spec.design)
+    ]
+    if settings.inherit_head != "auto":
+        return next((head for head in fitting if head.spec.name == settings.inherit_head), None)
+    own = [head for head in fitting if head.spec.name == task.name]
+    inference = (
+        fitting if task.task_type.reads_pairs and "entailment" in _lower_case(task.task_type.outputs) else []
+    )
+    return next(iter(own + inference), None)
+
+
+def _asked_design(task: TaskSpec, settings: ModelSettings) -> str | None:
+    return settings.pair_head if settings.pair_head in HEADS[task.type] else None
+
+
+def _head_spec(task: TaskSpec, donor: Head | None, settings: ModelSettings) -> HeadSpec:
+    design = donor.spec.design if donor else _asked_design(task, settings) or "linear"
+    dropout = task.dropout if settings.dropout is None else settings.dropout
+    return HeadSpec(name=task.name, type=task.type, labels=task.labels, design=design, dropout=dropout)
+
+
+def _inherit(head: Head, donor: Head, with_knowledge: bool) -> None:
+    outputs = _lower_case(donor.spec.task_type.outputs)
+    order = [outputs.index(name) for name in _lower_case(head.spec.task_type.outputs)]
+    state = head.state_dict()
+    for key, value in donor.state_dict().items():
+        if key != "knowledge_columns" or with_knowledge:
+            state[key] = value[order] if key.startswith(("output.", "knowledge_columns")) else value
+    head.load_state_dict(state)
+
+
+def _lower_case(labels: tuple[str, ...]) -> list[str]:
+    return [label.lower() for label in labels]

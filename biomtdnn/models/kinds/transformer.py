@@ -1,0 +1,92 @@
+"""The main kind of model: a transformer encoder under one head for each task."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from biomtdnn.data.examples import Example
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
+from biomtdnn.features.pieces.wordpieces import WordPieces
+from biomtdnn.features.protocols import Featurizer
+from biomtdnn.models.attention_map import AttentionMap
+from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.encoders.pretrained import load_pretrained, load_tokenizer, load_transformer
+from biomtdnn.models.input_reader import InputReader
+from biomtdnn.models.kinds.base import ENCODER_FOLDER, ModelKind
+from biomtdnn.models.kinds.head_transfer import HeadTransfer
+from biomtdnn.models.manifest import MANIFEST, Manifest
+from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.multitask import MultiTaskModel
+from biomtdnn.models.settings import ModelSettings, is_packing_on
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TransformerKind(ModelKind):
+    model: MultiTaskModel
+    tokenizer: Any
+
+    @classmethod
+    def build(
+        cls, settings: ModelSettings, tasks: list[TaskSpec], method: KnowledgeMethod, parent: Any
+    ) -> Self:
+        if parent:
+            encoder, tokenizer, earlier = parent.model.encoder, parent.tokenizer, parent.model.branch
+            heads = HeadTransfer(tasks, list(parent.model.heads.values()), settings)
+        else:
+            stock = load_pretrained(settings.stock_encoder, is_packing_on(settings.packing))
+            encoder, tokenizer, earlier = stock.encoder, stock.tokenizer, None
+            heads = HeadTransfer(tasks, [stock.head] if stock.head else [], settings)
+        if settings.dropout is not None:
+            encoder.set_dropout(settings.dropout)
+        # Random numbers are drawn aside, so that runs with and without knowledge start from the same heads.
+        with torch.random.fork_rng(devices=[]):
+            method.build_module(settings, encoder.embedding_table(), parent and parent.method)
+        if earlier and method.module is not earlier:
+            message = "The knowledge branch of %s is left behind, as this run's settings differ."
+            log.warning(message, settings.init_from)
+        model = MultiTaskModel(encoder, heads.specs, method.module)
+        heads.copy_into(model, with_knowledge=earlier is not None and method.module is earlier)
+        max_length = min(settings.max_length, encoder.max_length)
+        return cls(model, method, max_length, settings.hypothesis_only, tokenizer)
+
+    @classmethod
+    def load(cls, manifest: Manifest, folder: Path, method: KnowledgeMethod, packing: bool) -> Self:
+        if manifest.pooler is None:
+            raise ValueError(f"{MANIFEST} describes no pooler.")
+        encoder = Encoder(load_transformer(folder / ENCODER_FOLDER), manifest.pooler, packing)
+        model = MultiTaskModel(encoder, manifest.heads, method.module)
+        tokenizer = load_tokenizer(folder / ENCODER_FOLDER)
+        return cls(model, method, manifest.max_length, manifest.hypothesis_only, tokenizer)
+
+    def save(self, folder: Path) -> None:
+        self.model.encoder.transformer.save_pretrained(folder / ENCODER_FOLDER)
+        self.tokenizer.save_pretrained(folder / ENCODER_FOLDER)
+
+    def manifest_fields(self) -> dict[str, Any]:
+        return {"pooler": self.model.encoder.pooler.spec}
+
+    def plain_featurizer(self) -> Featurizer:
+        return PieceFeaturizer(WordPieces(self.tokenizer, self.max_length))
+
+    def attention_maps(self, reader: InputReader, example: Example) -> Iterator[AttentionMap]:
+        if reader.linking:
+            yield from self.method.attention_maps(reader.linking, example, self.max_length)
+        features, tokenizer = reader([example]), self.tokenizer
+        assert isinstance(features, PieceFeatures)
+        weights = self.model.encoder.mean_attention(features.pieces)
+        ids, split = features.pieces.ids.values.tolist(), int(features.pieces.first_lengths[0])
+        special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        sides = [
+            [i for i in side if ids[i] not in special] for side in (range(split), range(split, len(ids)))
+        ]
+        first, second = ([tokenizer.decode([ids[i]]).strip() for i in side] for side in sides)
+        yield AttentionMap("encoder", first, second, weights[np.ix_(*sides)], "premise")
+        yield AttentionMap("encoder", first, second, weights.T[np.ix_(*sides)], "hypothesis")

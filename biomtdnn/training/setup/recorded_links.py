@@ -1,0 +1,31 @@
+"""Identifies a linker given from Python by what it finds, since its settings cannot be seen."""
+
+import hashlib
+from collections.abc import Sequence
+
+from biomtdnn.features.chunks import in_chunks, pairs_and_texts
+from biomtdnn.knowledge.concepts import Linker, Mention
+from biomtdnn.training.setup.task_data import TaskData
+
+
+class RecordedLinks:
+    """Links a run's texts once, and answers from memory afterwards."""
+
+    def __init__(self, linker: Linker, tasks: list[TaskData]) -> None:
+        self._linker, self._links = linker, dict[str, list[Mention]]()
+        digest = hashlib.sha256()
+        splits = [
+            split for task in tasks if task.spec.task_type.reads_pairs for split in task.splits.values()
+        ]
+        for chunk in in_chunks(example for split in splits for example in split.examples):
+            for mentions in self.link(pairs_and_texts(chunk)[1]):
+                fields = [
+                    (m.start, m.end, m.id, m.name, m.negated, m.uncertain, m.relative) for m in mentions
+                ]
+                digest.update(repr(fields).encode())
+        self.fingerprint = digest.hexdigest()[:16]
+
+    def link(self, texts: Sequence[str]) -> list[list[Mention]]:
+        if new := [text for text in texts if text not in self._links]:
+            self._links |= zip(new, self._linker.link(new), strict=True)
+        return [self._links[text] for text in texts]
