@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -8,8 +11,10 @@ from sklearn.metrics import accuracy_score
 
 import biomtdnn
 from biomtdnn import BiomtdnnError
+from biomtdnn.data.examples import Example
 from biomtdnn.features import chunks
 from biomtdnn.inference import scoring
+from biomtdnn.inference.predictor import stream_predictions
 from tests.tiny import PAIRS, TEXT_PAIRS
 
 
@@ -72,6 +77,50 @@ def test_order_survives_chunks_and_batches(model, monkeypatch):
     np.testing.assert_allclose(
         [a.score for a in model.predict(iter(TEXT_PAIRS), "likeness")], expected, atol=1e-5
     )
+
+
+def test_long_rows_are_held_a_few_at_a_time(model, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_CHARACTERS", 1000)
+    read = []
+    rows = (read.append(n) or Example(str(n), "cough " * 50, "No.") for n in range(40))
+    head = model._manifest.head("nli")
+    ahead = [len(read) - int(example.id) for example, _ in stream_predictions(model._engine, head, rows)]
+    assert len(ahead) == 40 and max(ahead) == 4
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model: model.predict(TEXT_PAIRS, task=["nli"]),
+        lambda model: model.predict(None, "nli"),
+        lambda model: model.explain("a", "b", task={"nli": 1}),
+        lambda model: model.verify("Fever.", ["Fever."], task=["nli"]),
+        lambda model: model.evaluate(["mednli"]),
+        lambda model: model.evaluate("clinical-sample", ["test"]),
+        lambda model: model.evaluate("clinical-sample", head=["nli"]),
+        lambda model: biomtdnn.load(None),
+        lambda model: biomtdnn.load("anywhere", abstain_below="half"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_gets_a_message(model, call):
+    with pytest.raises(BiomtdnnError):
+        call(model)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_standard_output_on_a_full_disk_gets_one_message(trained, tiny_tasks):
+    command = [
+        sys.executable,
+        "-m",
+        "biomtdnn",
+        "predict",
+        trained / "model",
+        tiny_tasks["nli"],
+        "--task=nli",
+    ]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "biomtdnn: Cannot go on: No space left on device.\n")
 
 
 def test_a_cut_input_is_marked_and_counted(model, caplog):

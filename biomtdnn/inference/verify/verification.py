@@ -165,6 +165,6 @@ def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
         )
     if task is None and len(able) == 1:
         return next(iter(able.values()))
-    if task not in able:
+    if not isinstance(task, str) or task not in able:
         raise BiomtdnnError(f"Choose a task to verify with, from: {', '.join(able)}.")
     return able[task]

@@ -1,6 +1,5 @@
 """What every task type must do. `Count` is made here, to show that two classes and two lines add a type."""
 
-import ast
 import csv
 import json
 from pathlib import Path
@@ -18,6 +17,7 @@ from biomtdnn.data.tasks import load_task
 from biomtdnn.features.protocols import Batch
 from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.models.specs import HeadSpec
+from tests.sources import comparisons_with
 from tests.tiny import PAIRS
 
 
@@ -176,10 +176,4 @@ def test_both_exports_hold_each(tasks, trained, tmp_path):
 
 
 def test_no_other_code_compares_anything_with_a_types_name():
-    package, found = Path(biomtdnn.__file__).parent, []
-    for path in package.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            parts = ast.walk(node) if isinstance(node, ast.Compare | ast.MatchValue) else ()
-            if any(isinstance(part, ast.Constant) and part.value in TASK_TYPES for part in parts):
-                found.append(f"{path.relative_to(package)}:{node.lineno}")
-    assert not found
+    assert not comparisons_with(TASK_TYPES)

@@ -1,6 +1,8 @@
 """What every kind of model must do."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +12,11 @@ import pytest
 import torch
 
 import biomtdnn
+from biomtdnn.models import kinds
+from biomtdnn.models.manifest import read_manifest
+from biomtdnn.models.specs import KIND_SPECS
 from biomtdnn.training.loop import updates
+from tests.sources import comparisons_with
 from tests.tiny import FAMILIES, PAIRS, TEXT_PAIRS
 
 # Each kind's config and changes. "encoder" names a tiny family; "terminology" and "word_vectors" are flags.
@@ -99,6 +105,32 @@ def runs(encoder, word_vectors, defining_terminology, tmp_path_factory):
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
+def test_every_kind_has_a_row_a_class_and_a_case_here(runs):
+    trained = {read_manifest(folder / "model").model for folder, *_ in runs.values()}
+    assert trained == KIND_SPECS.keys() == kinds.KINDS.keys()
+
+
+def test_no_other_code_compares_anything_with_a_kinds_name():
+    # The papers' grid is a list of particular systems, which are named after their kinds.
+    assert not comparisons_with(KIND_SPECS, allowed=["experiments/paper_grid.py"])
+
+
+@each_kind
+def test_a_change_to_any_file_is_refused_by_its_name(runs, kind, tmp_path):
+    folder = shutil.copytree(runs[kind][0] / "model", tmp_path / "model")
+    files = [path for path in folder.rglob("*") if path.is_file() and path != folder / "biomtdnn.json"]
+    assert len(files) > 2
+    for path in files:
+        whole = path.read_bytes()
+        path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+        with pytest.raises(biomtdnn.BiomtdnnError, match=re.escape(f"{path} is damaged")):
+            biomtdnn.load(folder)
+        path.unlink()
+        with pytest.raises(biomtdnn.BiomtdnnError, match=re.escape(str(path))):
+            biomtdnn.load(folder)
+        path.write_bytes(whole)
+
+
 @each_kind
 def test_it_can_learn_a_small_set(runs, kind):
     # Without the premise, the best possible is each hypothesis's commonest label.
@@ -156,7 +188,7 @@ def test_the_run_holds_no_pickle_no_training_text_and_no_rare_word(runs, kind):
     assert RARE_WORD in TRAIN[0][0]
     private = [RARE_WORD, *(text for row in TRAIN for text in row[:2])]
     for path in filter(Path.is_file, runs[kind][0].rglob("*")):
-        is_list = path.name in ("glossary.txt", "ranges.yaml")
+        is_list = path.parent.name in ("facts", "rules")
         assert path.suffix in (".json", ".safetensors") or is_list or not path.stat().st_size
         content = path.read_bytes().lower()
         assert not any(text.lower().encode() in content for text in private)

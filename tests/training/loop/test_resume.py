@@ -123,6 +123,15 @@ def test_a_cut_off_checkpoint_is_named(job, unfinished, name):
         biomtdnn.train("finetune-open", **job, output=unfinished)
 
 
+@pytest.mark.parametrize("name", ["state.safetensors", "best-1.safetensors"])
+def test_a_partly_zeroed_checkpoint_is_named(job, unfinished, name):
+    content = bytearray((unfinished / "checkpoint" / name).read_bytes())
+    content[-9000:-5000] = bytes(4000)
+    (unfinished / "checkpoint" / name).write_bytes(content)
+    with pytest.raises(BiomtdnnError, match=f"{name} is cut off or damaged .its checksum"):
+        biomtdnn.train("finetune-open", **job, output=unfinished)
+
+
 def test_two_runs_cannot_share_a_folder(job, tmp_path):
     first = RunFolder(tmp_path)
     first.claim()
