@@ -1,4 +1,4 @@
-"""train, ensemble, leaderboard and list."""
+"""The train, ensemble, leaderboard and list commands."""
 
 import argparse
 import json

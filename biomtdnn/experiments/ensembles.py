@@ -37,7 +37,7 @@ def build_ensemble(
         if RunFolder(output).model.resolve().is_relative_to(folder.resolve()):
             raise BiomtdnnError(f"{output} would put the ensemble inside {folder}. Choose another --output.")
     spec = load_task(task or _shared_task(members))
-    manifest = _manifest(members, _shared_head(spec, members, folders))
+    manifest = _joint_manifest(members, _shared_head(spec, members, folders))
     wanted = [name for name in spec.splits if name != "train" and spec.labelled(name)]
     splits = {name: read_split(spec, name, options.data, location) for name in wanted}
     settings = {
@@ -62,7 +62,7 @@ def build_ensemble(
     results = {
         "format": RESULTS_FORMAT,
         "biomtdnn": importlib.metadata.version("biomtdnn"),
-        "system": _name([run["system"] for run in runs], len(members)),
+        "system": _ensemble_name([run["system"] for run in runs], len(members)),
         "encoder": manifest.encoder,
         "terminology": terminology and {"name": terminology.name, "fingerprint": terminology.fingerprint},
         "seed": min((run["seed"] for run in runs), default=1),
@@ -110,7 +110,7 @@ def _shared_head(task: TaskSpec, members: list[Manifest], folders: list[Path]) -
     return members[0].head(task.name)
 
 
-def _manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
+def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
     return Manifest(
         encoder=", ".join(dict.fromkeys(member.encoder for member in members)),
         max_length=min(member.max_length for member in members),
@@ -122,7 +122,7 @@ def _manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
     )
 
 
-def _name(systems: list[str], members: int) -> str:
+def _ensemble_name(systems: list[str], members: int) -> str:
     if len(systems) < members:
         return f"Ensemble of {members}"
     parts = [name if count == 1 else f"{count} x {name}" for name, count in sorted(Counter(systems).items())]
@@ -131,11 +131,11 @@ def _name(systems: list[str], members: int) -> str:
 
 def _save(manifest: Manifest, members: list[Path], folder: Path) -> None:
     for number, member in enumerate(members, 1):
-        shutil.copytree(member, folder / MEMBERS / str(number), copy_function=_copy)
+        shutil.copytree(member, folder / MEMBERS / str(number), copy_function=_link_weights_or_copy)
     manifest.write(folder)
 
 
-def _copy(source: str, target: str) -> None:
+def _link_weights_or_copy(source: str, target: str) -> None:
     (link_or_copy if source.endswith(".safetensors") else shutil.copy)(source, target)
 
 

@@ -1,4 +1,4 @@
-"""The runs behind both papers' tables."""
+"""Plans and trains the runs behind both papers' tables."""
 
 import filecmp
 import logging
@@ -61,7 +61,7 @@ class Grid:
         self.cells = dict(self._cells())
 
     def complete(self, tidy: bool) -> None:
-        """Check every input, then train what is not finished. Of several processes, one is to `tidy`."""
+        """Check every input, then train what is not finished. Set `tidy` in the main process only."""
         waiting = [cell for cell in self.cells.values() if cell.runs]
         for cell in waiting:
             preflight([*cell.earlier, cell.runs[0]])
@@ -80,7 +80,7 @@ class Grid:
                 self._share_vector_files()
 
     def _share_vector_files(self) -> None:
-        """Each model holds its whole vector table, so a grid would take 100 GB without hard links."""
+        """Hard-link the models' equal vector tables, without which a grid would take 100 GB."""
         kept: list[Path] = []
         for path in sorted(file for name in VECTOR_FILES for file in self.output.rglob(f"model/{name}")):
             if any(path.samefile(other) for other in kept):
@@ -94,7 +94,7 @@ class Grid:
 
     def _cells(self) -> Iterator[tuple[str, Cell]]:
         yield "features", self._cell("features", "features", seeds=1)  # it has no randomness
-        yield "bicnn-mi", self._cell("bicnn-mi", "bicnn-mi", self._reading("glove"))
+        yield "bicnn-mi", self._cell("bicnn-mi", "bicnn-mi", self._vector_keys("glove"))
         defined = {"terminology": self.inputs.definitions} if self.inputs.definitions else {}
         for vectors in VECTOR_SETS:
             variants: dict[str, tuple[str, dict[str, Any]]] = {name: (name, {}) for name in WORD_SYSTEMS[:2]}
@@ -104,7 +104,7 @@ class Grid:
             for name, (system, keys) in variants.items():
                 place = f"{vectors}/{name}"
                 if vectors == "glove" or vectors in self.files:
-                    yield place, self._cell(place, system, keys | self._reading(vectors))
+                    yield place, self._cell(place, system, keys | self._vector_keys(vectors))
                 else:
                     yield place, Cell(missing=f"There is no file {vectors}.* in the folder VECTORS=.")
         linked: dict[str, Any] = {"knowledge": {"method": "paper"}}  # whatever the recipe's is
@@ -112,10 +112,10 @@ class Grid:
         yield "mtdnn", self._cell("mtdnn", "mtdnn", {"terminology": None})
         yield (
             "mtdnn-knowledge",
-            self._cell("mtdnn-knowledge", "mtdnn", linked | self._reading(BRANCH_VECTORS)),
+            self._cell("mtdnn-knowledge", "mtdnn", linked | self._vector_keys(BRANCH_VECTORS)),
         )
 
-    def _reading(self, vectors: str) -> dict[str, Any]:
+    def _vector_keys(self, vectors: str) -> dict[str, Any]:
         return {"word_vectors": str(self.files[vectors])} if vectors in self.files else {}
 
     def _cell(self, place: str, system: str, keys: dict[str, Any] | None = None, seeds: int = 0) -> Cell:
@@ -146,7 +146,7 @@ class Grid:
         return Cell(earlier, runs)
 
     def _overrides(self, system: str, has_stages: bool) -> dict[str, Any]:
-        """The keys for all systems that this one can take, then those under its own name."""
+        """Merge the user's keys for all systems that this one can take with those under its own name."""
         given = self.inputs.overrides
         if not isinstance(own := given.get(system, {}), dict):
             raise BiomtdnnError(f"{system} takes keys of its own, as in {system}.epochs=3.")
@@ -161,7 +161,7 @@ class Grid:
 
 
 def _vector_files(folder: Path | None) -> dict[str, Path]:
-    """Files by the part of their names before the first dot."""
+    """Find the folder's vector files, by the part of their names before the first dot."""
     if folder is None:
         return {}
     known, files = (*VECTOR_SETS, BRANCH_VECTORS), dict[str, Path]()

@@ -14,7 +14,7 @@ _TASK = "mediqa-nli"
 
 
 def check_mediqa(location: str, runs: Iterable[TrainConfig]) -> None:
-    """Find a fault now, and not after days of training. To mend MetaMap's file then would void the runs."""
+    """Check the test set and its links before training, since a later change to the links voids the runs."""
     examples = load_split(load_task(_TASK), "test", None, location).examples
     texts = [text for example in examples for text in (example.first, example.second or "")]
     for source, data, path in {(run.terminology, run.data, run.knowledge.linker) for run in runs}:

@@ -90,7 +90,7 @@ def _stage(own: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
 
 
 def clinical_runs(recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> list[TrainConfig]:
-    """For each seed, the run with knowledge and the one without."""
+    """List two configs for each seed: the run with knowledge, and the one without."""
     first = TrainConfig.parse(recipe.finetune | {"output": str(folder)}, "finetune")
     variants = {with_knowledge: first.terminology} if first.terminology else {}
     return [
@@ -103,7 +103,7 @@ def clinical_runs(recipe: Recipe, folder: Path, with_knowledge: str = "knowledge
 
 
 def run_recipe(recipe: Recipe, linker: Linker | None = None) -> dict[str, Any]:
-    """The first clinical run is the recipe's own, at OUTPUT. The others are there for comparison."""
+    """Run every stage, and return the results of the first clinical run, which is the one at OUTPUT."""
     own, *others = clinical_runs(recipe, Path(recipe.output))
     earlier = [] if recipe.pretrain is None else [TrainConfig.parse(recipe.pretrain, "pretrain")]
     return run_all([*earlier, own.model_copy(update={"output": recipe.output}), *others], linker)[

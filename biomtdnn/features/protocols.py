@@ -1,4 +1,4 @@
-"""What the trainer and the predictor need from any system's features."""
+"""Defines what the trainer and the predictor need from any model's features."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -41,15 +41,15 @@ class Features(Protocol):
     def stats(self) -> InputStats: ...
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
-        """Each example's tokens, by which work is shared out."""
+        """Count each example's tokens, by which work is shared among processes and batches."""
         ...
 
     def batch(self, rows: np.ndarray, device: torch.device) -> Batch:
-        """The given examples, on the host, laid out to suit `device`."""
+        """Gather the given examples on the host, laid out to suit `device`."""
         ...
 
     def contents(self) -> dict[str, np.ndarray]:
-        """Named arrays that must be the same when a run resumes."""
+        """Name the arrays that must be the same when a run resumes."""
         ...
 
 

@@ -1,4 +1,4 @@
-"""Rows of uneven length in one flat array, so that memory follows the data and nothing is padded."""
+"""Stores rows of uneven length in one flat array, so that no memory goes to padding."""
 
 from dataclasses import dataclass
 
@@ -29,11 +29,11 @@ class Ragged:
         return np.diff(self.bounds) if rows is None else self.bounds[rows + 1] - self.bounds[rows]
 
     def places(self, rows: np.ndarray) -> np.ndarray:
-        """Where the given rows' values lie in `values`, row after row."""
+        """Give the indices in `values` of the given rows' values, row after row."""
         lengths = self.lengths(rows)
         return np.repeat(self.bounds[rows], lengths) + count_within(lengths)
 
 
 def count_within(lengths: np.ndarray) -> np.ndarray:
-    """0, 1, 2… starting again for each row: [2, 3] gives [0, 1, 0, 1, 2]."""
+    """Number each row's values from 0: the lengths [2, 3] give [0, 1, 0, 1, 2]."""
     return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)

@@ -29,7 +29,7 @@ class WordVectors:
 
     @classmethod
     def read(cls, path: Path, max_words: int | None) -> "WordVectors":
-        """The last file is kept, since a series of runs would spend minutes on reading it each time."""
+        """Read a vector file. The last one is cached, since each run of a series would take minutes."""
         return _read(path.resolve(), max_words, file_version(file_on_disk(path)))
 
     @classmethod
@@ -43,7 +43,7 @@ class WordVectors:
 
     @classmethod
     def from_embeddings(cls, embeddings: np.ndarray) -> "WordVectors":
-        """A copy of an encoder's word-piece table, standardised so that any encoder gives a like scale."""
+        """Copy an encoder's word-piece table, standardised so that every encoder gives a similar scale."""
         table = embeddings - embeddings.mean(axis=0)
         table /= table.std()
         return cls(table.astype(np.float16))
@@ -54,11 +54,11 @@ class WordVectors:
 
     @functools.cached_property
     def scale(self) -> float:
-        """The typical size of a vector's element."""
+        """Estimate the standard deviation of the vectors' elements."""
         return float(self.table[:_SCALE_SAMPLE].std(dtype=np.float64))
 
     def rows(self, words: Sequence[str], pieces: WordPieces | None) -> list[list[int]]:
-        """For each word, the rows whose mean is its vector. A word that the file lacks has none."""
+        """List for each word the rows whose mean is its vector. A word that the file lacks has none."""
         if self.words is None:
             assert pieces is not None
             return pieces.of_words(words)

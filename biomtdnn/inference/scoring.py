@@ -1,4 +1,4 @@
-"""A model's scores for many examples."""
+"""Scores many examples, in batches that suit the device."""
 
 import contextlib
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def naming_full_device(remedy: str) -> Iterator[None]:
 def score(
     model: Model, task: str, features: Features, rows: np.ndarray, progress: bool = False
 ) -> np.ndarray:
-    """The head's scores, in the order of `rows`."""
+    """Give the head's scores as [rows, outputs], in the order of `rows`."""
     model.eval()
     device, lengths = model.device, features.lengths(rows)
     order = np.argsort(-lengths, kind="stable")

@@ -15,7 +15,7 @@ BUILT_IN = ("embedded", "open")
 
 
 def places_of(source: str, terminology: Terminology) -> tuple[str, ...]:
-    """The built folder opens at once; the source can build it again."""
+    """List where a model may find its terminology: the built folder, then the source to build it from."""
     again = source if source in BUILT_IN else str(Path(source).expanduser().resolve())
     return tuple(dict.fromkeys([str(Path(terminology.folder).resolve()), again]))
 

@@ -1,4 +1,4 @@
-"""Predictions as JSON Lines, CSV, and the files that the MEDIQA and GLUE organisers score."""
+"""Writes predictions as JSON Lines, as CSV, or as the files that the MEDIQA and GLUE organisers score."""
 
 import csv
 import json
@@ -22,7 +22,7 @@ _FORMULA = re.compile(r"\s*[=+\-@\x00\uff1d\uff0b\uff0d\uff20]")  # with their f
 
 
 def choose_writer(format: str, head: HeadSpec, task: TaskSpec | None) -> Writer:
-    """A head that cannot fill the format is refused here, before any row is read."""
+    """Give the format's writer. A head that cannot fill the format is refused before any row is read."""
     if format == "mediqa":
         return _mediqa(head)
     if format == "glue":
@@ -31,7 +31,7 @@ def choose_writer(format: str, head: HeadSpec, task: TaskSpec | None) -> Writer:
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, quoted or not, unless an apostrophe leads it."""
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula, even in quotes."""
     return f"'{cell}" if _FORMULA.match(cell) and not re.fullmatch(r"-\d+", cell) else cell
 
 
@@ -97,6 +97,6 @@ def _glue(head: HeadSpec, task: TaskSpec | None) -> Writer:
 
 
 def _likeliest(prediction: Prediction, spelling: dict[str, str]) -> str:
-    """A submission has no way to abstain."""
+    """Give the likeliest label even if the model abstains, since a submission needs one."""
     label = max(prediction.probabilities, key=prediction.probabilities.__getitem__)
     return as_text(spelling.get(label, label))

@@ -1,4 +1,4 @@
-"""What every model is to the trainer and the predictor: named heads that give scores and a loss."""
+"""The base class of networks. To the trainer and the predictor, one is named heads with scores and a loss."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""All that turns examples into a model's input. A model and its ONNX export share it."""
+"""Turns examples into a model's input, with its knowledge. A model and its ONNX export share this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

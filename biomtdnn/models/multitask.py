@@ -15,7 +15,7 @@ class MultiTaskModel(Model):
     encoder: Encoder
 
     def __init__(self, encoder: Encoder, specs: Sequence[HeadSpec], branch: Any = None) -> None:
-        """`branch` is the knowledge method's module, if it has one."""
+        """Put heads on the encoder. `branch` is the knowledge method's module, if it has one."""
         super().__init__()
         self.encoder = encoder
         self.branch = branch

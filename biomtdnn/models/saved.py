@@ -1,4 +1,4 @@
-"""The saved model: versioned JSON, safetensors and a tokenizer. No pickle, terminology or training text."""
+"""Saves and loads a model as JSON and safetensors, with no pickle, terminology or training text."""
 
 import hashlib
 import shutil

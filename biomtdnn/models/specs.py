@@ -1,4 +1,4 @@
-"""What each kind of model and knowledge method allows, and the shapes of a model's parts.
+"""Says what each kind of model and knowledge method allows, and describes a model's parts.
 
 Nothing here needs torch, so a config is checked at once.
 """

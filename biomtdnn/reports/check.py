@@ -105,7 +105,7 @@ def as_text(report: dict[str, Any]) -> str:
         lines += ["", f"{name}: not checked", textwrap.indent(cause, "  ")]
     for overlap in report["overlap"]:
         size = splits[overlap["split"]]["examples"]
-        shared = [f"  {_rows(_SHARED[kind], ids, size)}" for kind, ids in overlap["rows"].items() if ids]
+        shared = [f"  {_rows_line(_SHARED[kind], ids, size)}" for kind, ids in overlap["rows"].items() if ids]
         lines += ["", f"In {overlap['split']} and also in {overlap['with']}:", *(shared or ["  Nothing"])]
     return "\n".join(lines)
 
@@ -113,7 +113,9 @@ def as_text(report: dict[str, Any]) -> str:
 def _split_lines(split: dict[str, Any]) -> Iterator[str]:
     size, single = split["examples"], len(split["words"]) == 1
     if "labels" in split:
-        yield "Labels: " + ", ".join(f"{label} {_share(n, size)}" for label, n in split["labels"].items())
+        yield "Labels: " + ", ".join(
+            f"{label} {_count_and_share(n, size)}" for label, n in split["labels"].items()
+        )
     elif "scores" in split:
         yield "Scores: {min:g} to {max:g}, median {median:g}".format(**split["scores"])
     else:
@@ -121,27 +123,31 @@ def _split_lines(split: dict[str, Any]) -> Iterator[str]:
     for side, words in split["words"].items():
         yield (
             f"Words{'' if single else f' in the {side} text'}: median {words['median']:,}, "
-            f"95th percentile {words['p95']:,}, most {words['max']:,} (id {_shown(words['longest'])})"
+            f"95th percentile {words['p95']:,}, most {words['max']:,} (id {_printable(words['longest'])})"
         )
     if coverage := split.get("coverage"):
         paths = (
-            "" if single else f"; with a path between the sides: {_share(coverage['pairs_with_path'], size)}"
+            ""
+            if single
+            else f"; with a path between the sides: {_count_and_share(coverage['pairs_with_path'], size)}"
         )
-        yield f"Rows with a concept: {_share(coverage['pairs_with_concept'], size)}{paths}"
-    yield from (_rows(_SUSPECTS.get(kind, kind), ids, size) for kind, ids in split["rows"].items() if ids)
+        yield f"Rows with a concept: {_count_and_share(coverage['pairs_with_concept'], size)}{paths}"
+    yield from (
+        _rows_line(_SUSPECTS.get(kind, kind), ids, size) for kind, ids in split["rows"].items() if ids
+    )
     if not split["rows"]["duplicate"]:
         yield "No duplicates"
 
 
-def _rows(title: str, ids: Sequence[str], size: int) -> str:
-    shown = [*map(_shown, ids[:_IDS_SHOWN]), *["..."] * (len(ids) > _IDS_SHOWN)]
-    return f"{title}: {_share(len(ids), size)}; id{'s' * (len(ids) > 1)} {', '.join(shown)}"
+def _rows_line(title: str, ids: Sequence[str], size: int) -> str:
+    shown = [*map(_printable, ids[:_IDS_SHOWN]), *["..."] * (len(ids) > _IDS_SHOWN)]
+    return f"{title}: {_count_and_share(len(ids), size)}; id{'s' * (len(ids) > 1)} {', '.join(shown)}"
 
 
-def _share(count: int, size: int) -> str:
+def _count_and_share(count: int, size: int) -> str:
     return f"{count:,} ({count / size:.1%})"
 
 
-def _shown(id: str) -> str:
+def _printable(id: str) -> str:
     """Escape an id, which is the user's text and must not reach a terminal as a control code."""
     return id if id.isprintable() else ascii(id)

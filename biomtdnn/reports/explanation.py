@@ -1,4 +1,4 @@
-"""An explanation in words, for a terminal."""
+"""Puts an explanation into words, for a terminal."""
 
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.inference.explain.explanation import Explanation

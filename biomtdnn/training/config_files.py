@@ -1,4 +1,4 @@
-"""Config files, the files that they build on, and KEY=VALUE overrides."""
+"""Reads config files, the files that they build on, and KEY=VALUE overrides."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,7 +16,7 @@ def builtin_configs() -> list[str]:
 
 
 def read_config(name: str | Path, beside: Path = Path(), seen: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """A built-in config or a YAML file, laid over the config that its `base` key names."""
+    """Read a built-in config or a YAML file, and lay it over the config that its `base` key names."""
     path = beside / Path(name).expanduser()
     if str(name) in builtin_configs():
         path = builtin_folder("configs") / f"{name}.yaml"
@@ -53,7 +53,7 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
 
 
 def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
-    """`a.b=1` as {"a": {"b": "1"}}. Values stay text for the schema to convert, so a folder 007 stays 007."""
+    """Turn `a.b=1` into {"a": {"b": "1"}}. The schema converts values later, so a folder 007 stays 007."""
     overrides: dict[str, Any] = {}
     for argument in arguments:
         key, equals, text = argument.partition("=")

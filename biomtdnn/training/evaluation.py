@@ -15,7 +15,7 @@ from biomtdnn.training.setup.task_data import TaskData
 
 
 def shared_scores(model: Model, task: str, features: Features, processes: Processes) -> np.ndarray:
-    """Each process scores its own rows, so that every example counts exactly once."""
+    """Score a split, with its rows shared among the processes so that each counts exactly once."""
     size = len(features.stats.truncated)
     mine = score(model, task, features, np.arange(processes.index, size, processes.size), processes.is_main)
     scores = np.empty((size, mine.shape[1]), dtype=np.float32)

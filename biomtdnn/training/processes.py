@@ -1,4 +1,4 @@
-"""The processes of a run, through Accelerate."""
+"""Connects a run's processes through Accelerate, and passes values and errors among them."""
 
 import contextlib
 import logging
@@ -59,7 +59,7 @@ class Processes:
         return self.index == 0
 
     def on_main(self, action: Callable[[], T]) -> T:
-        """The main process acts; all get its result or its error, so none is left waiting."""
+        """Run `action` in the main process. All get its result or its error, so none is left waiting."""
         outcome: list[Any] = [None, None]
         if self.is_main:
             try:

@@ -12,14 +12,14 @@ from biomtdnn.text.tokens import MENTION_WORD
 
 @dataclass(frozen=True, slots=True)
 class LinkedWords:
-    """A text's words that belong to a concept. The others get no weight, so they need no row or column."""
+    """Holds a text's words that belong to a concept. The others get no weight, and so no row or column."""
 
     words: list[str]
     concepts: list[str]  # each word's
 
     @classmethod
     def of(cls, mentions: Sequence[Mention], limit: int) -> "LinkedWords":
-        """The first `limit` of them, since the matrix grows with the square of a text's length."""
+        """Take the first `limit` linked words, since the matrix grows with the square of their number."""
         pairs = [(word, mention.id) for mention in mentions for word in MENTION_WORD.findall(mention.text)][
             :limit
         ]
@@ -27,14 +27,14 @@ class LinkedWords:
 
 
 def interaction_matrix(terminology: Terminology, first: LinkedWords, second: LinkedWords) -> np.ndarray:
-    """Cell (i, j) is the length of the shortest path between two words' concepts, or -1 without a path."""
+    """Give the length of the shortest path between each two words' concepts, or -1 without a path."""
     if not (first.words and second.words):
         return np.empty((len(first.words), len(second.words)), dtype=np.int16)
     return terminology.distance_matrix(first.concepts, second.concepts)
 
 
 def attention(distances: np.ndarray, temperature: float) -> np.ndarray:
-    """Each row's softmax of -distance / temperature over its cells with a path; zeros if it has none."""
+    """Take each row's softmax of -distance / temperature over its cells with a path. Others get 0."""
     reachable = distances >= 0
     lengths = np.where(reachable, distances, np.iinfo(np.int16).max).astype(np.float64)
     nearest = lengths.min(axis=1, keepdims=True, initial=np.inf)
@@ -43,7 +43,7 @@ def attention(distances: np.ndarray, temperature: float) -> np.ndarray:
 
 
 def mean_attention(distances: np.ndarray, temperature: float) -> np.ndarray:
-    """Each column's weight in the mean of the attended rows.
+    """Give each column's weight in the mean of the attended rows.
 
     Attention and the mean are both linear in the word vectors, so the two fold into one weight a word.
     """

@@ -1,4 +1,4 @@
-"""Pairs to the attended premise and hypothesis vectors. Linking and paths are done once for a whole run."""
+"""Turns pairs into attended premise and hypothesis vectors. Links and paths are found once a run."""
 
 from array import array
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 
 @dataclass(frozen=True)
 class Attended:
-    """Two weighted bags of word-vector rows for each example: the attended premise, then hypothesis."""
+    """Holds two weighted bags of word-vector rows an example: the attended premise, then hypothesis."""
 
     rows: Ragged
     weights: np.ndarray  # aligned with rows.values

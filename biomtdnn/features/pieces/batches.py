@@ -1,4 +1,4 @@
-"""A data set in the form that an encoder reads, and batches of it."""
+"""Holds a data set as word pieces, and makes batches of it for an encoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from biomtdnn.features.protocols import Batch
 
 
 class KnowledgeInputs(Protocol):
-    """What a knowledge method's module reads, for a whole data set."""
+    """Holds what a knowledge method's module reads, for a whole data set."""
 
     def vectors(self, examples: np.ndarray) -> Tensor: ...
 

@@ -1,4 +1,4 @@
-"""A batch as one row of real tokens.
+"""Lays out a batch as one row of real tokens, with no padding.
 
 Linear layers read that row as it is. Only attention needs rectangles, so sequences of like length are
 gathered into a few blocks for it. All indices are worked out here, on the host, so the device never waits.
@@ -43,7 +43,7 @@ class Packed(Movable):
         return len(self.starts)
 
     def pad(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """[tokens, d] as [sequences, longest, d], and which of those places are real."""
+        """Turn [tokens, d] into [sequences, longest, d], and give a mask of the places that are real."""
         place = torch.arange(self.longest, device=tokens.device)
         real = place < self.lengths[:, None]
         index = self.starts[:, None] + place * real
@@ -51,7 +51,7 @@ class Packed(Movable):
 
 
 def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
-    """The given examples, in their order, on the host, laid out to suit `device`."""
+    """Pack the given examples in their order. The tensors stay on the host, laid out to suit `device`."""
     lengths = pieces.ids.lengths(rows)
     starts = np.cumsum(lengths) - lengths
     order = np.argsort(-lengths, kind="stable")

@@ -1,4 +1,4 @@
-"""Texts to word pieces, once for a whole run."""
+"""Turns texts into word pieces, once for a whole run."""
 
 from array import array
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Pieces:
 
 
 class WordPieces:
-    """A transformers tokenizer that never pads, and cuts the first text before the second."""
+    """Wraps a transformers tokenizer so that it never pads, and cuts the first text before the second."""
 
     def __init__(self, tokenizer: Any, max_length: int) -> None:
         self.tokenizer = tokenizer
@@ -37,22 +37,22 @@ class WordPieces:
         self._has_types = "token_type_ids" in tokenizer.model_input_names
 
     def of_words(self, words: Sequence[str]) -> list[list[int]]:
-        """Each word's pieces, as in the middle of a sentence."""
+        """Give each word's piece ids, as they would be in the middle of a sentence."""
         spaced = [" " + word for word in words]
         return [item.ids for item in self._backend.encode_batch_fast(spaced, add_special_tokens=False)]
 
     def fit(self, examples: Sequence[Example]) -> list[bool]:
-        """Whether each would be read whole."""
-        encodings = self._backend.encode_batch_fast([_texts(example) for example in examples])
+        """Say for each example whether it fits `max_length` without being cut."""
+        encodings = self._backend.encode_batch_fast([_tokenizer_input(example) for example in examples])
         return [len(encoding) <= self.max_length for encoding in encodings]
 
     def encode(self, examples: Sequence[Example]) -> Pieces:
         ids, types = array("i"), array("b")
         lengths, first_lengths, truncated = array("i"), array("i"), array("b")
         for chunk in in_chunks(examples, _CHUNK):
-            encodings = self._backend.encode_batch_fast([_texts(example) for example in chunk])
+            encodings = self._backend.encode_batch_fast([_tokenizer_input(example) for example in chunk])
             for example, whole in zip(chunk, encodings, strict=True):
-                encoding = self._cut(example) if len(whole) > self.max_length else whole
+                encoding = self._encode_cut(example) if len(whole) > self.max_length else whole
                 ids.extend(encoding.ids)
                 types.extend(encoding.type_ids if self._has_types else [0] * len(encoding))
                 lengths.append(len(encoding))
@@ -66,7 +66,7 @@ class WordPieces:
             np.asarray(truncated, dtype=bool),
         )
 
-    def _cut(self, example: Example) -> Encoding:
+    def _encode_cut(self, example: Example) -> Encoding:
         room = self.max_length - self._backend.num_special_tokens_to_add(example.second is not None)
         first = self._backend.encode(example.first, add_special_tokens=False)
         second = None
@@ -86,5 +86,5 @@ def _shorten(encoding: Encoding, length: int) -> None:
     encoding.truncate(length)
 
 
-def _texts(example: Example) -> str | tuple[str, str]:
+def _tokenizer_input(example: Example) -> str | tuple[str, str]:
     return example.first if example.second is None else (example.first, example.second)

@@ -1,4 +1,4 @@
-"""The definitions of linked words. A sense is a word together with its concept."""
+"""Collects and batches the definitions of linked words. A sense is a word together with its concept."""
 
 from array import array
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class Definitions:
     texts: Ragged
 
     def batch(self, places: np.ndarray, table: np.ndarray) -> DefinitionBatch | None:
-        """For the data set's words at `places`; None if none of them has a definition."""
+        """Gather the definitions of the data set's words at `places`. Return None if they have none."""
         defined = np.flatnonzero(self.sense_of_word[places] >= 0)
         if not len(defined):
             return None

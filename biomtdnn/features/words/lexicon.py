@@ -20,7 +20,7 @@ class Lexicon:
         return list(self._numbers)
 
     def read(self, text: str, limit: int) -> tuple[list[int], list[re.Match[str]], bool]:
-        """The first `limit` words' numbers and places, and whether there were more.
+        """Number the first `limit` words. Return the numbers, the matches, and whether the text has more.
 
         An empty text reads as one empty word, whose vector is zero.
         """
@@ -30,7 +30,7 @@ class Lexicon:
         return numbers, found[:limit], len(found) > limit
 
     def table(self, vectors: WordVectors, pieces: WordPieces | None) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's vector, and whether the word is unknown."""
+        """Return every word's vector, as [words, dimension], and a mask of the words that `vectors` lacks."""
         words = self.words
         table = np.zeros((len(words), vectors.dimension), dtype=np.float16)
         unknown = np.zeros(len(words), dtype=bool)
@@ -38,12 +38,15 @@ class Lexicon:
             if word and rows:
                 table[number] = vectors.table[rows].mean(axis=0, dtype=np.float32)
             elif word:
-                table[number], unknown[number] = _invent(word, vectors.dimension) * vectors.scale, True
+                table[number], unknown[number] = (
+                    _vector_from_spelling(word, vectors.dimension) * vectors.scale,
+                    True,
+                )
         return table, unknown
 
 
-def _invent(word: str, dimension: int) -> np.ndarray:
-    """Noise that the spelling fixes, so an unknown word matches itself in any text and needs no storing.
+def _vector_from_spelling(word: str, dimension: int) -> np.ndarray:
+    """Make a vector from an unknown word's spelling, so that it matches itself and needs no storing.
 
     It comes from a hash, since a random generator's stream may change between NumPy releases.
     """

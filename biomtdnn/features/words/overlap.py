@@ -1,4 +1,4 @@
-"""The feature baseline's measures of a pair: shared words, edit distance, negation and embeddings."""
+"""Measures a pair for the feature baseline: shared words, edit distance, negation and embeddings."""
 
 from array import array
 from collections.abc import Sequence

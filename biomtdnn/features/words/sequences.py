@@ -1,4 +1,4 @@
-"""Sequences of word vectors as one row of real words, with the indices that an LSTM and attention need."""
+"""Lays out sequences of word vectors as one row, with the indices that an LSTM and attention need."""
 
 from dataclasses import dataclass
 
@@ -40,7 +40,7 @@ class Sequences(Movable):
 
 @dataclass
 class Grid(Movable):
-    """Some of the sequences as a rectangle."""
+    """Maps some of the sequences onto a padded rectangle, and back."""
 
     word_of_slot: Tensor  # [sequences, longest] an empty slot repeats the sequence's first word
     real: Tensor  # [sequences, longest]

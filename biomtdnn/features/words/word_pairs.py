@@ -1,4 +1,4 @@
-"""Pairs as two sequences of word vectors, with their paths or definitions: what the word models read."""
+"""Turns pairs into what the word models read: two sequences of vectors, with paths or definitions."""
 
 import re
 from array import array
@@ -72,7 +72,7 @@ class SentenceKnowledge:
 
 
 @dataclass(frozen=True, slots=True)
-class _Text:
+class _NumberedText:
     words: list[int]
     concepts: list[str | None]
     cut: bool
@@ -125,18 +125,20 @@ class SentenceFeaturizer:
         )
         return SentenceFeatures(words, table, distances, definitions, stats)
 
-    def _read(self, examples: Sequence[Example], lexicon: Lexicon) -> Iterator[tuple[_Text, _Text]]:
+    def _read(
+        self, examples: Sequence[Example], lexicon: Lexicon
+    ) -> Iterator[tuple[_NumberedText, _NumberedText]]:
         for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
             links = self.knowledge.linker.link(texts) if self.knowledge else [[] for _ in texts]
             read = {}
             for text, mentions in zip(texts, links, strict=True):
                 words, places, cut = lexicon.read(text, self.max_length)
-                read[text] = _Text(words, _concepts(places, mentions) or [None], cut)
+                read[text] = _NumberedText(words, _concept_of_each_word(places, mentions) or [None], cut)
             yield from ((read[first], read[second]) for first, second in pairs)
 
 
-def _concepts(words: Sequence[re.Match[str]], mentions: Sequence[Mention]) -> list[str | None]:
-    """Each word's concept. Both lists are in the text's order."""
+def _concept_of_each_word(words: Sequence[re.Match[str]], mentions: Sequence[Mention]) -> list[str | None]:
+    """Give each word's concept, or None. The words and the mentions must be in the text's order."""
     concepts: list[str | None] = []
     ahead = iter(mentions)
     mention = next(ahead, None)
@@ -148,7 +150,7 @@ def _concepts(words: Sequence[re.Match[str]], mentions: Sequence[Mention]) -> li
     return concepts
 
 
-def _distances(terminology: Terminology, first: _Text, second: _Text) -> np.ndarray:
+def _distances(terminology: Terminology, first: _NumberedText, second: _NumberedText) -> np.ndarray:
     matrix = np.full((len(first.words), len(second.words)), -1, dtype=np.int16)
     rows, columns = ({i: c for i, c in enumerate(text.concepts) if c is not None} for text in (first, second))
     if rows and columns:

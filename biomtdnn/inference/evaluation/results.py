@@ -1,4 +1,4 @@
-"""What results say of the data that a model was scored on. They hold no text and no ids."""
+"""Describes, for results, the data that a model was scored on. No text or id is included."""
 
 from dataclasses import asdict
 from typing import Any

@@ -1,4 +1,4 @@
-"""A task's split, whether it is read or generated."""
+"""Gets a task's split, by reading it or by generating it from a terminology."""
 
 from pathlib import Path
 

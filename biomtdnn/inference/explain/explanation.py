@@ -1,4 +1,4 @@
-"""The reasons for one answer: its facts, concepts and paths, and the answer without them."""
+"""Gathers the reasons for one answer: its facts, concepts and paths, and the answer without them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ MAX_PATHS = 200
 
 @dataclass(frozen=True)
 class ConceptPath:
-    """From a concept of the premise to one of the hypothesis."""
+    """A shortest path from a concept of the premise to one of the hypothesis."""
 
     premise: str  # the concepts' ids
     hypothesis: str
@@ -31,7 +31,7 @@ class ConceptPath:
 
 @dataclass(frozen=True)
 class Explanation:
-    """For a model with no knowledge, the fields after `prediction` are empty."""
+    """An answer with its reasons. For a model with no knowledge, the fields after `prediction` are empty."""
 
     premise: str
     hypothesis: str
@@ -77,7 +77,7 @@ def explain(engine: Engine, head: HeadSpec, example: Example, abstain_below: flo
 def _paths(
     terminology: Terminology, first: Sequence[Mention], second: Sequence[Mention]
 ) -> tuple[tuple[ConceptPath, ...], int]:
-    """The shortest few, and how many there are."""
+    """Return the MAX_PATHS shortest paths between the two sides, and the number of all paths."""
     starts, ends = (list(dict.fromkeys(mention.id for mention in side)) for side in (first, second))
     if not (starts and ends):
         return (), 0

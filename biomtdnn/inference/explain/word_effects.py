@@ -1,4 +1,4 @@
-"""How far each word moves an answer, measured by asking again without it. It works for any model."""
+"""Measures how far each word moves an answer, by asking again without it. This works for any model."""
 
 from dataclasses import dataclass, replace
 
@@ -18,7 +18,7 @@ class WordEffect:
 
 
 def word_effects(engine: Engine, head: HeadSpec, example: Example) -> list[list[WordEffect]]:
-    """For the premise's words, then the hypothesis's."""
+    """Return two lists of effects: those of the premise's words, then those of the hypothesis's."""
     variants, spans = [example], []
     for side, text in (("first", example.first), ("second", example.second or "")):
         spans.append([match.span() for match in WHOLE_WORD.finditer(text)][:MAX_WORDS])

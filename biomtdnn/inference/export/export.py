@@ -60,7 +60,7 @@ def _with_head(manifest: Manifest, task: str | None) -> Manifest:
     """Describe the model as it is exported, which is with one head alone if `task` names one."""
     heads = tuple(head for head in manifest.heads if task in (None, head.name))
     if not heads:
-        raise BiomtdnnError(f"This model has no head '{task}'. Choose --task from: {_names(manifest)}.")
+        raise BiomtdnnError(f"This model has no head '{task}'. Choose --task from: {_head_names(manifest)}.")
     temperatures = {name: value for name, value in manifest.temperatures.items() if task in (None, name)}
     # A single-sentence head never reads the knowledge branch.
     knowledge = manifest.knowledge if any(head.task_type.reads_pairs for head in heads) else None
@@ -69,7 +69,7 @@ def _with_head(manifest: Manifest, task: str | None) -> Manifest:
 
 def _require_stock(manifest: Manifest, method: KnowledgeMethod) -> None:
     if len(manifest.heads) > 1:
-        raise BiomtdnnError(f"The hf format holds one head. Choose --task from: {_names(manifest)}.")
+        raise BiomtdnnError(f"The hf format holds one head. Choose --task from: {_head_names(manifest)}.")
     [head] = manifest.heads
     if manifest.knowledge:
         reason, setting = f"would not {method.description}", "terminology=null"
@@ -84,7 +84,7 @@ def _require_stock(manifest: Manifest, method: KnowledgeMethod) -> None:
     )
 
 
-def _names(manifest: Manifest) -> str:
+def _head_names(manifest: Manifest) -> str:
     return ", ".join(head.name for head in manifest.heads)
 
 

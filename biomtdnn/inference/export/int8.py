@@ -18,7 +18,7 @@ _TINY = 1e-12  # a row of zeros must not divide by zero
 
 @torch.no_grad()
 def quantise(transformer: Any, try_out: Callable[[], object]) -> None:
-    """In place: the word-piece table, and each linear layer that `try_out` passes a few texts through."""
+    """Round the word-piece table to int8 in place, and each linear layer that `try_out` runs."""
     layers = {layer: name for name, layer in transformer.named_modules() if isinstance(layer, nn.Linear)}
     seen = defaultdict(list)
     for layer in layers:
@@ -32,7 +32,7 @@ def quantise(transformer: Any, try_out: Callable[[], object]) -> None:
 
 
 def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Integers, and each row's scale.
+    """Round a matrix to int8, and return it with each row's scale.
 
     Without VNNI, x86 adds the products of two neighbouring weights, each with up to 255, in 16 bits.
     So neighbours may add up to 128 at most, which keeps more precision than the usual seven bits each.

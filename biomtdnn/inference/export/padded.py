@@ -16,7 +16,7 @@ _HIDDEN = -1e9  # added to an empty slot's attention score
 
 @dataclass(frozen=True)
 class _Rectangle:
-    """What the answer network asks of `Packed`, for tokens that are padded already."""
+    """Stands in for `Packed` in the answer network, when the tokens are padded already."""
 
     real: Tensor
     first_lengths: Tensor | None

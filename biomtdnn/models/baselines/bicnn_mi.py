@@ -33,7 +33,7 @@ class Block(nn.Module):
         self.bias = nn.Parameter(torch.zeros(math.ceil(rows / 2), maps, 1))
 
     def forward(self, values: Tensor, columns: Tensor, keep: Tensor, most: int) -> tuple[Level, Level]:
-        """The folded convolution, and the `keep` greatest of its activations in each row."""
+        """Return the folded convolution, and the `keep` greatest of its activations in each row."""
         wide = self.convolution(values.flatten(1, 2)).unflatten(1, (values.shape[1], -1))
         if wide.shape[1] % 2:  # an odd row is folded with itself
             wide = torch.cat([wide, wide[:, -1:]], dim=1)
@@ -68,7 +68,7 @@ class BiCnnMi(WordModel):
 
 
 def k_max(values: Tensor, columns: Tensor, keep: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """Each row's `keep` greatest values in their order, in `most` columns, and which of those are real."""
+    """Keep each row's `keep` greatest values in order, in `most` columns. Also mark the real columns."""
     place = torch.arange(values.shape[-1], device=values.device)
     candidates = values.detach().masked_fill(place >= columns[:, None, None, None], -torch.inf)
     # A stable sort settles ties alike in any batch.
@@ -78,7 +78,7 @@ def k_max(values: Tensor, columns: Tensor, keep: Tensor, most: int) -> tuple[Ten
 
 
 def interaction(first: Tensor, second: Tensor) -> Tensor:
-    """exp(-|a - b|² / 2β) between all columns: [examples, maps, first's columns, second's columns]."""
+    """Compute exp(-|a - b|² / 2β) between all columns, as [examples, maps, first's, second's]."""
     with torch.autocast(first.device.type, enabled=False):  # the difference of large sums needs its digits
         a, b = first.float().permute(0, 2, 3, 1), second.float().transpose(1, 2)
         squared = a.square().sum(3, keepdim=True) + b.square().sum(2, keepdim=True) - 2 * a @ b
@@ -86,17 +86,17 @@ def interaction(first: Tensor, second: Tensor) -> Tensor:
 
 
 def dynamic_pool(matrices: Tensor, rows: Tensor, columns: Tensor, size: int) -> Tensor:
-    """Each example's own rows and columns as a grid of maxima: [examples, maps, size, size]."""
+    """Max-pool each example's own rows and columns into a grid, as [examples, maps, size, size]."""
     for lengths in (columns, rows):
-        runs = _runs(lengths, size, math.ceil(matrices.shape[-1] / size))
+        runs = _pooling_runs(lengths, size, math.ceil(matrices.shape[-1] / size))
         index = runs.flatten(1)[:, None, None].expand(*matrices.shape[:3], -1)
         pooled = F.max_pool1d(matrices.gather(-1, index).flatten(0, 1), runs.shape[-1])
         matrices = pooled.unflatten(0, matrices.shape[:2]).transpose(2, 3)
     return matrices
 
 
-def _runs(lengths: Tensor, size: int, longest: int) -> Tensor:
-    """[examples, size, longest] the places in each run. Longer runs come last; a short axis repeats."""
+def _pooling_runs(lengths: Tensor, size: int, longest: int) -> Tensor:
+    """Index an axis in `size` runs, as [examples, size, longest]. Long runs go last; short axes repeat."""
     spread = lengths.clamp(min=size)[:, None]
     short, short_runs = spread // size, size - spread % size
     run = torch.arange(size, device=lengths.device)

@@ -25,11 +25,15 @@ class DefinitionReader(nn.Module):
 
     def forward(self, words: Tensor, batch: DefinitionBatch) -> Tensor:
         states = self.reader(batch.texts.vectors, batch.texts)[:, : self.dimension].float()
-        senses = self._attended(states, batch) if self.settings.attention else self._final(states, batch)
+        senses = (
+            self._attention_summaries(states, batch)
+            if self.settings.attention
+            else self._last_state_summaries(states, batch)
+        )
         return words.index_add(0, batch.defined, senses.index_select(0, batch.sense_of_defined))
 
-    def _attended(self, states: Tensor, batch: DefinitionBatch) -> Tensor:
-        """One softmax over all the steps of all of a sense's definitions."""
+    def _attention_summaries(self, states: Tensor, batch: DefinitionBatch) -> Tensor:
+        """Summarise each sense by attention, with one softmax over all the words of all its definitions."""
         sense, step = batch.sense_steps
         from_state, from_word = self.from_state(states), self.from_word(batch.senses)
         mixed = from_state.index_select(0, step) + from_word.index_select(0, sense)
@@ -38,8 +42,8 @@ class DefinitionReader(nn.Module):
         highest.scatter_reduce_(0, sense, scores.detach(), "amax")
         return _weighted_means(states.index_select(0, step), (scores - highest[sense]).exp(), sense, batch)
 
-    def _final(self, states: Tensor, batch: DefinitionBatch) -> Tensor:
-        """Each direction's last state, averaged over a sense's definitions."""
+    def _last_state_summaries(self, states: Tensor, batch: DefinitionBatch) -> Tensor:
+        """Summarise each sense by each direction's last state, averaged over its definitions."""
         sense, text = batch.sense_texts
         first = batch.texts.starts[text]
         last = first + batch.texts.lengths[text] - 1

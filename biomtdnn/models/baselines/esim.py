@@ -26,7 +26,7 @@ class Esim(WordModel):
         self.add_heads(heads, size)
 
     def read(self, batch: SentenceBatch) -> Tensor:
-        """[words, 2 * hidden_size]"""
+        """Encode each word in its sentence, as [words, 2 * hidden_size]."""
         words = batch.words.vectors
         if self.definition_reader and batch.definitions:
             words = self.definition_reader(words, batch.definitions)

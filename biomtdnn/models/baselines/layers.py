@@ -50,7 +50,7 @@ class Recurrent(nn.Module):
 
 
 class PathAttention(nn.Module):
-    """Knowledge-directed scores: 1 - distance / the largest distance in training, or 0 without a path."""
+    """Scores two words as 1 - distance / the largest distance in training, or 0 without a path."""
 
     largest: Tensor
 
@@ -63,7 +63,7 @@ class PathAttention(nn.Module):
 
 
 def align(scores: Tensor, first: Tensor, second: Tensor, batch: SentenceBatch) -> tuple[Tensor, Tensor]:
-    """Each premise word as a mix of the hypothesis's, and the reverse. All are padded."""
+    """Express each premise word as a mix of the hypothesis's words, and the reverse. All are padded."""
     over_second = scores.masked_fill(~batch.hypotheses.real[:, None], -torch.inf).softmax(2)
     over_first = scores.masked_fill(~batch.premises.real[:, :, None], -torch.inf).softmax(1)
     return over_second @ second, over_first.transpose(1, 2) @ first

@@ -47,7 +47,7 @@ class FeatureModel(Model):
 
 
 def load_embedder(name: str | Path) -> Any:
-    """A sentence-transformers model, on the CPU. A plain encoder gets mean pooling."""
+    """Open a sentence-transformers model on the CPU. A plain encoder gets mean pooling."""
     from sentence_transformers import SentenceTransformer
 
     if isinstance(name, Path) and not name.is_dir():  # it would be taken for a hub name

@@ -1,4 +1,4 @@
-"""A quick look for an encoder, because transformers retries an unreachable hub for minutes."""
+"""Checks quickly that an encoder can be had, since transformers retries an unreachable hub for minutes."""
 
 from pathlib import Path
 

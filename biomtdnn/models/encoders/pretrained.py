@@ -1,4 +1,4 @@
-"""Stock transformers checkpoints as an encoder and perhaps a trained head, and the way back."""
+"""Turns a stock transformers checkpoint into an encoder and any trained head, and back again."""
 
 import contextlib
 import copy
@@ -21,7 +21,7 @@ from biomtdnn.models.specs import HeadSpec, PoolerSpec
 
 @dataclass(frozen=True)
 class _StockHead:
-    """Where a family's sequence classifier keeps its layers."""
+    """Names the layers of a family's sequence classifier."""
 
     dense: str
     activation: str
@@ -85,7 +85,7 @@ def load_pretrained(name: str, packing: bool = True) -> Pretrained:
 
 @torch.no_grad()
 def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
-    """The family's own sequence classifier, with the scores that `head` gives at `temperature`."""
+    """Build the family's own sequence classifier, with the scores that `head` gives at `temperature`."""
     spec, config = head.spec, copy.deepcopy(encoder.transformer.config)
     config.id2label = dict(enumerate(spec.task_type.outputs))
     config.label2id = {label: index for index, label in config.id2label.items()}
@@ -111,7 +111,7 @@ def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
 
 
 def save_tokenizer(tokenizer: Any, max_length: int, folder: Path) -> None:
-    """For stock code, set to read as the model was trained to, whatever its first checkpoint said."""
+    """Save a tokenizer for stock code, set to read text as this model was trained to."""
     tokenizer = copy.deepcopy(tokenizer)
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
@@ -166,13 +166,13 @@ def _without_pooler(transformer: Any) -> Any:
 
 
 def display_name(name: str) -> str:
-    """A hub name, or a folder's own name: results and saved models get shared, and a path says too much."""
+    """Give a hub name, or a folder's last part. Results get shared, and a whole path says too much."""
     return Path(name).resolve().name if Path(name).is_dir() else name
 
 
 @contextlib.contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Its loading report lists heads as missing or unused that we handle, and check, ourselves."""
+    """Silence transformers' report of missing and unused heads, which are handled and checked here."""
     logs = transformers.utils.logging
     verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
     logs.set_verbosity_error()

@@ -58,7 +58,7 @@ class Checkpoints:
             check_version(record, self.state_file, CHECKPOINT_FORMAT)
             require_same(record["identity"], self._identity, f"{self.folder.parent} holds an unfinished run")
             weights = dict(model.named_parameters())
-            for key, moment in _fill(model, tensors).items():
+            for key, moment in _load_weights(model, tensors).items():
                 name, _, part = key.rpartition("/")
                 optimizer.state[weights[name]][part] = moment.to(weights[name].device, copy=True)
         progress = Progress(**record["progress"])
@@ -69,7 +69,7 @@ class Checkpoints:
 
     def load_best(self, model: torch.nn.Module, epoch: int) -> None:
         with self._open(self._best_file(epoch)) as (tensors, _):
-            _fill(model, tensors)
+            _load_weights(model, tensors)
 
     def _best_file(self, epoch: int) -> Path:
         return self.folder / f"best-{epoch}.safetensors"
@@ -110,7 +110,7 @@ def _checksum(tensors: dict[str, torch.Tensor], record: str) -> str:
     return checksum.hexdigest()
 
 
-def _fill(model: torch.nn.Module, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+def _load_weights(model: torch.nn.Module, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     """Load the model's weights, and return the optimizer's moments by weight and name."""
     weights, moments = (
         {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}

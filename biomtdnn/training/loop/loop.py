@@ -39,7 +39,7 @@ class Loop:
                 self._train_epoch(stop)
                 self._end_epoch()
                 if any(self.processes.gather(stop.is_set())):
-                    raise self._stopped()
+                    raise self._stop_notice()
         best = self.progress.best_epoch
         if best < len(self.progress.history):
             self.checkpoints.load_best(self.model, best)
@@ -50,7 +50,7 @@ class Loop:
         name = task.spec.name
         scores = shared_scores(self.model, name, self.updater.features[name][split], self.processes)
         if not np.isfinite(scores).all():
-            raise self._diverged()
+            raise self._divergence_error()
         return scores
 
     def _log_task_shares(self) -> None:
@@ -110,7 +110,7 @@ class Loop:
                     if stopping or (due and not last):
                         self._save()
                     if stopping:
-                        raise self._stopped()
+                        raise self._stop_notice()
 
     def _record_losses(
         self, updates: list[tuple[str, torch.Tensor]], stop: threading.Event, bar: tqdm
@@ -121,7 +121,7 @@ class Loop:
             torch.stack([*(values for _, values in updates), flag]), "sum"
         ).cpu()
         if not sums.isfinite().all():
-            raise self._diverged()
+            raise self._divergence_error()
         first_step = self.progress.step - len(updates) + 1
         for offset, (name, _) in enumerate(updates):
             loss = sums[offset, 0].item()
@@ -180,13 +180,13 @@ class Loop:
             lambda: self.checkpoints.save(self.model, self.updater.optimizer, self.progress)
         )
 
-    def _stopped(self) -> KeyboardInterrupt:
+    def _stop_notice(self) -> KeyboardInterrupt:
         step, steps = self.progress.step, self.schedule.steps
         return KeyboardInterrupt(
             f"Stopped and saved after update {step} of {steps}. The same command resumes."
         )
 
-    def _diverged(self) -> BiomtdnnError:
+    def _divergence_error(self) -> BiomtdnnError:
         return BiomtdnnError(
             f"Training diverged by update {self.progress.step}: the loss, gradient or scores are NaN or "
             "infinite. Any earlier checkpoint is intact. Try a lower learning_rate, or precision=fp32, "

@@ -1,4 +1,4 @@
-"""Which examples each update sees, and its learning rate: pure functions of the seed and the step."""
+"""Gives each update its examples and its learning rate, as pure functions of the seed and the step."""
 
 import heapq
 import math
@@ -9,7 +9,7 @@ from biomtdnn.training.config import Mixing, TrainConfig
 
 
 def draws_per_epoch(sizes: dict[str, int], mixing: Mixing) -> list[int]:
-    """The rule shares out an epoch, whose length is the sum of the capped sizes. No task exceeds its cap."""
+    """Count each task's examples in an epoch, whose length is the sum of the capped sizes."""
     caps = np.array([mixing.caps.get(name, mixing.cap) or np.inf for name in sizes])
     capped = np.minimum(list(sizes.values()), caps)
     power = {"proportional": 1, "temperature": 1 / mixing.temperature, "uniform": 0}[mixing.rule]
@@ -27,7 +27,7 @@ class Schedule:
         self._config = config
 
     def epoch(self, epoch: int) -> list[tuple[int, np.ndarray]]:
-        """Each update's task and units."""
+        """List the epoch's updates, each as a task's index and the numbers of its training units."""
         size, updates = self._config.batch_size, []
         for task, count in enumerate(self.draws):
             units = self._stream(task, epoch * count, count)
@@ -36,14 +36,14 @@ class Schedule:
         return [updates[index] for index in order]
 
     def _stream(self, task: int, start: int, count: int) -> np.ndarray:
-        """Part of an endless run of shuffles, so that a capped task goes on to its unseen examples."""
+        """Take `count` units from an endless run of shuffles, so that a capped task reaches them all."""
         size = self.sizes[task]
         passes = range(start // size, (start + count - 1) // size + 1)
         shuffles = [np.random.default_rng([self._config.seed, 1, task, n]).permutation(size) for n in passes]
         return np.concatenate(shuffles)[start % size :][:count]
 
     def rate_factor(self, step: int) -> float:
-        """Linear warm-up, then linear decay. Steps count from 0, and none is wasted at a rate of zero."""
+        """Scale the peak rate by linear warm-up, then decay. Steps count from 0, and none gets zero."""
         warm = math.ceil(self._config.warmup * self.steps)
         if step < warm:
             return (step + 1) / warm
