@@ -76,11 +76,12 @@ class Run:
         with self.processes.naming_lost_peers(), naming_full_device(out_of_memory):
             finished = functools.partial(self.folder.finished, self.identity)
             # A finished run needs no lock, so its folder may be read-only.
-            if results := on_main(lambda: self.folder.is_complete and finished()):
+            if results := on_main(finished):
                 return results
             on_main(self.folder.claim)
             try:
-                return on_main(finished) or self._train()
+                # Another run may have ended just before the lock was taken.
+                return on_main(lambda: self.folder.is_complete and finished()) or self._train()
             finally:
                 self.folder.release()
 

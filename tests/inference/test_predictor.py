@@ -177,6 +177,7 @@ def test_a_missing_head_is_never_a_random_one(copy):
         if "topic" not in name
     }
     save_file(kept, copy / "heads.safetensors")
+    edit_manifest(copy, lambda manifest: manifest.pop("checksums"))  # as in the first format
     with pytest.raises(BiomtdnnError, match="task-topic"):
         biomtdnn.load(copy)
 
@@ -188,7 +189,7 @@ def edit_manifest(folder, change):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    edit_manifest(copy, lambda manifest: manifest.update(format=2, novelty=1))
+    edit_manifest(copy, lambda manifest: manifest.update(format=manifest["format"] + 1, novelty=1))
     with pytest.raises(BiomtdnnError, match="Upgrade biomtdnn"):
         biomtdnn.load(copy)
 

@@ -9,7 +9,7 @@ from biomtdnn.inference.export.export_formats import write_hf, write_onnx
 from biomtdnn.inference.export.model_card import model_card
 from biomtdnn.inference.export.onnx_model import require_onnx
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
-from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.methods import METHODS
 from biomtdnn.models.saved import follow_umask, load_model
 
 log = logging.getLogger(__name__)
@@ -22,18 +22,18 @@ def export_model(model: Path, out: Path, form: str, task: str | None = None, int
     source = read_manifest(model)
     _require_encoder_model(source, model)
     manifest = _with_head(source, task)
-    if form == "onnx":
+    if form == "hf":
+        _require_stock(manifest)
+    else:
         require_onnx("onnx", "onnxruntime", "onnxscript")
         manifest = manifest.model_copy(update={"onnx": "int8" if int8 else "fp32"})
     target = _require_free_folder(out)
 
     system = load_model(model)
-    if form == "hf":
-        _require_stock(manifest, system.method)
     with replacing(target) as draft:
         draft.mkdir()
         gap = (write_onnx if manifest.onnx else write_hf)(system, manifest, draft)
-        (draft / "README.md").write_text(model_card(manifest, system.method), encoding="utf-8")
+        (draft / "README.md").write_text(model_card(manifest), encoding="utf-8")
         follow_umask(draft, like=draft / "README.md")
     if int8:
         log.info("Wrote %s. int8 changes some answers: compare it with the model by biomtdnn evaluate.", out)
@@ -67,12 +67,12 @@ def _with_head(manifest: Manifest, task: str | None) -> Manifest:
     return manifest.model_copy(update={"heads": heads, "temperatures": temperatures, "knowledge": knowledge})
 
 
-def _require_stock(manifest: Manifest, method: KnowledgeMethod) -> None:
+def _require_stock(manifest: Manifest) -> None:
     if len(manifest.heads) > 1:
         raise BiomtdnnError(f"The hf format holds one head. Choose --task from: {_head_names(manifest)}.")
     [head] = manifest.heads
     if manifest.knowledge:
-        reason, setting = f"would not {method.description}", "terminology=null"
+        reason, setting = f"would not {METHODS[manifest.method_name].description}", "terminology=null"
     elif head.design != "linear":
         reason, setting = f"has no place for the answer network of the {head.name} head", "pair_head=linear"
     elif manifest.hypothesis_only and head.task_type.reads_pairs:

@@ -6,7 +6,7 @@ import yaml
 
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, output_name
 from biomtdnn.models.manifest import Manifest
-from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.methods import METHODS
 from biomtdnn.models.specs import HeadSpec
 
 _LIMITS = """\
@@ -18,7 +18,7 @@ read a restricted data set's agreement before you share them.
 """
 
 
-def model_card(manifest: Manifest, method: KnowledgeMethod) -> str:
+def model_card(manifest: Manifest) -> str:
     metadata: dict[str, object] = {
         "language": "en",
         "library_name": "onnx" if manifest.onnx else "transformers",
@@ -30,11 +30,11 @@ def model_card(manifest: Manifest, method: KnowledgeMethod) -> str:
     use = _onnx_use(manifest) if manifest.onnx else _stock_use(manifest.heads[0])
     return (
         f"---\n{yaml.safe_dump(metadata)}---\n\n# A biomtdnn model\n\n"
-        f"## Use\n\n{use}\n## Details\n\n```yaml\n{_details(manifest, method)}```\n\n{_LIMITS}"
+        f"## Use\n\n{use}\n## Details\n\n```yaml\n{_details(manifest)}```\n\n{_LIMITS}"
     )
 
 
-def _details(manifest: Manifest, method: KnowledgeMethod) -> str:
+def _details(manifest: Manifest) -> str:
     """Describe the model in YAML, so that no name of the user's becomes markup."""
     details: dict[str, object] = {
         "encoder": manifest.encoder,
@@ -46,7 +46,7 @@ def _details(manifest: Manifest, method: KnowledgeMethod) -> str:
     }
     if manifest.knowledge:
         details["terminology, not included"] = manifest.knowledge.terminology
-        details["another runtime must, as biomtdnn does"] = method.description
+        details["another runtime must, as biomtdnn does"] = METHODS[manifest.method_name].description
     if manifest.knowledge and manifest.knowledge.shuffled:
         details["control"] = "its terms lead to random concepts"
     if manifest.hypothesis_only:

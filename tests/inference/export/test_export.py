@@ -38,7 +38,7 @@ def stock_answers(folder, task):
     ]
     pipeline = transformers.pipeline("text-classification", model=str(folder))
     rows = pipeline(items, top_k=None, truncation="only_first", batch_size=8)
-    labels = HEADS[task].labels if HEADS[task].classifies else ["score"]
+    labels = HEADS[task].labels if HEADS[task].type in ("pair", "single") else ["score"]
     return [[{item["label"]: item["score"] for item in row}[label] for label in labels] for row in rows]
 
 

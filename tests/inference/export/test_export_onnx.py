@@ -182,6 +182,10 @@ def test_a_damaged_export_gets_one_message(whole, int8, damage, tmp_path):
         "no graph": graph.unlink,
         "no tokenizer": lambda: shutil.rmtree(folder / "tokenizer"),
     }[damage]()
+    with pytest.raises(BiomtdnnError, match=r"model\.onnx|tokenizer\.json"):
+        biomtdnn.load(folder)
+    manifest = json.loads((folder / "biomtdnn.json").read_bytes())
+    (folder / "biomtdnn.json").write_text(json.dumps(manifest | {"format": 1, "checksums": {}}))
     with pytest.raises(BiomtdnnError, match=r"Cannot load|belongs to another model"):
         biomtdnn.load(folder)
 

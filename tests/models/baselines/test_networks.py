@@ -65,8 +65,8 @@ def prepare(network, terminology=None, dimension=6, **options):
     for weight in model.parameters():
         weight.normal_(0, 0.4)
     sizes = spec.definitions and (spec.definitions.per_concept, spec.definitions.max_length)
-    knowledge = terminology and SentenceKnowledge(terminology, EachWord(), sizes)
-    features = SentenceFeaturizer(WordVectors(table, WORDS), None, 50, knowledge)(
+    knowledge = terminology and SentenceKnowledge(terminology, EachWord())
+    features = SentenceFeaturizer(WordVectors(table, WORDS), None, 50, knowledge, sizes)(
         [Example("", *pair) for pair in PAIRS]
     )
     vectors = dict(zip(WORDS, table.astype(np.float32), strict=True))
@@ -136,7 +136,9 @@ def test_esim(terminology, paths):
         model.path_attention.largest.fill_(2.5)
     for row, pair in enumerate(PAIRS):
         a, b = (lstm(model.reader, vectors(text)) for text in pair)
-        np.testing.assert_allclose(model.coattention(batch)[row, : len(a), : len(b)], a @ b.T, atol=1e-5)
+        np.testing.assert_allclose(
+            model.alignment_scores(batch)["co-attention"][row, : len(a), : len(b)], a @ b.T, atol=1e-5
+        )
         branches, pools = [a @ b.T, *([path_scores(*pair, 2.5)] if paths else [])], []
         for own, other, scores in ((a, b, branches), (b, a, [branch.T for branch in branches])):
             aligned = [softmax(branch, axis=1) @ other for branch in scores]

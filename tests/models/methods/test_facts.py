@@ -82,7 +82,7 @@ def test_an_onnx_export_writes_the_same_facts(folder, tmp_path):
     source, out = (biomtdnn.load(path).explain(*PAIR) for path in (folder / "model", tmp_path / "out"))
     assert out.facts == source.facts
     np.testing.assert_allclose(shares(out.prediction), shares(source.prediction), atol=1e-4)
-    with pytest.raises(BiomtdnnError, match="would not write the facts"):
+    with pytest.raises(BiomtdnnError, match="would not write facts"):
         export_model(folder / "model", tmp_path / "hf", "hf")
 
 
@@ -98,6 +98,9 @@ def test_a_shuffled_model_stays_shuffled_when_loaded(train):
 def test_a_saved_model_keeps_its_own_lists(folder, tmp_path):
     own = shutil.copytree(folder / "model", tmp_path / "model")
     (own / "facts" / "glossary.txt").write_text("blorp = an older meaning\n")
+    manifest = json.loads((own / "biomtdnn.json").read_bytes())
+    del manifest["checksums"]["facts/glossary.txt"], manifest["checksums"]["facts/ranges.yaml"]
+    (own / "biomtdnn.json").write_text(json.dumps(manifest))
     [fact] = biomtdnn.load(own).explain("A blorp, on warfarin.", "She is tall.").facts
     assert fact.meaning == "an older meaning"
     shutil.rmtree(own / "facts")
