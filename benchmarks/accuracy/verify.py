@@ -16,7 +16,9 @@ import numpy as np
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
-from biomtdnn.inference.engines import Engine, Options, Scored, open_engine
+from biomtdnn.inference.engines import Engine, Scored
+from biomtdnn.inference.loading import open_engine
+from biomtdnn.inference.options import Options
 from biomtdnn.inference.verify.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
 
 VERDICT_OF_LABEL = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}

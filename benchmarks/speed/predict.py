@@ -57,8 +57,9 @@ def measure(path: Path, warm_up: Path, model: str | None) -> dict[str, float]:
     """
     work: Callable[[Path], object] = count_rows
     if model:
-        from biomtdnn.inference.engines import Options, load_engine
         from biomtdnn.inference.files import predict_file
+        from biomtdnn.inference.loading import load_engine
+        from biomtdnn.inference.options import Options
 
         engine = load_engine(model, Options(device="cpu"))
 

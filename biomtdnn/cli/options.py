@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from biomtdnn.inference.engines import Engine
 
+MODEL_HELP = "a saved model, such as runs/demo/model, or a stock one: a hub name or a folder"
+
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a saved model, such as runs/demo/model")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_model_options(parser)
 
 
@@ -25,20 +27,38 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
     group.add_argument("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
     group.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
-    group.add_argument("--terminology", help="where the model's terminology is, if it has moved")
+    add_stock_options(group)
     group.add_argument(
         "--accept-terminology", action="store_true", help="allow one other than the model's own"
     )
     group.add_argument("--linker", metavar="FILE", help="MetaMap's output for these texts, or 'dictionary'")
 
 
+def add_stock_options(group: Any) -> None:
+    group.add_argument(
+        "--terminology",
+        help="where a saved model's is, if it has moved; for a stock model, any one, or 'none'",
+    )
+    group.add_argument("--labels", metavar="A,B,C", help="a stock model's outputs, if it does not name them")
+
+
 def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("device", "precision", "data", "terminology", "accept_terminology", "linker", "packing")
+    names = (
+        "device",
+        "precision",
+        "data",
+        "terminology",
+        "accept_terminology",
+        "linker",
+        "packing",
+        "labels",
+    )
     return {name: getattr(arguments, name) for name in names}
 
 
 def open_model(arguments: argparse.Namespace) -> "Engine":
-    from biomtdnn.inference.engines import Options, load_engine
+    from biomtdnn.inference.loading import load_engine
+    from biomtdnn.inference.options import Options
 
     return load_engine(
         arguments.model, Options(**model_options(arguments), abstain_below=arguments.abstain_below)

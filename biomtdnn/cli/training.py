@@ -17,7 +17,7 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=lambda arguments: train(arguments.config, arguments.overrides))
 
     parser = commands.add_parser("ensemble", help="join models into one that averages their probabilities")
-    parser.add_argument("models", metavar="MODEL", nargs="+", help="saved models, or their runs' folders")
+    parser.add_argument("models", metavar="MODEL", nargs="+", help="saved or stock models, or runs' folders")
     parser.add_argument("--output", metavar="FOLDER", required=True, help="gets model/ and results.json")
     parser.add_argument("--task", help="a built-in task or a YAML file (default: the one that they share)")
     parser.add_argument("--location", metavar="PATH", help="the task's own zip, folder or file")
@@ -56,7 +56,7 @@ def train(config: str, overrides: Sequence[str]) -> None:
 
 def _ensemble(arguments: argparse.Namespace) -> None:
     from biomtdnn.experiments.ensembles import build_ensemble
-    from biomtdnn.inference.engines import Options
+    from biomtdnn.inference.options import Options
 
     options = Options(**model_options(arguments))
     print_scores(

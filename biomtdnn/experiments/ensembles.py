@@ -4,6 +4,7 @@ import hashlib
 import importlib.metadata
 import json
 import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +14,16 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import link_or_copy
-from biomtdnn.inference.engines import Ensemble, Options, open_engine
+from biomtdnn.inference.engines import Ensemble
 from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
 from biomtdnn.inference.evaluation.splits import read_split
+from biomtdnn.inference.loading import open_engine
+from biomtdnn.inference.options import Options
+from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
+from biomtdnn.models.saved import save_model
 from biomtdnn.models.specs import HeadSpec
+from biomtdnn.models.stock import is_stock
 from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
 
 
@@ -28,8 +34,21 @@ def build_ensemble(
     task: str | None = None,
     location: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Join `models`, each a saved model or a run that holds one. Return the content of results.json."""
-    folders = [_model_folder(Path(model).expanduser()) for model in models]
+    """Join `models`: saved or stock models, or runs that hold one. Return the content of results.json."""
+    saved = [read_manifest(_model_folder(model)) for model in models if not is_stock(model)]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [_model_folder(model) for model in models]
+        for number, model in enumerate(models):
+            if is_stock(model):
+                folders[number] = Path(scratch) / str(number)
+                head = load_task(task or _shared_task(saved)).name
+                save_model(*convert_stock(model, options, head), folders[number])
+        return _join(folders, output, options, task, location)
+
+
+def _join(
+    folders: list[Path], output: str | Path, options: Options, task: str | None, location: str | Path | None
+) -> dict[str, Any]:
     members = [read_manifest(folder) for folder in folders]
     if len({member.fingerprint for member in members}) < max(len(members), 2):
         raise BiomtdnnError("An ensemble needs two or more models, and each only once.")
@@ -80,7 +99,8 @@ def build_ensemble(
     return results
 
 
-def _model_folder(path: Path) -> Path:
+def _model_folder(model: str | Path) -> Path:
+    path = Path(model).expanduser()
     return path / "model" if (path / "model" / MANIFEST).is_file() else path
 
 
@@ -91,6 +111,8 @@ def _results_behind(model: Path) -> dict[str, Any] | None:
 
 
 def _shared_task(members: list[Manifest]) -> str:
+    if not members:
+        raise BiomtdnnError("Stock models name no task. Give one with --task.")
     shared = set.intersection(*({head.name for head in member.heads} for member in members))
     if not shared:
         raise BiomtdnnError("These models share no task. Train each of them on the same one.")

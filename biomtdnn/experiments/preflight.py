@@ -30,7 +30,7 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
     if first.init_from and not Path(first.init_from).expanduser().exists():
         raise BiomtdnnError(
             f"init_from: there is no model at {first.init_from}. Train it first (`make pretrain`), name "
-            "another, or set init_from=null to start from the plain encoder."
+            "another, or set init_from=null to start from the plain encoder. A stock model goes in encoder=."
         )
     if first.needs_stock_encoder and not RunFolder(first.output).is_complete:
         require_reachable(first.stock_encoder)

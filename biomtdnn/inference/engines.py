@@ -1,10 +1,8 @@
 """Runs what stands behind a predictor: a saved model, its ONNX export, or an ensemble of them."""
 
 import copy
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,45 +16,18 @@ from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.inference.evaluation.results import reorder_scores
 from biomtdnn.inference.export.onnx_model import OnnxModel
+from biomtdnn.inference.options import Options
 from biomtdnn.inference.scoring import naming_full_device, score
 from biomtdnn.inference.terminology_check import find_terminology
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.input_reader import InputReader
-from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
+from biomtdnn.models.kinds import ModelKind
+from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.methods import load_method
 from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.methods.linking import Linking
-from biomtdnn.models.saved import load_model
-from biomtdnn.models.settings import is_packing_on
-
-
-@dataclass(frozen=True)
-class Options:
-    """The arguments of `biomtdnn.load`."""
-
-    device: str | None = None
-    precision: str = "fp32"
-    terminology: Any = None
-    accept_terminology: bool = False
-    linker: Any = None
-    data: str | Path | None = None
-    abstain_below: float | None = None
-    packing: str | bool = "auto"
-
-    def __post_init__(self) -> None:
-        if self.precision not in ("fp32", "bf16"):
-            raise BiomtdnnError(f"precision must be fp32 or bf16, not '{self.precision}'.")
-        threshold = self.abstain_below
-        if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-            raise BiomtdnnError(
-                f"The threshold for abstaining is a probability from 0 to 1, not {threshold}."
-            )
-        try:
-            is_packing_on(self.packing)
-        except ValueError as error:
-            raise BiomtdnnError(str(error)) from None
 
 
 @dataclass(frozen=True)
@@ -84,28 +55,15 @@ class Engine(Protocol):
         ...
 
 
-def load_engine(model: str | Path, options: Options) -> Engine:
-    """Open the model that a user named. Its manifest holds the threshold for abstaining that is in force."""
-    if not isinstance(model, str | os.PathLike):
-        raise BiomtdnnError(f"Give the folder of a saved model, not {type(model).__name__}.")
-    engine = open_engine(Path(model).expanduser(), options)
-    if engine.linking is None and (options.terminology is not None or options.linker is not None):
-        raise BiomtdnnError(f"{model} has no knowledge branch, so it takes no terminology or linker.")
-    if options.abstain_below is not None:
-        engine.manifest = engine.manifest.model_copy(update={"abstain_below": options.abstain_below})
-    return engine
+def move_to_device(model: torch.nn.Module, options: Options) -> None:
+    device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        model.to(device)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise BiomtdnnError(f"Cannot use the device '{device}': {error}") from None
 
 
-def open_engine(folder: Path, options: Options) -> Engine:
-    manifest = read_manifest(folder)
-    if manifest.members:
-        manifest.require_intact(folder)
-        members = [folder / MEMBERS / str(number + 1) for number in range(manifest.members)]
-        return Ensemble(manifest, [open_engine(member, options) for member in members])
-    return (OnnxEngine if manifest.onnx else TorchEngine)(manifest, folder, options)
-
-
-class _SingleModel:
+class SingleModelEngine:
     """What the engines of one model share."""
 
     reader: InputReader
@@ -113,6 +71,8 @@ class _SingleModel:
     def __init__(self, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
         self.manifest, self.linking = manifest, None
         if record := manifest.knowledge:
+            if options.wants_no_terminology:
+                raise BiomtdnnError("This model was trained with a terminology, so it cannot run with none.")
             if record.external_linker and options.linker is None:
                 raise BiomtdnnError(
                     "This model was trained on another linker's output. Give --linker with MetaMap's output "
@@ -142,14 +102,10 @@ class _SingleModel:
         return other
 
 
-class TorchEngine(_SingleModel):
-    def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
-        self.system = load_model(folder, is_packing_on(options.packing))
-        device = options.device or ("cuda" if torch.cuda.is_available() else "cpu")
-        try:
-            self.system.model.to(device)
-        except (RuntimeError, AssertionError, TypeError) as error:
-            raise BiomtdnnError(f"Cannot use the device '{device}': {error}") from None
+class TorchEngine(SingleModelEngine):
+    def __init__(self, manifest: Manifest, system: ModelKind, options: Options) -> None:
+        self.system = system
+        move_to_device(system.model, options)
         super().__init__(manifest, self.system.method, options)
         self.reader = self.system.reader(self.linking)
         self._bf16 = options.precision == "bf16" and manifest.kind.trains_by_gradient
@@ -165,7 +121,7 @@ class TorchEngine(_SingleModel):
         return self.system.attention_maps(self.reader, example)
 
 
-class OnnxEngine(_SingleModel):
+class OnnxEngine(SingleModelEngine):
     def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
         if options.device not in (None, "cpu") or options.precision != "fp32":
             raise BiomtdnnError(

@@ -12,11 +12,13 @@ from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.chunks import in_chunks
-from biomtdnn.inference.engines import Engine, Options, load_engine
+from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.explain.explanation import Explanation, explain
 from biomtdnn.inference.head_choice import choose_head, head_for_task
+from biomtdnn.inference.loading import load_engine
+from biomtdnn.inference.options import Options
 from biomtdnn.inference.verify.verification import Verdict, Verifier, verifying_head
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.sentences import split_statements
@@ -157,9 +159,10 @@ def load(
     data: str | Path | None = None,
     abstain_below: float | None = None,
     packing: str | bool = "auto",
+    labels: Sequence[str] | None = None,
 ) -> Predictor:
-    """Open a saved model. The other arguments are described in docs/using.md."""
+    """Open a saved model, or a stock one by its hub name or folder. docs/using.md describes the options."""
     options = Options(
-        device, precision, terminology, accept_terminology, linker, data, abstain_below, packing
+        device, precision, terminology, accept_terminology, linker, data, abstain_below, packing, labels
     )
     return Predictor(load_engine(model, options))

@@ -65,7 +65,7 @@ def test_models_outside_their_runs_are_joined_whatever_lies_beside_them(
         (["bert", "bert/model"], "each only once"),
         (["bert", "other"], "share no task"),
         (["bert", "esim"], "--task"),
-        (["bert", "absent"], "not a saved model"),
+        (["bert", "absent"], "There is no folder"),
     ],
 )
 def test_what_cannot_be_joined_is_refused(members, tmp_path, capsys, names, message):

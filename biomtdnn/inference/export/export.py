@@ -8,19 +8,35 @@ from biomtdnn.files.storage import replacing
 from biomtdnn.inference.export.export_formats import write_hf, write_onnx
 from biomtdnn.inference.export.model_card import model_card
 from biomtdnn.inference.export.onnx_model import require_onnx
+from biomtdnn.inference.options import Options
+from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.saved import follow_umask, load_model
+from biomtdnn.models.stock import is_stock
 
 log = logging.getLogger(__name__)
 
 
-def export_model(model: Path, out: Path, form: str, task: str | None = None, int8: bool = False) -> None:
+def export_model(
+    model: str | Path,
+    out: Path,
+    form: str,
+    task: str | None = None,
+    int8: bool = False,
+    options: Options | None = None,
+) -> None:
     """Export in the `form` hf or onnx. `out` appears whole, or not at all."""
     if int8 and form != "onnx":
         raise BiomtdnnError("--int8 goes with --format onnx.")
-    source = read_manifest(model)
-    _require_encoder_model(source, model)
+    folder, system = Path(model).expanduser(), None
+    if is_stock(model):
+        source, system = convert_stock(model, options or Options())
+    elif options and options != Options():
+        raise BiomtdnnError(f"--terminology and --labels are for a stock model, and {model} is a saved one.")
+    else:
+        source = read_manifest(folder)
+    _require_encoder_model(source, folder)
     manifest = _with_head(source, task)
     if form == "hf":
         _require_stock(manifest)
@@ -29,7 +45,7 @@ def export_model(model: Path, out: Path, form: str, task: str | None = None, int
         manifest = manifest.model_copy(update={"onnx": "int8" if int8 else "fp32"})
     target = _require_free_folder(out)
 
-    system = load_model(model)
+    system = system or load_model(folder)
     with replacing(target) as draft:
         draft.mkdir()
         gap = (write_onnx if manifest.onnx else write_hf)(system, manifest, draft)
@@ -79,9 +95,8 @@ def _require_stock(manifest: Manifest) -> None:
         reason, setting = "would read the premise, which this model never sees", "hypothesis_only=false"
     else:
         return
-    raise BiomtdnnError(
-        f"A stock transformers classifier {reason}. Use --format onnx, or train with {setting}."
-    )
+    remedy = f"train with {setting}" if manifest.stages else "give --terminology none"
+    raise BiomtdnnError(f"A stock transformers classifier {reason}. Use --format onnx, or {remedy}.")
 
 
 def _head_names(manifest: Manifest) -> str:

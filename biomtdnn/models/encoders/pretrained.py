@@ -40,6 +40,7 @@ _STOCK_HEADS = {
     **dict.fromkeys(("roberta", "xlm-roberta", "camembert", "mpnet"), _ROBERTA),
     **dict.fromkeys(("deberta", "deberta-v2"), _DEBERTA),
 }
+ENCODER_FAMILIES = frozenset(_STOCK_HEADS)
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,11 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.engines import Options, open_engine
 from biomtdnn.inference.export.int8 import rounded
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
+from biomtdnn.inference.loading import open_engine
+from biomtdnn.inference.options import Options
 from biomtdnn.models.manifest import MODEL_FORMAT
 from biomtdnn.models.saved import load_model
 from tests.inference.export.exportable import HEADS, MAX_LENGTH, PAIRS, answers, export, write_model

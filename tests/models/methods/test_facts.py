@@ -10,8 +10,9 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
-from biomtdnn.inference.engines import Options, open_engine
 from biomtdnn.inference.export.export import export_model
+from biomtdnn.inference.loading import open_engine
+from biomtdnn.inference.options import Options
 
 PAIR = ("She has qqx, Ca 13.9.", "She has a lung disease.")
 AS_READ = ("She has qqx (lung disease), Ca 13.9 (high calcium).", PAIR[1])

@@ -1,0 +1,52 @@
+"""Opens whatever a user gives as a model: a saved one, an ONNX export, an ensemble or a stock classifier."""
+
+import os
+from pathlib import Path
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.engines import Engine, Ensemble, OnnxEngine, TorchEngine
+from biomtdnn.inference.options import Options
+from biomtdnn.inference.stock_engine import StockEngine
+from biomtdnn.inference.stock_models import convert_stock, describe_with_options
+from biomtdnn.models import stock
+from biomtdnn.models.encoders.pretrained import ENCODER_FAMILIES
+from biomtdnn.models.manifest import MEMBERS, read_manifest
+from biomtdnn.models.saved import load_model
+from biomtdnn.models.settings import is_packing_on
+
+
+def load_engine(model: str | Path, options: Options) -> Engine:
+    """Open the model that a user named. Its manifest holds the threshold for abstaining that is in force."""
+    if not isinstance(model, str | os.PathLike):
+        raise BiomtdnnError(f"Give a model's folder or its hub name, not {type(model).__name__}.")
+    if stock.is_stock(model):
+        engine = _open_stock(os.path.expanduser(model), options)
+    elif options.labels is not None:
+        raise BiomtdnnError(f"labels is for a stock model, and {model} is a saved one, which has its own.")
+    else:
+        engine = open_engine(Path(model).expanduser(), options)
+    names_terminology = options.terminology is not None and not options.wants_no_terminology
+    if engine.linking is None and (names_terminology or options.linker is not None):
+        raise BiomtdnnError(f"{model} has no knowledge branch, so it takes no terminology or linker.")
+    if options.abstain_below is not None:
+        engine.manifest = engine.manifest.model_copy(update={"abstain_below": options.abstain_below})
+    return engine
+
+
+def open_engine(folder: Path, options: Options) -> Engine:
+    """Open a folder that this package wrote."""
+    manifest = read_manifest(folder)
+    if manifest.members:
+        manifest.require_intact(folder)
+        members = [folder / MEMBERS / str(number + 1) for number in range(manifest.members)]
+        return Ensemble(manifest, [open_engine(member, options) for member in members])
+    if manifest.onnx:
+        return OnnxEngine(manifest, folder, options)
+    return TorchEngine(manifest, load_model(folder, is_packing_on(options.packing)), options)
+
+
+def _open_stock(name: str, options: Options) -> Engine:
+    if stock.read_config(name).model_type in ENCODER_FAMILIES:
+        return TorchEngine(*convert_stock(name, options), options)
+    manifest, method = describe_with_options(name, options)
+    return StockEngine(name, manifest, method, options)

@@ -1,0 +1,57 @@
+"""Runs a stock classifier of a family that the encoder does not support, such as BART, as it is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import transformers
+from tqdm import tqdm
+
+from biomtdnn.data.examples import Example
+from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
+from biomtdnn.features.pieces.wordpieces import WordPieces
+from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device
+from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
+from biomtdnn.inference.options import Options
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.pretrained import explaining_load_errors, load_tokenizer
+from biomtdnn.models.input_reader import InputReader
+from biomtdnn.models.manifest import Manifest
+from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.stock import untrained_head
+
+
+class StockEngine(SingleModelEngine):
+    def __init__(self, name: str, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
+        offline = require_reachable(name)
+        with explaining_load_errors(f"the model '{name}'"):
+            self._tokenizer = load_tokenizer(name, offline)
+            self._model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+                name, dtype=torch.float32, output_loading_info=True, local_files_only=offline
+            )
+        if report["missing_keys"]:
+            raise untrained_head(name)
+        move_to_device(self._model.eval(), options)
+        super().__init__(manifest, method, options)
+        pieces = WordPieces(self._tokenizer, min(manifest.max_length, self._tokenizer.model_max_length))
+        self.reader = InputReader(PieceFeaturizer(pieces), method, self.linking, hypothesis_only=False)
+        self._bf16 = options.precision == "bf16"
+
+    @torch.no_grad()
+    def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
+        features, device, padding = self.reader(examples), self._model.device, self._model.config.pad_token_id
+        assert isinstance(features, PieceFeatures)
+        batches = list(batches_of_similar_length(features.pieces.ids.lengths()))
+        if padding is None:  # a decoder finds the end of a text by this id, so without one it cannot batch
+            batches = list(np.arange(len(examples))[:, None])
+        scores = np.empty((len(examples), self._model.config.num_labels), np.float32)
+        for rows in tqdm(batches, desc=task, leave=False, delay=2, disable=None if progress else True):
+            inputs = padded_inputs(features.pieces, rows)
+            inputs["input_ids"][inputs["attention_mask"] == 0] = padding or 0
+            names = self._tokenizer.model_input_names
+            with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
+                logits = self._model(
+                    **{name: torch.tensor(inputs[name], device=device) for name in names}
+                ).logits
+            scores[rows] = logits.float().log_softmax(-1).cpu().numpy()
+        return Scored(scores, features.stats)

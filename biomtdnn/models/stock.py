@@ -1,0 +1,136 @@
+"""Presents a stock transformers classifier as a model of this package, with no training."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.pretrained import display_name, explaining_load_errors, load_pretrained
+from biomtdnn.models.kinds.transformer import TransformerKind
+from biomtdnn.models.manifest import MANIFEST, KnowledgeRecord, Manifest
+from biomtdnn.models.methods import METHODS
+from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.multitask import MultiTaskModel
+from biomtdnn.models.settings import KnowledgeSettings
+from biomtdnn.models.specs import HeadSpec
+from biomtdnn.text.rule_set import RULES_VERSION
+
+HEAD = "nli"
+_MAX_LENGTH = 512
+_FACTS = KnowledgeSettings(method="facts")
+_SPELLINGS = {
+    "entailment": r"entail(s|ed|ment)?|support(s|ed)?",
+    "neutral": r"neutral|not?_?(enough_?)?info(rmation)?|nei",
+    "contradiction": r"contradict(s|ed|ion|ory)?|refute[sd]?",
+    "not_entailment": r"(not|non|no)_?entail(s|ed|ment)?",
+}
+_LABEL_SETS = ({"entailment", "neutral", "contradiction"}, {"entailment", "not_entailment"})
+
+
+def is_stock(model: str | Path) -> bool:
+    """Say whether `model` names a stock model and not a saved one. Refuse a folder that does not exist."""
+    path = Path(model).expanduser()
+    if path.exists():
+        return (path / "config.json").is_file() and not (path / MANIFEST).exists()
+    # A name whose first part is a folder here is a mistyped path, and is not sent to the hub.
+    if (
+        not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())
+        or path.parent.exists()
+        or str(model)[0] == "."
+    ):
+        raise BiomtdnnError(
+            f"There is no folder {model}. Give a model's folder, or a hub name as OWNER/NAME."
+        )
+    return True
+
+
+def read_config(name: str) -> Any:
+    try:
+        offline = require_reachable(name)
+    except BiomtdnnError:
+        raise BiomtdnnError(
+            f"There is no folder {name}, and the Hugging Face hub did not supply a model of that name. "
+            "Check the name and the network."
+        ) from None
+    with explaining_load_errors(f"the model '{name}'"):
+        return transformers.AutoConfig.from_pretrained(name, local_files_only=offline)
+
+
+def describe_stock(
+    name: str,
+    config: Any,
+    labels: Sequence[str] | str | None,
+    terminology: Terminology | None,
+    places: tuple[str, ...],
+) -> tuple[Manifest, KnowledgeMethod]:
+    """Make the manifest of a stock model that reads facts from `terminology`, if there is one."""
+    knowledge = None
+    if terminology is not None:
+        knowledge = KnowledgeRecord(
+            terminology=terminology.name,
+            fingerprint=terminology.fingerprint,
+            places=places,
+            external_linker=False,
+            shorthand=None,
+            rules_version=RULES_VERSION,
+            **_FACTS.model_dump(include={"method", "temperature", "width"}),
+        )
+    head = HeadSpec(name=HEAD, type="pair", labels=_inference_labels(name, config, labels))
+    manifest = Manifest(
+        encoder=display_name(name),
+        max_length=min(_MAX_LENGTH, getattr(config, "max_position_embeddings", _MAX_LENGTH)),
+        heads=(head,),
+        knowledge=knowledge,
+        stages=(),
+        experiment=f"{display_name(name)} {knowledge and knowledge.fingerprint}",
+    )
+    return manifest, METHODS[manifest.method_name](_FACTS)
+
+
+def load_stock(
+    name: str, manifest: Manifest, method: KnowledgeMethod, packing: bool
+) -> tuple[Manifest, TransformerKind]:
+    """Load a stock model of a family that the encoder supports, and complete its manifest."""
+    stock = load_pretrained(name, packing)
+    if stock.head is None:
+        raise untrained_head(name)
+    model = MultiTaskModel(stock.encoder, manifest.heads)
+    model.head(manifest.heads[0].name).load_state_dict(stock.head.state_dict())
+    max_length = min(manifest.max_length, stock.encoder.max_length)
+    system = TransformerKind(model.eval(), method, max_length, False, stock.tokenizer)
+    return manifest.model_copy(update={"max_length": max_length, **system.manifest_fields()}), system
+
+
+def untrained_head(name: str) -> BiomtdnnError:
+    return BiomtdnnError(
+        f"'{name}' has no trained classifier. Choose a model trained for inference, or train this one "
+        f"with `biomtdnn train CONFIG encoder={name}`."
+    )
+
+
+def _inference_labels(name: str, config: Any, given: Sequence[str] | str | None) -> tuple[str, ...]:
+    """Name the model's outputs in order. A guess at the order would silently swap verdicts."""
+    if config.architectures and not any("SequenceClassification" in one for one in config.architectures):
+        raise untrained_head(name)
+    own = [str(config.id2label[index]) for index in range(config.num_labels)]
+    written = given.split(",") if isinstance(given, str) else own if given is None else given
+    labels = tuple(_usual_name(str(label)) for label in written)
+    if set(labels) in _LABEL_SETS and len(set(labels)) == len(labels) == len(own):
+        return labels
+    raise BiomtdnnError(
+        f"The outputs of '{name}' are called {', '.join(own)}. "
+        + ("The labels that you gave do not fit. " if given is not None else "")
+        + "If it was trained for inference, name each output in the order that its model card gives, as in "
+        "--labels entailment,neutral,contradiction (in Python, labels=). "
+        "Two outputs are entailment and not_entailment."
+    )
+
+
+def _usual_name(label: str) -> str:
+    plain = re.sub(r"[\s-]+", "_", label.strip().lower())
+    return next((usual for usual, spellings in _SPELLINGS.items() if re.fullmatch(spellings, plain)), plain)
