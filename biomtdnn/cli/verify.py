@@ -29,7 +29,7 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    from biomtdnn.text.sentences import split_statements
+    from biomtdnn.text.document import split_statements
 
     note = _read(arguments.note, "NOTE")
     statements = split_statements(_read(arguments.statements, "STATEMENTS"), wrapped=arguments.prose)
@@ -44,7 +44,7 @@ def _verify(arguments: argparse.Namespace) -> None:
 
 def _read(file: str, role: str) -> str:
     """Read a text file. Line ends are kept, so that offsets point into the file's own text."""
-    from biomtdnn.text.sentences import MAX_TEXT
+    from biomtdnn.text.document import MAX_TEXT
 
     if Path(file).suffix.lower() in _NOT_PLAIN_TEXT:
         raise BiomtdnnError(f"{role} must be plain text, not {file}. For a table of pairs, use predict.")

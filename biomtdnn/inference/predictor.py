@@ -21,7 +21,7 @@ from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.verify.verification import Verdict, Verifier, verifying_head
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.sentences import split_statements
+from biomtdnn.text.document import split_statements
 
 log = logging.getLogger(__name__)
 

@@ -25,9 +25,13 @@ class Mention:
     text: str
     id: str
     name: str
-    negated: bool = False
-    uncertain: bool = False
-    relative: bool = False  # about a family member, not the patient
+    negated: bool = False  # also for a drug that is stopped or an allergy
+    uncertain: bool = False  # also for what is hypothetical
+    relative: bool = False  # about a family member or someone else, not the patient
+    hypothetical: bool = False  # a risk, or a thing to watch for or prevent
+    historical: bool = False
+    trigger: str | None = None  # the words that set a mark
+    drug_status: str | None = None  # current, stopped or allergy
 
 
 class Linker(Protocol):

@@ -45,6 +45,20 @@ class ListFile:
                 raise self.fault(number, "expected words in lower case")
         return frozenset(word for _, line in self.lines() for word in line.split())
 
+    def groups(self, example: str) -> Iterator[tuple[int, str, str, list[str]]]:
+        """Yield each `[first rest]` heading's line number and two parts, and the phrases listed under it."""
+        group: tuple[int, str, str, list[str]] | None = None
+        for number, line in self.lines():
+            if line.lstrip().startswith("["):
+                yield from [group] if group else []
+                first, _, rest = " ".join(line.lower().strip("[], \t").split()).partition(" ")
+                group = number, first, rest, []
+            elif group is None:
+                raise self.fault(number, f"expected a heading such as {example}")
+            else:
+                group[3].extend(filter(None, map(str.strip, line.split(","))))
+        yield from [group] if group else []
+
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256("\n".join(line for _, line in self.lines()).encode()).hexdigest()[:16]

@@ -2,17 +2,19 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.text.headings import HeadingTable
 from biomtdnn.text.list_files import ListFile
 from biomtdnn.text.shorthand import ShortForms, parse_shorthand
 from biomtdnn.text.tokens import plain_form
 from biomtdnn.text.triggers import TriggerTable
+from biomtdnn.text.word_classes import WordClasses
 
-RULES_VERSION = 1  # raise it when the code reads the same text with the same lists differently
+RULES_VERSION = 2  # raise it when the code reads the same text with the same lists differently
 _BUILT_IN = Path(__file__).parent / "rules"
 _VERSION_FILE = "version.txt"
 
@@ -24,8 +26,10 @@ class TextRules:
     equivalents_list: ListFile
     function_words_list: ListFile
     general_words_list: ListFile
+    headings_list: ListFile
     shorthand_list: ListFile
     triggers_list: ListFile
+    words_list: ListFile
     version: int = RULES_VERSION  # of the code that the lists were written for
 
     @staticmethod
@@ -45,6 +49,24 @@ class TextRules:
         for name in _list_names():
             getattr(rules, name)  # a malformed list is refused now, not at its first use
         return rules
+
+    def extended(self, path: str | Path) -> "TextRules":
+        """Return these rules with a user's file of triggers, headings and words added to their lists."""
+        own = ListFile.read(Path(path).expanduser())
+        # Each list gets its own groups at their own line numbers, so that a fault names the user's line.
+        parts = {name: [""] * len(own.text.splitlines()) for name in ("triggers", "headings", "words")}
+        name = "triggers"
+        for number, line in own.lines():
+            if group := re.match(r"\s*\[\s*(\w*)", line):
+                name = {"heading": "headings", "words": "words"}.get(group[1].lower(), "triggers")
+            parts[name][number - 1] = line
+        longer = {}
+        for name, lines in parts.items():
+            added = ListFile("\n".join(lines), own.source)
+            type(getattr(self, name))(added)
+            old = getattr(self, f"{name}_list")
+            longer[f"{name}_list"] = ListFile("\n".join([old.text, *filter(None, lines), ""]), old.source)
+        return replace(self, **longer)  # type: ignore[arg-type]
 
     def write(self, folder: Path) -> None:
         """Save the lists in `folder`, which is made if need be."""
@@ -76,6 +98,14 @@ class TextRules:
     @cached_property
     def general_words(self) -> frozenset[str]:
         return self.general_words_list.words()
+
+    @cached_property
+    def headings(self) -> HeadingTable:
+        return HeadingTable(self.headings_list)
+
+    @cached_property
+    def words(self) -> WordClasses:
+        return WordClasses(self.words_list)
 
     @cached_property
     def shorthand(self) -> ShortForms:

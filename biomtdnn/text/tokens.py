@@ -31,6 +31,16 @@ MENTION_WORD = re.compile(r"\w+")
 SEARCH_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 # For `explain`: what a reader takes for one word, such as "120/80", and so what is left out at one time.
 WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
+# For triggers: group 1 is a word or mark without its clitic. "doesnt" and "doesn't" are "does" and "not".
+CUE_WORD = re.compile(
+    r"""(
+      (?:do|does|did|ha[sd]|have|is|are|was|were|ca|wo|[cw]ould|should)(?=n['\u2019]?t\b) | can(?=not\b)
+    | n['\u2019]t\b | (?<=[a-z])nt\b | \d+(?:\.\d+)+ | \u00f8 | [^\W_]+ | [-+]ve\b | \+/-
+    | (?<!\w)[-\u2013] | [-\u2013](?![\w\r\n]) | [^\w\s.'"*\u2018-\u201d\u00ad\u2010-\u2013-]
+    )(?:['\u2019](?:s|ve|m|re|ll)\b)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SAME_CUE = {"n't": "not", "n\u2019t": "not", "\u2013": "-", "\u2014": "-", "&": "and", "[": "(", "]": ")"}
 
 split_tokens = TERM_TOKEN.findall
 
@@ -41,6 +51,18 @@ def find_words(text: str) -> Iterator[re.Match[str]]:
 
 def split_words(text: str) -> list[str]:
     return VECTOR_WORD.findall(text.replace("\u2019", "'"))
+
+
+def cue_word(found: re.Match[str]) -> str:
+    """Return a match of CUE_WORD as the rules spell it."""
+    word = found[1].lower()
+    if word == "nt" and found.string[found.start() - 1 : found.start()].isalpha():
+        return "not"
+    return _SAME_CUE.get(word, word)
+
+
+def cue_words(text: str) -> tuple[str, ...]:
+    return tuple(map(cue_word, CUE_WORD.finditer(text)))
 
 
 def word_set(words: str) -> frozenset[str]:

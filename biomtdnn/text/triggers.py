@@ -1,13 +1,15 @@
 """Parses and looks up triggers: the phrases, such as "no" or "mother", that change what a text asserts."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
 
 from biomtdnn.text.list_files import ListFile
-from biomtdnn.text.tokens import fold, split_tokens
+from biomtdnn.text.tokens import cue_words
 
-ASSERTIONS = ("negated", "uncertain", "relative", "claim", "subject", "nothing")
+DRUG_MARKS = ("stopped", "allergy", "current")
+MARKS = ("negated", "relative", "hypothetical", "uncertain", "stopped", "allergy", "historical", "current")
+STOPS = ("claim", "contrast", "subject")
+SENTENCE_START = "^"
 
 
 class Direction(StrEnum):
@@ -15,52 +17,57 @@ class Direction(StrEnum):
 
     FORWARD = "forward"  # the list that follows: "denies fever or chills"
     BRIEFLY = "briefly"  # only the phrase that follows: "not on warfarin"
-    BACK = "back"  # the list before it: "fever resolved"
+    CLAUSE = "clause"  # the rest of the sentence: "if you have a fever"
+    VERB = "verb"  # the next verb, and its object if the verb carries a denial: "did not have a fever"
+    BACK = "back"  # the list before it: "fever subsided"
     EITHER = "either"  # forward if a noun phrase follows, else back: "ruled out"
+    ATTACHED = "attached"  # back if a noun phrase comes before, else briefly: "HIV negative"
+    ADJACENT = "adjacent"  # the noun phrase that it is part of: "DVT prophylaxis", "non-diabetic"
     BOTH = "both"  # the phrases on both sides: "pneumonia vs atelectasis"
-    KIN = "kin"  # a relative, who may have the finding or only report it
+    KIN = "kin"  # another person, who may have the finding or only report it
     STOP = "stop"  # none, and it ends the reach of earlier triggers: "but"
-    NONE = "none"  # none; it only looks like a trigger: "no change"
+    NONE = "none"  # none; it only looks like a trigger: "no doubt"
 
 
-class Trigger(NamedTuple):
-    assertion: str  # one of ASSERTIONS
-    direction: Direction
+Trigger = dict[str, Direction]  # the way that a phrase reaches for each mark that it sets
 
 
 class TriggerTable:
-    """The triggers of one list, by their folded tokens."""
+    """The triggers of one list, by their words. A phrase under [nothing none] loses its earlier marks."""
 
     def __init__(self, file: ListFile) -> None:
         self._triggers: dict[tuple[str, ...], Trigger] = {}
-        trigger = None
-        for number, line in file.lines():
-            if line.startswith("["):
-                assertion, _, direction = line.strip("[] ").partition(" ")
-                known = assertion in ASSERTIONS and direction in list(Direction)
-                trigger = Trigger(assertion, Direction(direction)) if known else None
-            if trigger is None:
+        for number, mark, direction, phrases in file.groups("[negated forward]"):
+            if not _is_group(mark, direction):
                 raise file.fault(number, "expected a heading such as [negated forward]")
-            for phrase in () if line.startswith("[") else line.split(", "):
-                if words := tuple(map(fold, split_tokens(phrase))):
-                    self._triggers[words] = trigger
-                    if words[0] == "not":
-                        self._triggers[("n't", *words[1:])] = trigger
+            for words in filter(None, map(cue_words, phrases)):
+                earlier = self._triggers.get(words, {})
+                self._triggers[words] = {} if mark == "nothing" else earlier | {mark: Direction(direction)}
         self._beginnings = {words[:length] for words in self._triggers for length in range(1, len(words) + 1)}
+        self.first_words = frozenset(words[words[0] == SENTENCE_START :][0] for words in self._triggers)
 
     def __contains__(self, words: tuple[str, ...]) -> bool:
-        return words in self._triggers
+        """Say whether a phrase only denies, doubts or names a person, and so is never a finding itself."""
+        trigger = self._triggers.get(words, {})
+        return not trigger.keys().isdisjoint(("negated", "uncertain", "relative", *STOPS))
 
-    def longest_at(
-        self, words: Sequence[str], first: int, taken: Container[int]
-    ) -> tuple[Trigger, int] | None:
-        """Return the longest trigger at `first` that runs into no position in `taken`, and its length."""
+    def get(self, words: Sequence[str]) -> Trigger:
+        return self._triggers.get(tuple(words), {})
+
+    def longest_at(self, words: Sequence[str], first: int) -> tuple[Trigger, int] | None:
+        """Return the longest trigger that starts at `first`, and the place after its last word."""
         found = None
-        phrase: tuple[str, ...] = ()
-        for position in range(first, len(words)):
-            phrase += (words[position],)
-            if phrase not in self._beginnings or position in taken:
-                break
-            if phrase in self._triggers:
-                found = self._triggers[phrase], len(phrase)
+        for phrase in ((), (SENTENCE_START,)) if first == 0 else ((),):
+            for position in range(first, len(words)):
+                phrase += (words[position],)
+                if phrase not in self._beginnings:
+                    break
+                if phrase in self._triggers and (found is None or position >= found[1]):
+                    found = self._triggers[phrase], position + 1
         return found
+
+
+def _is_group(mark: str, direction: str) -> bool:
+    if mark == "nothing" or mark in STOPS:
+        return direction == (Direction.NONE if mark == "nothing" else Direction.STOP)
+    return mark in MARKS and direction in set(Direction) - {Direction.STOP, Direction.NONE}

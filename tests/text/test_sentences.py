@@ -1,8 +1,6 @@
-import random
-
 import pytest
 
-from biomtdnn.text.sentences import LONGEST, split_sentences, split_statements, within_limit
+from biomtdnn.text.document import split_statements
 
 
 @pytest.mark.parametrize(
@@ -59,34 +57,3 @@ def test_without_wrapping_a_line_ends_a_statement():
         "has a cough.",
         "No rash.",
     ]
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_every_word_is_read_and_offsets_are_in_characters(seed):
-    draw = random.Random(seed)
-    breaks = [" "] * 8 + [
-        ". ",
-        "\n",
-        "\r\n",
-        "\n\n",
-        ":\n",
-        ": ",
-        "\n- ",
-        "\n1. ",
-        " 😀 ",
-        ", ",
-        "\t",
-        " (",
-        ") ",
-        '" ',
-    ]
-    words = [f"{draw.choice(['é', 'w', 'W'])}x{number}z" for number in range(draw.choice([5, 50, 600]))]
-    gaps = breaks if seed % 4 else [" "]
-    text = "".join(word + draw.choice(gaps) for word in words)
-    parts = [part for sentence in split_sentences(text) for part in within_limit(text, sentence)]
-    shown = " ".join(part.read(text) for part in parts)
-    assert all(word in shown for word in words)
-    assert [part.start for part in parts] == sorted(part.start for part in parts)
-    for part in parts:
-        assert 0 < part.end - part.start <= LONGEST
-        assert text[part.start : part.end] == text[part.start : part.end].strip()

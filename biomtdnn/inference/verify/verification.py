@@ -8,9 +8,13 @@ import numpy as np
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.verify.passages import halves, joined, within_limit
 from biomtdnn.inference.verify.retrieval import SentenceIndex
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.sentences import LONGEST, MAX_TEXT, Passage, split_sentences, within_limit
+from biomtdnn.text.cues import NEGATION
+from biomtdnn.text.document import MAX_TEXT, Document
+from biomtdnn.text.parts import Passage
+from biomtdnn.text.rule_set import TextRules
 
 MAX_STATEMENT = 2_000  # characters
 VERDICTS = {"entailment": "supported", "contradiction": "contradicted"}
@@ -73,16 +77,18 @@ class _Answer:
 
 
 class Verifier:
-    def __init__(self, engine: Engine, head: HeadSpec, note: str) -> None:
+    def __init__(self, engine: Engine, head: HeadSpec, note: str, rules: TextRules | None = None) -> None:
         if engine.manifest.hypothesis_only:
             raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
         if len(note) > MAX_TEXT:
             raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
         self._engine, self._head, self._note = engine, head, note
-        self._sentences = [part for whole in split_sentences(note) for part in within_limit(note, whole)]
+        passages = Document.parse(note, rules).passages()
+        self._sentences = [part for whole in passages for part in within_limit(note, whole)]
         if not self._sentences:
             raise BiomtdnnError("The note has no text.")
-        self._index = SentenceIndex([sentence.read(note) for sentence in self._sentences], engine.linking)
+        self._index = SentenceIndex([sentence.text for sentence in self._sentences], engine.linking)
+        self._summaries = np.array([sentence.summary for sentence in self._sentences])
 
     def verify(
         self, statements: Sequence[str], abstain_below: float = 0, search: Search = _CHOSEN
@@ -93,39 +99,46 @@ class Verifier:
         for start in range(0, len(statements), _CHUNK):
             chunk = statements[start : start + _CHUNK]
             relevance = self._index.relevance(chunk)
-            candidates = [item for row in enumerate(relevance) for item in self._candidates(*row, search)]
+            candidates = [
+                item
+                for number, row in enumerate(relevance)
+                for item in self._candidates(number, row, bool(NEGATION.search(chunk[number])), search)
+            ]
             answers: list[list[_Answer]] = [[] for _ in chunk]
             for answer in self._answers(chunk, candidates):
                 answers[answer.candidate.statement].append(answer)
             for statement, own in zip(chunk, answers, strict=True):
                 yield self._verdict(statement, own, abstain_below, search)
 
-    def _candidates(self, statement: int, relevance: np.ndarray, search: Search) -> Iterator[_Candidate]:
+    def _candidates(
+        self, statement: int, relevance: np.ndarray, denies: bool, search: Search
+    ) -> Iterator[_Candidate]:
         ranked = np.argsort(-relevance, kind="stable")
+        # A model takes the later items of a long denial for findings, so only a denial meets it whole.
+        ranked = ranked if denies or self._summaries.all() else ranked[~self._summaries[ranked]]
         best = int(ranked[0])
         for place in ranked[: search.sentences].tolist():
             yield _Candidate(statement, self._sentences[place], relevance[place])
         if search.neighbours:
             for place in range(max(best - 1, 0), min(best + 1, len(self._sentences) - 1)):
-                first, second = self._sentences[place : place + 2]
-                if first.end <= second.start and second.end - first.start <= LONGEST:
-                    both = Passage(first.start, second.end, first.heading)
+                both = joined(*self._sentences[place : place + 2])
+                if both and (denies or not both.summary):
                     yield _Candidate(statement, both, relevance[best], joined=True)
 
     def _answers(self, statements: Sequence[str], candidates: list[_Candidate]) -> Iterator[_Answer]:
         """A sentence that does not fit the model's window is read again in halves."""
         while candidates:
             examples = [
-                Example(str(item.statement + 1), item.passage.read(self._note), statements[item.statement])
+                Example(str(item.statement + 1), item.passage.text, statements[item.statement])
                 for item in candidates
             ]
             scored, again = self._engine.score(self._head.name, examples), []
             for item, scores, cut in zip(candidates, scored.scores, scored.stats.truncated, strict=True):
                 if cut and item.joined:
                     continue
-                if cut and item.passage.end - item.passage.start > _SHORTEST_CUT:
-                    halves = item.passage.halves(self._note)
-                    again += [_Candidate(item.statement, half, item.relevance) for half in halves]
+                if cut and len(item.passage.text) > _SHORTEST_CUT:
+                    parts = halves(self._note, item.passage)
+                    again += [_Candidate(item.statement, half, item.relevance) for half in parts]
                 else:
                     label = VERDICTS.get(self._head.labels[scores.argmax()], NOT_STATED)
                     yield _Answer(item, label, float(np.exp(scores.max())), bool(cut))

@@ -10,7 +10,7 @@ from biomtdnn.knowledge.facts.families import Families
 from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.shuffling import drawn_for
-from biomtdnn.text.assertion import context_of
+from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens, word_set
 
@@ -98,12 +98,13 @@ def _apply_context(terms: list[Term], tokens: Tokens, rules: TextRules) -> list[
     aligned = [term for term in terms if term.start in first_at and term.end in stop_at]
     spans = [(first_at[term.start], stop_at[term.end]) for term in aligned]
     text, words, kept = tokens.text, ["", "", *tokens.folded, "."], []
-    for term, (first, stop), marks in zip(aligned, spans, context_of(tokens, spans, rules), strict=True):
+    assertions = Document.parse(text, rules).assertions([(term.start, term.end) for term in aligned])
+    for term, (first, stop), assertion in zip(aligned, spans, assertions, strict=True):
         earlier, before, after = words[first], words[first + 1], words[stop + 2]
         is_name = (earlier if before == "." else before) in _TITLES
         is_part = before in _PREFIXES or after in _OTHER_THINGS or _HYPHEN_AND_WORD.match(text, term.end)
         if not (is_name or is_part):
-            term.negated = "negated" in marks
+            term.negated = assertion.negated
             term.unqualified = before in _BEFORE_A_WHOLE_DENIAL and after in _AFTER_A_WHOLE_DENIAL
             kept.append(term)
     return kept

@@ -12,10 +12,20 @@ from biomtdnn.text.rule_set import TextRules
 
 
 def open_linker(
-    terminology: LinkTarget, linker: Linker | str | Path | None = None, shorthand: str | Path | None = None
+    terminology: LinkTarget,
+    linker: Linker | str | Path | None = None,
+    shorthand: str | Path | None = None,
+    rules: TextRules | str | Path | None = None,
 ) -> Linker:
-    """`linker` is None for the dictionary linker, the path of MetaMap's output, or a linker of your own."""
-    return choose_linker(terminology, linker, shorthand, TextRules.built_in())
+    """`linker` is None for the dictionary linker, the path of MetaMap's output, or a linker of your own.
+
+    `rules` names a file of triggers and headings to add to the built-in ones, or is a whole set of rules.
+    """
+    if isinstance(rules, str | os.PathLike):
+        if not isinstance(linker, str | os.PathLike | None):
+            raise BiomtdnnError("A linker of your own reads no rules file. Give one of the two.")
+        rules = TextRules.built_in().extended(rules)
+    return choose_linker(terminology, linker, shorthand, rules or TextRules.built_in())
 
 
 def choose_linker(

@@ -9,9 +9,10 @@ from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.abbreviations import find_definitions
 from biomtdnn.knowledge.linking.categories import is_substance
 from biomtdnn.knowledge.linking.index import open_term_index
+from biomtdnn.knowledge.linking.marking import Link, marked_mentions
 from biomtdnn.knowledge.linking.matcher import Match, Matcher
 from biomtdnn.knowledge.linking.shorthand import Expansion, Shorthand
-from biomtdnn.text.assertion import context_of
+from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
@@ -48,9 +49,10 @@ class DictionaryLinker:
         if isinstance(texts, str):
             raise TypeError("link() takes a list of texts, not one text")
         matcher = Matcher(self._index, self._rules)
-        return [self._link(Tokens(text), matcher) for text in texts]
+        return [self._link(Document.parse(text, self._rules), matcher) for text in texts]
 
-    def _link(self, tokens: Tokens, matcher: Matcher) -> list[Mention]:
+    def _link(self, document: Document, matcher: Matcher) -> list[Mention]:
+        tokens = Tokens(document.unwrapped)
         matches = [
             match for match in matcher.matches(tokens.words) if tokens.stands_free(match.first, match.stop)
         ]
@@ -59,27 +61,22 @@ class DictionaryLinker:
         expansions = _without_overlaps([*_defined_in_text(tokens, matches, listed, self._rules), *listed])
         if expansions:
             matches = _match_written_out(tokens, matches, expansions, matcher)
+        matches = [match for match in matches if _is_unbroken(match, tokens)]
         if not matches:
             return []
         chosen = self._narrow_to_drug_induced(tokens, _keep_longest(matches, len(tokens.words)), matcher)
-        contexts = context_of(tokens, [(match.first, match.stop) for match in chosen], self._rules)
         denials = {(expansion.first, expansion.stop) for expansion in expansions if expansion.negated}
-        mentions = []
-        for match, marks in zip(chosen, contexts, strict=True):
-            start, end = tokens.starts[match.first], tokens.ends[match.stop - 1]
-            mentions.append(
-                Mention(
-                    start,
-                    end,
-                    tokens.text[start:end],
-                    self._terminology.id_at(match.concept),
-                    self._terminology.name_at(match.concept),
-                    negated="negated" in marks or (match.first, match.stop) in denials,
-                    uncertain="uncertain" in marks,
-                    relative="relative" in marks,
-                )
+        links = [
+            Link(
+                tokens.starts[match.first],
+                tokens.ends[match.stop - 1],
+                self._terminology.id_at(match.concept),
+                self._terminology.name_at(match.concept),
+                (match.first, match.stop) in denials,
             )
-        return mentions
+            for match in chosen
+        ]
+        return marked_mentions(document, links, self._terminology.concept)
 
     def _narrow_to_drug_induced(self, tokens: Tokens, matches: list[Match], matcher: Matcher) -> list[Match]:
         """Link X to the concept "drug-induced X", if there is one, in a text with "heparin-induced X"."""
@@ -94,6 +91,12 @@ class DictionaryLinker:
                 ):
                     narrower[effect.concept] = sense.concept
         return [match._replace(concept=narrower.get(match.concept, match.concept)) for match in matches]
+
+
+def _is_unbroken(match: Match, tokens: Tokens) -> bool:
+    """Say whether a match stays within one line. Breaks that only wrap a line are spaces by now."""
+    words = tokens.text[tokens.starts[match.first] : tokens.ends[match.stop - 1]]
+    return words.isprintable() or "-" in words or len(words.splitlines()) == 1
 
 
 def _defined_in_text(

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +12,10 @@ from typing import TextIO
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.linker import LinkTarget
+from biomtdnn.knowledge.linking.marking import Link, marked_mentions
 from biomtdnn.knowledge.linking.metamap_formats import Candidate, MetaMapRecord, read_metamap
-from biomtdnn.text.assertion import context_of
+from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
-from biomtdnn.text.tokens import Tokens
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ def _sorted_letters(text: str) -> list[str]:
 
 
 class MetaMapLinker:
-    """Negation is MetaMap's. It reports neither doubt nor relatives, so those come from biomtdnn's rules."""
+    """Negation is MetaMap's. It reports no other mark, so those come from biomtdnn's rules."""
 
     def __init__(self, terminology: LinkTarget, path: str | Path, rules: TextRules) -> None:
         self._terminology, self._rules = terminology, rules
@@ -106,17 +105,41 @@ class MetaMapLinker:
                 f"{record.where}: MetaMap's offsets do not fit text {number}. "
                 "Run MetaMap on the file that write_metamap_input makes of these texts, unchanged."
             )
+        document = Document.parse(text, self._rules)
         taken = bytearray(len(text))
-        mentions = []
-        for candidate, negated in sorted(aligned, key=lambda pair: _preference(pair[0])):
+        links = []
+        for candidate, negated in sorted(_settled(aligned, document), key=lambda pair: _preference(pair[0])):
             spans = list(_adjacent_spans(candidate, line))
             if candidate.cui in self._concepts and not any(any(taken[start:end]) for start, end in spans):
                 for start, end in spans:
                     taken[start:end] = b"\1" * (end - start)
-                    mentions.append(
-                        Mention(start, end, text[start:end], *self._concepts[candidate.cui], negated)
-                    )
-        return _with_context(text, sorted(mentions, key=lambda mention: mention.start), self._rules)
+                    links.append(Link(start, end, *self._concepts[candidate.cui], negated))
+        links.sort()
+        mentions = marked_mentions(
+            document, [link._replace(denies=False) for link in links], self._terminology.concept
+        )
+        return [_with_negation(mention, link.denies) for mention, link in zip(mentions, links, strict=True)]
+
+
+def _with_negation(mention: Mention, negated: bool) -> Mention:
+    """Where MetaMap and the rules disagree, the rules' trigger does not explain the mark."""
+    return mention if mention.negated == negated else replace(mention, negated=negated, trigger=None)
+
+
+def _settled(aligned: list[tuple[Candidate, bool]], document: Document) -> list[tuple[Candidate, bool]]:
+    """Where MMI output says that only some occurrences of a concept are negated, let the text say which."""
+    doubtful: dict[str, dict[int, bool]] = {}
+    for place, (candidate, _) in enumerate(aligned):
+        if candidate.in_doubt:
+            span = candidate.pieces[0][0], candidate.pieces[-1][1]
+            doubtful.setdefault(candidate.cui, {})[place] = document.assertion(*span).negated
+    settled = {
+        place: negated
+        for occurrences in doubtful.values()
+        if len(set(occurrences.values())) == 2
+        for place, negated in occurrences.items()
+    }
+    return [(candidate, settled.get(place, negated)) for place, (candidate, negated) in enumerate(aligned)]
 
 
 def _preference(candidate: Candidate) -> tuple[float, int]:
@@ -171,12 +194,3 @@ def _negation_at(candidate: Candidate, line: str, abbreviations: set[str]) -> bo
             return negated
     # For an abbreviation MetaMap reports the long form.
     return candidate.readings[0][1] if any(short in words.lower() for short in abbreviations) else None
-
-
-def _with_context(text: str, mentions: list[Mention], rules: TextRules) -> list[Mention]:
-    tokens = Tokens(text)
-    spans = [(bisect_right(tokens.ends, one.start), bisect_left(tokens.starts, one.end)) for one in mentions]
-    return [
-        replace(mention, uncertain="uncertain" in marks, relative="relative" in marks)
-        for mention, marks in zip(mentions, context_of(tokens, spans, rules), strict=True)
-    ]

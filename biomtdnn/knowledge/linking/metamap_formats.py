@@ -26,6 +26,7 @@ class Candidate(NamedTuple):
     score: float  # higher is better
     pieces: tuple[tuple[int, int], ...]  # start and end of each stretch of its words
     readings: tuple[tuple[str | None, bool], ...]  # what MetaMap may have read there, and if negated
+    in_doubt: bool = False  # its concept is negated somewhere, and the output does not say where
 
 
 @dataclass
@@ -88,15 +89,21 @@ def _mmi_candidates(fields: list[str]) -> Iterator[Candidate]:
         sorted((int(start), int(start) + int(size)) for start, size in re.findall(r"(\d+)/(\d+)", one))
         for one in re.split(r";|\],\[", positions)
     ]
+    lengths = {len(words) for words, _ in readings}
+    if all(end - start in lengths for pieces in occurrences for start, end in pieces):
+        occurrences = [[piece] for pieces in occurrences for piece in pieces]  # a comma parts whole ones too
     utterances = [int(utterance) for _, utterance, _, _ in found]
-    if len(set(utterances)) == len(found) and len({section for section, *_ in found}) == 1:
+    is_placed = len(set(utterances)) == len(found) == len(occurrences) and len({one[0] for one in found}) == 1
+    if is_placed:
         # Utterance numbers say which trigger is where, in whatever order the two fields list them.
         readings = [reading for _, reading in sorted(zip(utterances, readings, strict=True))]
         occurrences.sort()
     distinct = tuple(dict.fromkeys(readings))
+    spellings = {(words.lower(), negated) for words, negated in readings}
+    in_doubt = not is_placed and len({words for words, _ in spellings}) < len(spellings)
     for number, pieces in enumerate(occurrences):
         own = (readings[number],) if len(readings) == len(occurrences) else ()
-        yield Candidate(cui, name, float(score), tuple(pieces), own + distinct)
+        yield Candidate(cui, name, float(score), tuple(pieces), own + distinct, in_doubt)
 
 
 def _without_bulk(record: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ CASES = {
     "No distress, afebrile.": "-fever",
     "No stroke, asthma is well controlled.": "-stroke, asthma",
     "Stroke was considered unlikely.": "?stroke",
-    "Aspirin does not prevent stroke.": "aspirin, stroke",
+    "Aspirin does not prevent stroke.": "aspirin, ?stroke",
     "No fever, mild cough.": "-fever, cough",
     "No fever and she was given aspirin.": "-fever, aspirin",
     "Denies nausea and reports headache.": "-nausea, headache",

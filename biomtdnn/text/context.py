@@ -1,0 +1,121 @@
+"""Applies to a sentence what it stands under: its section, the lead of its list, and its answer."""
+
+from collections.abc import Sequence
+
+from biomtdnn.text.assertion import Cue
+from biomtdnn.text.parts import Section, Sentence, Span
+from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.scope import Scopes
+from biomtdnn.text.speakers import offers_choice
+from biomtdnn.text.tokens import cue_words
+
+_MARKS_OF_SECTIONS = {
+    "family": ("relative",),
+    "history": ("historical",),
+    "allergies": ("allergy", "historical"),
+    "medications": ("current",),
+    "stopped": ("stopped",),
+    "hypothetical": ("hypothetical",),
+    "uncertain": ("uncertain",),
+    "negated": ("negated",),
+}
+_OPENING = 60  # characters in which a sentence's subject is sought
+
+
+class Context:
+    """Reads the scopes of a document's sentences when they are first asked for."""
+
+    def __init__(self, flat: str, sentences: Sequence[Sentence], rules: TextRules) -> None:
+        self._flat, self._sentences, self._rules = flat, sentences, rules
+        self._scopes: dict[int, list[Scopes]] = {}
+        self._leads: dict[Span, list[Cue]] = {}
+
+    def cues(self, place: int, spans: Sequence[Span], are_terms: bool = False) -> list[list[Cue]]:
+        """Return the cues of each span in the sentence at `place`."""
+        scopes = self._read(place, spans) if are_terms else self.scopes(place)
+        return [[cue for scope in scopes for cue in scope.cues(*span)] for span in spans]
+
+    def scopes(self, place: int) -> list[Scopes]:
+        if place not in self._scopes:
+            self._scopes[place] = self._read(place, ())
+        return self._scopes[place]
+
+    def inherited(self, place: int) -> list[Cue]:
+        """Return the cues that reach a sentence from outside it."""
+        sentence = self._sentences[place]
+        cues = _cues_of(sentence.section) if sentence.section else []
+        if sentence.section and sentence.start < sentence.section.heading.end and sentence.answer:
+            cues = []  # "Allergies: none" says something of the heading itself
+        for lead in sentence.leads:
+            if lead not in self._leads:
+                scopes = Scopes(self._flat, lead, self._rules)
+                scopes.apply_triggers()
+                self._leads[lead] = scopes.open_cues()
+            cues += self._leads[lead]
+        if not cues and not place:
+            return cues
+        opening = self._opening(sentence)
+        if self._turns_to_patient(place, opening):
+            cues = [cue for cue in cues if cue.mark not in ("relative", "negated", "uncertain")]
+        return cues + self._carried_over(place, opening)
+
+    def _read(self, place: int, terms: Sequence[Span]) -> list[Scopes]:
+        sentence, inherited = self._sentences[place], self.inherited(place)
+        parts = [(Span(sentence.body, sentence.end), inherited)]
+        if answer := sentence.answer:
+            given = answer.given if answer.given.start < answer.given.end else answer.label
+            is_open = answer.value == "unknown" or (
+                answer.value == "yes" and offers_choice(self._flat, answer)
+            )
+            own = [Cue("uncertain", *given)] if is_open else [Cue("negated", *given)] * (answer.value == "no")
+            outer = [cue for cue in inherited if cue.mark not in ("negated", "uncertain")]
+            parts = [
+                (Span(sentence.body, min(answer.label.start, max(given.start, sentence.body))), outer),
+                (answer.label, outer + own),
+                (Span(max(answer.label.end, given.end), sentence.end), outer),
+            ]
+        read = []
+        for span, cues in parts:
+            if span.start < span.end:
+                read.append(Scopes(self._flat, span, self._rules, terms, kin=sentence.role != "companion"))
+                for cue in cues:
+                    read[-1].inherit(cue)
+                read[-1].apply_triggers()
+        return read
+
+    def _opening(self, sentence: Sentence) -> list[str]:
+        words = cue_words(self._flat[sentence.body : min(sentence.body + _OPENING, sentence.end)])
+        return [*words[words[:1] == ("the",) :], "", "", ""]
+
+    def _turns_to_patient(self, place: int, opening: list[str]) -> bool:
+        """Say whether a sentence in a family history is about the patient: "She presents with fever"."""
+        if opening[0] not in ("patient", "pt", "he", "she") or "family" in opening:
+            return False
+        if opening[1] in self._rules.words.informing or opening[1] in ("died", "passed"):
+            return False
+        return opening[0] in ("patient", "pt") or "himself" in opening or "herself" in opening or (
+            not place or self._kin_in(self._sentences[place - 1]) is None
+        )  # fmt: skip
+
+    def _kin_in(self, sentence: Sentence) -> int | None:
+        """Return the place of the relative who is a sentence's subject, among its first words."""
+        opening = self._opening(sentence)
+        for place, word in enumerate(opening[:4]):
+            if self._rules.triggers.get([word]).get("relative") == "kin":
+                return None if opening[place + 1] in self._rules.words.informing else place
+        return None
+
+    def _carried_over(self, place: int, opening: list[str]) -> list[Cue]:
+        """In "His mother is alive. She has diabetes", the pronoun can only be the relative."""
+        if not place or opening[0] not in ("he", "she") or self._sentences[place].role == "companion":
+            return []
+        previous, sentence = self._sentences[place - 1], self._sentences[place]
+        owner = self._opening(previous)[0]
+        is_other = (owner, opening[0]) in (("his", "she"), ("her", "he")) or owner == "my"
+        if (is_other or opening[1] in ("died", "passed")) and self._kin_in(previous) is not None:
+            return [Cue("relative", sentence.body, sentence.body + len(opening[0]))]
+        return []
+
+
+def _cues_of(section: Section) -> list[Cue]:
+    return [Cue(mark, *section.heading) for mark in _MARKS_OF_SECTIONS.get(section.kind, ())]

@@ -1,0 +1,100 @@
+"""A note, read once: its sections, sentences, lists, forms, tables and turns, and what it asserts."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+
+from biomtdnn.text.assertion import AFFIRMED, Assertion, Cue
+from biomtdnn.text.context import Context
+from biomtdnn.text.layout import Layout
+from biomtdnn.text.lines import read_lines
+from biomtdnn.text.parts import LabRow, Passage, Section, Sentence, Span
+from biomtdnn.text.patterns import WRAP
+from biomtdnn.text.plain import Rewriter
+from biomtdnn.text.rule_set import TextRules
+
+MAX_TEXT = 1_000_000  # characters
+
+
+def split_statements(text: str, wrapped: bool, rules: TextRules | None = None) -> list[str]:
+    """Return a summary's statements. With `wrapped`, one may go on over a line break."""
+    return Document.parse(text, rules, unwrap=wrapped).statements()
+
+
+class Document:
+    """Make one with `Document.parse`. Every offset counts characters of `text`, which is the user's own."""
+
+    def __init__(self, text: str, rules: TextRules, unwrap: bool) -> None:
+        self.text = text
+        self._flat, lines = read_lines(text, rules, unwrap)
+        layout = Layout(self._flat, lines, rules)
+        self.sections: list[Section] = layout.sections
+        self.sentences: list[Sentence] = layout.sentences
+        self._parts = sorted([*layout.sentences, *layout.labels], key=lambda part: part.start)
+        self._starts = [part.start for part in self._parts]
+        self._context = Context(self._flat, self._parts, rules)
+        self._rewriter = Rewriter(self._flat, self._context, rules)
+
+    @classmethod
+    def parse(cls, text: str, rules: TextRules | None = None, unwrap: bool = True) -> "Document":
+        """Read a text by the given rules, or the built-in ones. Without `unwrap`, each line stands alone."""
+        return cls(text, rules or TextRules.built_in(), unwrap)
+
+    @property
+    def list_items(self) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.listed]
+
+    @property
+    def lab_rows(self) -> list[LabRow]:
+        return [sentence.lab_row for sentence in self.sentences if sentence.lab_row]
+
+    @cached_property
+    def unwrapped(self) -> str:
+        """The text with spaces in place of wraps and page furniture, so that offsets stay the same."""
+        return self._flat.replace(WRAP, " ")
+
+    def sentence_at(self, offset: int) -> Sentence | None:
+        """Return the sentence, or the line that only heads or introduces others, that holds a character."""
+        place = self._place_of(offset)
+        return None if place is None else self._parts[place]
+
+    def assertion(self, start: int, end: int) -> Assertion:
+        """Return what the note asserts about a span. A trigger inside the span does not mark it."""
+        place = self._place_of(start)
+        return (
+            AFFIRMED if place is None else self._assertion(self._context.cues(place, [Span(start, end)])[0])
+        )
+
+    def assertions(self, terms: Sequence[tuple[int, int]]) -> list[Assertion]:
+        """Do as `assertion` does for terms in order, and let no word inside one act as a trigger.
+
+        In "migraine without aura and nausea", the nausea is then not denied.
+        """
+        found: list[Assertion] = []
+        for place, group in groupby(terms, key=lambda term: self._place_of(term[0])):
+            spans = [Span(*term) for term in group]
+            cues = [[]] * len(spans) if place is None else self._context.cues(place, spans, are_terms=True)
+            found += map(self._assertion, cues)
+        return found
+
+    def passages(self) -> list[Passage]:
+        """Return the note as short, ordinary sentences, for a model to read."""
+        sentences = set(map(id, self.sentences))
+        return [
+            passage
+            for place, part in enumerate(self._parts)
+            if id(part) in sentences
+            for passage in self._rewriter.passages(place, part)
+        ]
+
+    def statements(self) -> list[str]:
+        """Return each sentence in its own words, after its heading and what introduces it."""
+        return [self._rewriter.with_heading(sentence) for sentence in self.sentences]
+
+    def _place_of(self, offset: int) -> int | None:
+        place = bisect_right(self._starts, offset) - 1
+        return place if place >= 0 and offset < self._parts[place].end else None
+
+    def _assertion(self, cues: list[Cue]) -> Assertion:
+        return Assertion.of(cues, self._flat) if cues else AFFIRMED

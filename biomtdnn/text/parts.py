@@ -1,0 +1,70 @@
+"""The parts that a note is read into. Every offset counts characters of the note's own text."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(slots=True, eq=False)
+class Section:
+    """A section runs from the start of its heading to the end of its last sentence."""
+
+    start: int
+    end: int
+    title: str
+    kind: str  # one of headings.KINDS
+    heading: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What a form, a tick box, a sign or a reply says to a label or a question."""
+
+    value: str  # yes, no or unknown
+    label: Span
+    given: Span  # the answer's own words or box; the label, if a question has no answer
+
+
+@dataclass(frozen=True, slots=True)
+class LabRow:
+    """A measured value. A part that the row does not print is None."""
+
+    name: Span
+    value: Span  # with its "<" or ">"
+    unit: Span | None
+    printed_range: Span | None
+    flag: Span | None
+    number: float
+    low: float | None  # the bounds of the printed range
+    high: float | None
+    level: str | None  # high, low, normal or abnormal, by the flag or else the printed range
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A sentence, a list's item, a form's field, a table's row, or a question with its reply."""
+
+    start: int
+    end: int
+    body: int  # where the words after its own heading start, as in "Allergies: latex"
+    section: Section | None = None
+    leads: tuple[Span, ...] = ()  # what introduces it, such as "She denies:", outermost first
+    speaker: str | None = None  # as the transcript names them
+    role: str | None = None  # the speaker's: clinician, patient or companion
+    listed: bool = False  # it has a bullet or a number, or is in a line that has
+    answer: Answer | None = None
+    lab_row: LabRow | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """`text` says in ordinary words what the note says from `start` to `end`."""
+
+    start: int
+    end: int
+    text: str
+    summary: bool = False  # it is a long denial in full, whose items are passages too

@@ -1,0 +1,99 @@
+"""Finds the turns of a transcript, and joins each question to its reply."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from biomtdnn.text.parts import Answer, Sentence, Span
+from biomtdnn.text.patterns import patterns_of
+from biomtdnn.text.word_classes import WordClasses
+
+_ADDRESSES = re.compile(r"[^\n\r]{0,400}?(?:\?|\b(?:you|your|any)\b)", re.IGNORECASE)
+_LONGEST_REPLY = 60  # characters; a longer reply is a sentence of its own
+
+
+class Turn(NamedTuple):
+    start: int
+    end: int  # of the speaker's label
+    speaker: str
+    role: str
+
+
+def find_turns(text: str, words: WordClasses) -> list[Turn]:
+    """Return no turns unless a clinician addresses someone: "Patient:" and "Mother:" are labels in notes too."""
+    if ":" not in text and "]" not in text and ">" not in text:
+        return []
+    turns = []
+    for found in patterns_of(words).speaker.finditer(text):
+        before = text[max(found.start() - 9, 0) : found.start()]
+        if found["open"] or before.rstrip(" \t")[-1:] in "\r\n.?!" or before.endswith("  "):
+            name = found["name"].lower().replace("_", " ")
+            role = (
+                "clinician"
+                if name in words.clinicians
+                else "patient"
+                if name in words.patients
+                else "companion"
+            )
+            turns.append(Turn(*found.span(), found["label"], role))
+    asks = any(
+        turn.role == "clinician"
+        and other.role != "clinician"
+        and _ADDRESSES.match(text, turn.end, other.start)
+        for turn, other in zip(turns, turns[1:], strict=False)
+    )
+    return turns if asks or any(text[turn.start] == "[" for turn in turns) else []
+
+
+def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -> list[Sentence]:
+    """Give each question its answer. A short reply becomes part of the question's sentence."""
+    patterns = patterns_of(words)
+    answered: list[Sentence] = []
+    for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
+        if answered and sentence.start < answered[-1].end:
+            continue
+        ends_turn = following is not None and following.speaker != sentence.speaker
+        label = None if sentence.answer else _question(flat, sentence, ends_turn, words)
+        if label is None:
+            answered.append(sentence)
+            continue
+        reply = patterns.reply.match(flat, following.start, following.end) if following else None
+        if following and reply and (ends_turn or not sentence.speaker) and not following.answer:
+            value = reply.lastgroup or "unknown"
+            given = Span(*reply.span(value))
+            # In a note, "Pneumonia? No fever." is a query and then a finding.
+            if sentence.speaker or not flat[given.end : following.end].lstrip()[:1].isalpha():
+                is_short = (
+                    following.end - following.start <= _LONGEST_REPLY and flat[following.end - 1] != "?"
+                )
+                end = following.end if is_short else sentence.end
+                answered.append(replace(sentence, end=end, answer=Answer(value, label, given)))
+                continue
+        answered.append(replace(sentence, answer=Answer("unknown", label, Span(label.end, sentence.end))))
+    return answered
+
+
+def offers_choice(flat: str, answer: Answer) -> bool:
+    """Say whether a question lists several things, so that "yes" does not say which of them holds."""
+    return bool(re.search(r"\bor\b(?!\s{1,9}(?:any|some)thing)", flat[answer.label.start : answer.label.end]))
+
+
+def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses) -> Span | None:
+    """Return the span of what a sentence asks, without the words that only lead up to it."""
+    patterns, last = patterns_of(words), flat[sentence.end - 1]
+    if last != "?" and not (ends_turn and sentence.role == "clinician" and last.isalnum()):
+        return None
+    lead_up = patterns.fillers.match(flat, sentence.body, sentence.end)
+    start = lead_up.end() if lead_up else sentence.body
+    asked = flat[start : sentence.end].rstrip("? \x1f")
+    if last != "?":
+        starts = [found.start() for found in patterns.question_start.finditer(asked)]
+        return Span(start + starts[-1], sentence.end) if starts else None
+    if (
+        not sentence.speaker
+        and not patterns.question_start.match(asked)
+        and "," in asked
+        and " or " not in asked
+    ):
+        return Span(start + asked.rindex(",") + 1, start + len(asked))  # "Fever and cough, pneumonia?"
+    return Span(start, start + len(asked)) if asked else None
