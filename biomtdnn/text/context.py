@@ -8,9 +8,10 @@ from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.scope import Scopes
 from biomtdnn.text.speakers import offers_choice
 from biomtdnn.text.tokens import cue_words
+from biomtdnn.text.wording import Wording
 
 _MARKS_OF_SECTIONS = {
-    "family": ("relative",),
+    "family": ("relative", "historical"),
     "history": ("historical",),
     "allergies": ("allergy", "historical"),
     "medications": ("current",),
@@ -48,9 +49,7 @@ class Context:
             cues = []  # "Allergies: none" says something of the heading itself
         for lead in sentence.leads:
             if lead not in self._leads:
-                scopes = Scopes(self._flat, lead, self._rules)
-                scopes.apply_triggers()
-                self._leads[lead] = scopes.open_cues()
+                self._leads[lead] = Scopes(Wording(self._flat, lead, self._rules)).open_cues()
             cues += self._leads[lead]
         if not cues and not place:
             return cues
@@ -74,14 +73,12 @@ class Context:
                 (answer.label, outer + own),
                 (Span(max(answer.label.end, given.end), sentence.end), outer),
             ]
-        read = []
-        for span, cues in parts:
-            if span.start < span.end:
-                read.append(Scopes(self._flat, span, self._rules, terms, kin=sentence.role != "companion"))
-                for cue in cues:
-                    read[-1].inherit(cue)
-                read[-1].apply_triggers()
-        return read
+        kin = sentence.role != "companion"
+        return [
+            Scopes(Wording(self._flat, span, self._rules, terms), cues, kin)
+            for span, cues in parts
+            if span.start < span.end
+        ]
 
     def _opening(self, sentence: Sentence) -> list[str]:
         words = cue_words(self._flat[sentence.body : min(sentence.body + _OPENING, sentence.end)])
@@ -89,6 +86,8 @@ class Context:
 
     def _turns_to_patient(self, place: int, opening: list[str]) -> bool:
         """Say whether a sentence in a family history is about the patient: "She presents with fever"."""
+        if opening[0] in self._rules.words.present:
+            return True
         if opening[0] not in ("patient", "pt", "he", "she") or "family" in opening:
             return False
         if opening[1] in self._rules.words.informing or opening[1] in ("died", "passed"):

@@ -10,7 +10,7 @@ from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.word_classes import WordClasses
 
 _SEPARATOR = re.compile(
-    r"(?:[:?=|\t\u2013\u2014\u2192>]|\.\.|__|  | -|-(?= )|(?<=\w)-|\((?:y/n|yes/no)\))[\s*_(\[]*$",
+    r"(?:[:?=|\t\u2013\u2014\u2192>]|\.\.|__|  | -|-(?= )|(?<=\w)-|(?:y/n|yes/no)[)\]]?)[\s*_(\[]*$",
     re.IGNORECASE,
 )
 _PROMPT = re.compile(r"[(\[]?\by(?:es)? ?/ ?no?\b[)\]]?", re.IGNORECASE)
@@ -112,13 +112,14 @@ def _worded(flat: str, start: int, end: int, words: WordClasses) -> Iterator[_Fo
     later: re.Match[str] | None = None  # the next answer, if it is sure enough to close this one
     for place in range(len(matches) - 1, -1, -1):
         match = matches[place]
-        answer, free = match[0].lower(), matches[place - 1].end() if place else start
+        is_first = not place or _PROMPT.fullmatch(matches[place - 1][0])
+        answer, free = match[0].lower(), start if is_first else matches[place - 1].end()
         before = flat[max(free, match.start() - _LABEL_LENGTH) : match.start()]
         closed = _is_closed(flat, match.end(), end, before.rstrip().endswith("?")) or (
             later is not None and _is_one_label(flat[match.end() : later.start()], words)
         )
         separator = _SEPARATOR.search(before[-30:]) if closed or answer == "yes" else None
-        if separator and "/" in answer and flat[match.end() : end].strip(_EDGES + ")]"):
+        if _PROMPT.fullmatch(answer) and later:
             continue  # the "(Y/N)" before the answer
         if separator and (separator[0].strip() or separator[0][0] == "\t" or _is_label(before, words)):
             is_answer = separator[0] != "-" or answer in ("no", "yes")

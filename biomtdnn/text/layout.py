@@ -312,7 +312,14 @@ class Layout:
             self._use()
         self._keep_unused()
         self.sentences.append(sentence)
-        if sentence.section:
+        if (
+            answer
+            and self._opened
+            and sentence.start < self._opened.section.heading.end
+            and answer.value == "no"
+        ):
+            self._opened.section.end, self._opened = sentence.end, None  # "Family history: none" is complete
+        elif sentence.section:
             sentence.section.end = sentence.end
 
     def _use(self) -> None:

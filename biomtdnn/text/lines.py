@@ -159,7 +159,17 @@ class _Block:
             is_common = first_word.lower() in self._rules.function_words | self._rules.triggers.first_words
             return full and self._is_wrapped and not is_common
         if line[0].islower():
-            return self._reaches_stop[place] or (full and (len(before) >= 50 or before[-1] == "-"))
+            words = cue_words(before[-80:])
+            is_prose = (
+                len(words) > 2 and before[0].isupper() and not self._words.deniers.isdisjoint(words[1:])
+            )
+            is_list = "," in line and len(before) + len(first_word) >= _SLACK * self._width
+            return (
+                is_prose
+                or is_list
+                or self._reaches_stop[place]
+                or (full and (len(before) >= 50 or before[-1] == "-"))
+            )
         return (self._reaches_stop[place] and (full or before.count(" ") > 1)) or (full and self._is_wrapped)
 
     def _is_answer(self, line: str, before: str) -> bool:

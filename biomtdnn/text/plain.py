@@ -74,8 +74,8 @@ class Rewriter:
         """Say whether a sentence only names something, and has no verb, label or trigger of its own."""
         classes = self._rules.words
         scopes = self._context.scopes(place)
-        words = [word for scope in scopes for word in scope.words]
-        marks = {mark for scope in scopes for trigger in scope.triggers.values() for mark in trigger}
+        words = [word for scope in scopes for word in scope.wording.words]
+        marks = {mark for scope in scopes for trigger in scope.wording.triggers.values() for mark in trigger}
         if not words or marks - {"historical"} or ":" in words or not classes.all_verbs.isdisjoint(words):
             return False
         return " ".join(words) not in classes.no | classes.unknown and classes.affirming.isdisjoint(words[:1]) and (

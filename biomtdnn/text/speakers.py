@@ -42,7 +42,7 @@ def find_turns(text: str, words: WordClasses) -> list[Turn]:
         and _ADDRESSES.match(text, turn.end, other.start)
         for turn, other in zip(turns, turns[1:], strict=False)
     )
-    return turns if asks or any(text[turn.start] == "[" for turn in turns) else []
+    return turns if asks or any(text[turn.start] == "[" and len(turn.speaker) > 1 for turn in turns) else []
 
 
 def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -> list[Sentence]:
@@ -75,7 +75,10 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
 
 def offers_choice(flat: str, answer: Answer) -> bool:
     """Say whether a question lists several things, so that "yes" does not say which of them holds."""
-    return bool(re.search(r"\bor\b(?!\s{1,9}(?:any|some)thing)", flat[answer.label.start : answer.label.end]))
+    asked = flat[answer.label.start : answer.label.end]
+    if asked[:3].lower() == "no ":
+        return False  # "No fever or chills?" "Right."
+    return bool(re.search(r"\bor\b(?!\s{1,9}(?:any|some)thing)", asked))
 
 
 def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses) -> Span | None:

@@ -24,6 +24,8 @@ class Direction(StrEnum):
     ATTACHED = "attached"  # back if a noun phrase comes before, else briefly: "HIV negative"
     ADJACENT = "adjacent"  # the noun phrase that it is part of: "DVT prophylaxis", "non-diabetic"
     BOTH = "both"  # the phrases on both sides: "pneumonia vs atelectasis"
+    ADVICE = "advice"  # the reason given, if the verb is an instruction: "call the clinic for any fever"
+    TEACHING = "teaching"  # the rest of the sentence, if it names signs or risks: "taught signs of stroke"
     KIN = "kin"  # another person, who may have the finding or only report it
     STOP = "stop"  # none, and it ends the reach of earlier triggers: "but"
     NONE = "none"  # none; it only looks like a trigger: "no doubt"

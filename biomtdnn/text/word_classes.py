@@ -41,6 +41,7 @@ class WordClasses:
     definite: frozenset[str]
     adverbs: frozenset[str]
     unfinished: frozenset[str]
+    modifiers: frozenset[str]
     carriers: frozenset[str]
     shields: frozenset[str]
     remedies: frozenset[str]
@@ -54,6 +55,9 @@ class WordClasses:
     times: frozenset[str]
     doses: frozenset[str]
     present: frozenset[str]
+    reasons: frozenset[str]
+    appointments: frozenset[str]
+    warnings: frozenset[str]
     before_informants: frozenset[str]
     informing: frozenset[str]
     kin_modifiers: frozenset[str]
@@ -77,7 +81,17 @@ class WordClasses:
         for name, members in classes.items():
             setattr(self, name, frozenset(members))
         self.all_verbs = self.auxiliaries | self.verbs
-        self.dangling = self.unfinished | self.auxiliaries | self.prepositions | self.definite
+        grammatical = self.auxiliaries | self.prepositions | self.definite
+        self.dangling = grammatical | self.unfinished | self.modifiers
+        # The words that may stand between a trigger and what it marks: after the trigger, and before it.
+        self.empty = grammatical | self.adverbs | self.carriers | self.placeholders
         self.links = self.adverbs | self.auxiliaries | self.definite | self.kin_modifiers
-        # The words that may stand between a trigger and the first thing that it marks.
-        self.empty = self.dangling - self.unfinished | self.adverbs | self.carriers | self.placeholders
+        self.before_objects = self.carriers - self.auxiliaries | {
+            "of",
+            "have",
+            "has",
+            "had",
+            "or",
+            ",",
+            "and",
+        }

@@ -61,7 +61,6 @@ class DictionaryLinker:
         expansions = _without_overlaps([*_defined_in_text(tokens, matches, listed, self._rules), *listed])
         if expansions:
             matches = _match_written_out(tokens, matches, expansions, matcher)
-        matches = [match for match in matches if _is_unbroken(match, tokens)]
         if not matches:
             return []
         chosen = self._narrow_to_drug_induced(tokens, _keep_longest(matches, len(tokens.words)), matcher)
@@ -91,12 +90,6 @@ class DictionaryLinker:
                 ):
                     narrower[effect.concept] = sense.concept
         return [match._replace(concept=narrower.get(match.concept, match.concept)) for match in matches]
-
-
-def _is_unbroken(match: Match, tokens: Tokens) -> bool:
-    """Say whether a match stays within one line. Breaks that only wrap a line are spaces by now."""
-    words = tokens.text[tokens.starts[match.first] : tokens.ends[match.stop - 1]]
-    return words.isprintable() or "-" in words or len(words.splitlines()) == 1
 
 
 def _defined_in_text(

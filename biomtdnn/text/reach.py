@@ -1,0 +1,219 @@
+"""Finds how far a trigger reaches: over the items of a list, and not into a new claim.
+
+Every scan stops at the next trigger of its own mark, so the work is linear in a sentence's length.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from biomtdnn.text.directions import way_of_kin
+from biomtdnn.text.parts import Span
+from biomtdnn.text.triggers import DRUG_MARKS, STOPS, Direction
+from biomtdnn.text.wording import OR, PAUSES, SEPARATORS, Wording
+
+_ITEM = 9  # words in one item of a list; past that, a sentence has run on without punctuation
+_ASIDE = 16  # words in an item with the phrases that qualify it
+_ITEM_BACK = 5
+_COMPOUND = 3  # words before the head of a noun phrase
+_MOST_STEPS_BACK = 400  # words, however long the list
+
+
+@dataclass(slots=True)
+class ForwardScan:
+    """One pass over the list after a trigger. It fills `places`, the words to mark, and `items`."""
+
+    wording: Wording
+    mark: str
+    briefly: bool = False  # a comma ends it, unless the list goes on to an "or"
+    firm: bool = False  # an item's qualifiers do not end it
+    places: list[int] = field(default_factory=list)
+    items: list[Span] = field(default_factory=list)
+    _item_first: int = 0
+    _depth: int = 0  # of brackets
+    _length: int = 0  # of the item, in words that say something
+    _started: bool = False  # past the first such word
+    _aside: bool = False  # in a phrase that only qualifies the item
+
+    def run(self, first: int) -> "ForwardScan":
+        wording = self.wording
+        self._item_first = place = first
+        while place < len(wording.words):
+            word, before = wording.words[place], wording.word(place - 1) if place > first else ""
+            if word in SEPARATORS:
+                if not self._pass_separator(place, word, before):
+                    break
+            elif self._is_stopped(place, before) or not self._pass_word(place, word, before):
+                break
+            elif not self._is_spared(place):
+                self.places.append(place)
+            place += 1
+        self._end_item(place)
+        return self
+
+    def _end_item(self, place: int) -> None:
+        if self._item_first < place:
+            self.items.append(self.wording.span(self._item_first, place))
+        self._item_first = place + 1
+
+    def _is_spared(self, place: int) -> bool:
+        if self._aside:
+            return self.mark != "historical"
+        return self.mark == "negated" and self.wording.word(place + 1) in self.wording.classes.remedies
+
+    def _pass_separator(self, place: int, word: str, before: str) -> bool:
+        wording = self.wording
+        if word == ";" and not (wording.lists_after_colon or (self.firm and wording.reaches_or[place])):
+            return False
+        if word == "," and self.briefly and not wording.reaches_or[place]:
+            return False
+        if word in (",", ";", "and") and (self._started or word != "and") and self._opens_claim(place + 1):
+            return False
+        if word != "/" and not self._depth:
+            self._end_item(place)
+        self._length = 0
+        self._aside = self._aside and (
+            word == "/" or (word != "," and before in wording.classes.prepositions)
+        )
+        return True
+
+    def _is_stopped(self, place: int, before: str) -> bool:
+        trigger, mark = self.wording.trigger(place), self.mark
+        if not trigger:
+            return False
+        if "contrast" in trigger or (mark in DRUG_MARKS and trigger.keys() & {"negated", *DRUG_MARKS}):
+            return True
+        if mark in trigger and trigger[mark] != Direction.ADJACENT:
+            return mark != "historical" or trigger[mark] == Direction.FORWARD or len(self.places) > 200
+        return self._started and before not in OR and ("claim" in trigger or "subject" in trigger)
+
+    def _pass_word(self, place: int, word: str, before: str) -> bool:
+        """Follow one word's effect on the item, and say whether the list goes on."""
+        wording, classes = self.wording, self.wording.classes
+        if word in ("(", ")"):
+            self._depth += 1 if word == "(" else -1
+            self._aside |= word == "(" and self._started and before not in classes.placeholders
+            return self._depth >= 0
+        if word in PAUSES:
+            self._item_first = self._item_first if self._started else place + 1
+            self._aside = self._aside and self._started
+            return not self._started or before in classes.placeholders or self.mark in DRUG_MARKS
+        if word in classes.examples or (word == "as" and before == "such"):
+            self._length, self._aside = 0, False
+        elif self._started and word in classes.all_verbs and before not in ("or", "nor", "to", "of", "that"):
+            return False
+        elif word in classes.prepositions and before not in classes.carriers:
+            self._aside |= self._length > 0 and wording.word(place + 1) not in ("suggest", "indicate")
+        elif word in classes.definite and word != "that" and before not in classes.before_objects:
+            self._aside |= bool(before) and wording.word(place + 1) not in classes.placeholders
+        elif word == "of":
+            self._aside |= before in classes.shields
+        elif word not in classes.empty and word not in classes.doses and place not in wording.triggers:
+            self._started, self._length = True, self._length + 1
+        return self._length <= (_ASIDE if self._aside else _ITEM)
+
+    def _opens_claim(self, first: int) -> bool:
+        """Say whether what follows a comma or "and" is a claim of its own, and not the list's next item."""
+        wording, classes, mark = self.wording, self.wording.classes, self.mark
+        word, trigger, reaches_or = wording.word(first), wording.trigger(first), wording.reaches_or[first]
+        if not word or word in SEPARATORS:
+            return False
+        if trigger.keys() - {"historical", "allergy", "relative", mark} and not reaches_or:
+            return mark != "historical" or bool(trigger.keys() & {*STOPS, "current"})
+        if reaches_or and word not in classes.openers:
+            return False
+        item = self._item_at(first)
+        if ":" in item or not classes.all_verbs.isdisjoint(item):
+            return mark != "hypothetical" or word in classes.all_verbs
+        if mark not in ("negated", "uncertain"):
+            return False
+        if word in classes.prepositions or word in classes.definite:
+            return True
+        if word in classes.openers:
+            return not (self.firm and reaches_or) and wording.word(first + 1) not in ("bowel", "cell")
+        if not classes.affirming.isdisjoint(item[1:]):
+            return True
+        lasts = "since" in item or not classes.time_units.isdisjoint(item[2:]) or "x" in item[1:]
+        return not self.firm and (
+            word in classes.qualifiers or word in ("a", "an") or word[0].isdigit() or lasts
+        )
+
+    def _item_at(self, first: int) -> list[str]:
+        wording, stop = self.wording, first + 1
+        while stop < first + _ITEM and wording.word(stop) not in SEPARATORS:
+            if (
+                wording.trigger(stop).keys() & {"claim", "contrast"}
+                and wording.word(stop) not in wording.classes.affirming
+            ):
+                break
+            stop += 1
+        return wording.words[first:stop]
+
+
+def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
+    """Yield the rest of a sentence, up to a contrast or, after a relative, up to a turn back to the patient."""
+    depth = 0
+    for place in range(position + 1, len(wording.words)):
+        word, trigger, before = wording.words[place], wording.trigger(place), wording.words[place - 1]
+        depth += (word == "(") - (word == ")")
+        if depth < 0 or (word == ";" and not wording.lists_after_colon):
+            return
+        if mark == "relative" and "subject" in trigger and before not in ("when", "that", "after"):
+            return
+        if mark != "relative" and "contrast" in trigger and wording.word(place + 1) != "not":
+            return
+        yield place
+        direction = way_of_kin(wording, place) if trigger.get(mark) == Direction.KIN else trigger.get(mark)
+        if direction in (Direction.CLAUSE, Direction.TEACHING) and not depth:
+            return
+        if depth and place > position + _MOST_STEPS_BACK:
+            return
+
+
+def compound_before(wording: Wording, position: int) -> Iterator[int]:
+    """Yield the words that qualify a noun, as "deep vein thrombosis" does "prophylaxis"."""
+    for place in range(position - 1, max(position - 1 - _COMPOUND, -1), -1):
+        if wording.words[place] != "/" and (place in wording.triggers or not wording.is_content(place)):
+            return
+        yield place
+
+
+def list_before(wording: Wording, position: int, mark: str) -> Iterator[int]:
+    """Yield the phrase before a trigger, and the list that it ends: "A, B and C were ruled out"."""
+    classes, is_drug = wording.classes, mark in DRUG_MARKS
+    longest = _COMPOUND - 1 if wording.is_hyphenated(position) else _ITEM_BACK
+    length = depth = 0
+    found = single = in_list = has_verb = False  # `found`: past the links, at the phrase itself
+    for place in range(position - 1, max(position - _MOST_STEPS_BACK, -1), -1):
+        word, trigger = wording.words[place], wording.trigger(place)
+        is_link = not found and word in ("now", "which", "then", "but")
+        if mark in trigger or (trigger.keys() & {"negated", *STOPS} and not is_link):
+            return
+        depth += (word == ")") - (word == "(")
+        if word in SEPARATORS and depth <= 0:
+            in_list = in_list or word != ","
+            is_aside = not found and word == "," and wording.word(place + 1) in ("now", "which", "since")
+            if not is_aside and (word == ";" or (single and word != "/") or not in_list or not found):
+                return
+            length = 0
+        elif not found and (trigger or word in classes.links):
+            single = single or word in ("is", "was", "has")
+            has_verb = has_verb or word in classes.auxiliaries
+            yield place
+        elif word in PAUSES or word in ("(", ")"):
+            if found and (depth < 0 or word in PAUSES) and not is_drug:
+                return
+            depth = max(depth, 0)
+        elif found and (word in classes.all_verbs or word in classes.affirming):
+            return  # "HIV positive and syphilis negative"
+        elif word in classes.prepositions and not (
+            word in ("in", "on", "at", "from") and (has_verb or not found)
+        ):
+            if found or word == "with":
+                return
+        else:
+            is_dose = word in classes.doses or word[:1].isdigit()
+            found = found or not is_dose
+            length += not is_dose and word not in classes.empty
+            if length > longest:
+                return
+            yield place
