@@ -13,10 +13,18 @@ def has_usual_meaning(wording: Wording, place: int, mark: str) -> bool:
     classes = wording.classes
     word, before, after = wording.words[place], wording.word(place - 1), wording.word(place + 1)
     if mark == "historical":  # "a two-day history of fever" and "3/7 hx of cough" are the present illness
-        is_duration = before in classes.time_units or (before.isdigit() and word.startswith("h"))
+        is_duration = before in classes.time_units or (before[:1].isdigit() and word.startswith("h"))
         return not is_duration and after not in classes.time_units and not after.isdigit()
     if word in ("may", "no") and after.isdigit() and wording.text[wording.starts[place]].isupper():
         return word == "no" and wording.text[wording.ends[place]] != "."  # a month, or "No. 2"
+    if word == "should" and place:  # "call should fever occur", but "she should return"
+        return not classes.onsets.isdisjoint(wording.words[place + 2 : place + 7]) and not (
+            after in classes.onsets
+            or after in classes.empty
+            or before in ("he", "she", "you", "patient", "pt")
+        )
+    if (word == "could" and after == "not") or (word.endswith(" like") and after in ("you", "he", "she")):
+        return False
     if word == "without":  # "cannot walk without pain"
         earlier = wording.words[max(place - 6, 0) : place]
         return "unable" not in earlier and not ("not" in earlier and {"can", "ca", "could"} & set(earlier))
@@ -26,7 +34,10 @@ def has_usual_meaning(wording: Wording, place: int, mark: str) -> bool:
 def way_of_either(wording: Wording, place: int, mark: str) -> Direction:
     if not _noun_phrase_follows(wording, place):
         return Direction.BACK
-    return Direction.BRIEFLY if mark == "uncertain" else Direction.FORWARD
+    if wording.word(place + 1) == ":":
+        return Direction.FORWARD
+    is_adjective = mark == "uncertain" or wording.words[place] in ("absent", "resolved")
+    return Direction.BRIEFLY if is_adjective else Direction.FORWARD
 
 
 def _noun_phrase_follows(wording: Wording, place: int) -> bool:
@@ -70,7 +81,7 @@ def tells_the_story(wording: Wording, place: int) -> bool:
 def way_of_kin(wording: Wording, place: int) -> Direction:
     """A relative may have the disease, or only bring the patient in and tell the story."""
     classes, first = wording.classes, place
-    while first > place - 4 and (
+    while first > place - 5 and (
         wording.word(first - 1) in classes.kin_modifiers or wording.word(first - 1) in classes.definite
     ):
         first -= 1
@@ -79,6 +90,8 @@ def way_of_kin(wording: Wording, place: int) -> Direction:
     if before == "in" or (before in ("(", "-", ":") and stands_last):
         return Direction.BACK
     has_it = before != "old" and (after in ("who", "with", "has", "had") or wording.word(place + 2) == "who")
+    if before == "old" and not classes.definite.isdisjoint(wording.words[max(first - 4, 0) : first]):
+        before = ""  # "her 5-year-old son", but "a 60-year-old grandmother"
     is_patient = before in ("is", "as") and wording.word(place - 1) == "a"
     if is_patient or (before in classes.before_informants and not has_it) or tells_the_story(wording, place):
         return Direction.NONE
@@ -101,7 +114,7 @@ def reason_for_advice(wording: Wording, place: int) -> int | None:
             is_visit = not classes.appointments.isdisjoint(wording.words[ahead + 1 : ahead + 4])
             if following in ("any", "new", "worsening") or "following" in wording.words[ahead : ahead + 5]:
                 return ahead + 1
-            if word in ("for", "with", "of"):
+            if word in ("for", "with", "against"):
                 return None if is_visit else ahead + 1
     return None
 

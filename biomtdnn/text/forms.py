@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from biomtdnn.text.parts import Answer, Span
@@ -10,7 +11,7 @@ from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.word_classes import WordClasses
 
 _SEPARATOR = re.compile(
-    r"(?:[:?=|\t\u2013\u2014\u2192>]|\.\.|__|  | -|-(?= )|(?<=\w)-|(?:y/n|yes/no)[)\]]?)[\s*_(\[]*$",
+    r"(?:[:?=|\t\u2013\u2014\u2192>]|\.\.|__|  | -|-(?= )|(?<=\w)-|,$|: x |(?:y/n|yes/no)[)\]]?)[\s*_(\[]*$",
     re.IGNORECASE,
 )
 _PROMPT = re.compile(r"[(\[]?\by(?:es)? ?/ ?no?\b[)\]]?", re.IGNORECASE)
@@ -20,8 +21,10 @@ _LABEL_ONLY = re.compile(r"\s{1,200}[A-Za-z][\w/'-]{0,30}(?:\s[\w/'-]{1,30}){0,5
 _LABEL_START = re.compile(r"[:;|\t]|  |(?<=[a-z]) (?=[A-Z][a-z])")
 _BARE_SIGN = re.compile(
     r"[-+](?:(?<![^\s,;:].)(?P<before>\+{0,2}\s?)(?=[A-Za-z]{2})(?!ve\b)"
-    r"|(?:(?<=[A-Za-z]{3}.)|(?<=[A-Za-z][ :].)|(?<=: .))\+{0,2}(?=$|[,;.]|\s[A-Za-z]|  ))"
+    r"|(?:(?<=[A-Za-z]{3}.)|(?<=[A-Za-z][ :].)|(?<=: .))(?:\+{0,2}|-)(?=$|[,;.]|\s[A-Za-z]|  ))"
 )
+_EDGE_SIGN = re.compile(r"(?P<first>^[-+](?= ?[A-Za-z]))|(?P<letter>^[YN]\s+(?=[A-Za-z]))|(?P<last>[-+]+$)")
+_SIGNED_LIST = re.compile(r"[-+](?<![^\s].) ?[A-Za-z][\w ]{1,30}, [-+] ?[A-Za-z]{3}")
 _EDGES = " \t\x1f\r\n:?=|,;.>_*\u2013\u2014\u2192-"
 _LABEL_LENGTH = 200  # characters
 _TICKS = frozenset("xXyY*+\u2713\u2714\u221a\u2611\u2612\u25a0\u25fc\u2705")
@@ -62,6 +65,18 @@ def answer_follows(flat: str, place: int, end: int, words: WordClasses) -> bool:
     return found is not None and _is_closed(flat, found.end(), end, asked=True)
 
 
+def signed_lines(lines: list[str]) -> list[bool]:
+    """For each line, say whether it is in a run that has both "+" and "-", or "Y" and "N", at one edge."""
+    signed: list[bool] = []
+    found = [_EDGE_SIGN.match(line) or _EDGE_SIGN.search(line, max(len(line) - 2, 0)) for line in lines]
+    for edge, run in groupby(found, key=lambda sign: sign and sign.lastgroup):
+        signs = [sign[0][0] if sign else "" for sign in run]
+        signed += [bool(edge) and len(set(signs)) == 2] * len(signs)
+    return [
+        is_signed or bool(_SIGNED_LIST.search(line)) for is_signed, line in zip(signed, lines, strict=True)
+    ]
+
+
 def ends_in_answer(line: str, words: WordClasses) -> bool:
     tail = line[-_LABEL_LENGTH:]
     answers = read_answers(tail, 0, len(tail), words)
@@ -70,7 +85,7 @@ def ends_in_answer(line: str, words: WordClasses) -> bool:
 
 def _value_of(answer: str, words: WordClasses) -> str:
     answer = " ".join(answer.lower().split())
-    return "yes" if answer in words.yes else "no" if answer in words.no else "unknown"
+    return "yes" if answer in words.yes else "no" if answer in words.no or answer == "not" else "unknown"
 
 
 def _stripped(flat: str, start: int, end: int) -> Span:
@@ -85,6 +100,8 @@ def _label_before(flat: str, free: int, found: _Found, words: WordClasses) -> Sp
         end = _stripped(flat, start, prompt.start()).end
         break
     asks = "?" in flat[end : found.start]
+    if asks and (question := patterns_of(words).question_start.search(flat, start, end)):
+        return Span(question.start(), end)  # without an opening such as "In the past week,"
     cuts = list(_LABEL_START.finditer(flat, start, end))
     # A capital starts a new label only after an earlier field's free text: "Cough: dry Fever: no".
     hard = [cut for cut in cuts if cut[0] != " "]
@@ -113,7 +130,10 @@ def _worded(flat: str, start: int, end: int, words: WordClasses) -> Iterator[_Fo
     for place in range(len(matches) - 1, -1, -1):
         match = matches[place]
         is_first = not place or _PROMPT.fullmatch(matches[place - 1][0])
-        answer, free = match[0].lower(), start if is_first else matches[place - 1].end()
+        answer, free = (
+            (match["word"] or match["sign"]).lower(),
+            start if is_first else matches[place - 1].end(),
+        )
         before = flat[max(free, match.start() - _LABEL_LENGTH) : match.start()]
         closed = _is_closed(flat, match.end(), end, before.rstrip().endswith("?")) or (
             later is not None and _is_one_label(flat[match.end() : later.start()], words)
@@ -122,9 +142,10 @@ def _worded(flat: str, start: int, end: int, words: WordClasses) -> Iterator[_Fo
         if _PROMPT.fullmatch(answer) and later:
             continue  # the "(Y/N)" before the answer
         if separator and (separator[0].strip() or separator[0][0] == "\t" or _is_label(before, words)):
-            is_answer = separator[0] != "-" or answer in ("no", "yes")
+            is_answer = separator[0] not in ("-", ",") or answer in ("no", "yes")
+            is_answer = is_answer and (answer != "0" or separator[0][0] == ":")
         else:
-            is_letter = len(answer) == 1 and (match[0].islower() or any(map(str.isdigit, before)))
+            is_letter = len(answer) == 1 and (not match[0].isupper() or any(map(str.isdigit, before)))
             is_last = not flat[match.end() : min(match.end() + 9, end)].strip(" .") or later is not None
             is_answer = closed and is_last and not is_letter and _is_bare_label(before, words)
         if is_answer:
@@ -179,6 +200,8 @@ def _boxes_and_signs(flat: str, start: int, end: int, words: WordClasses, signed
 
 def _bare_signs(flat: str, start: int, end: int, signed: bool) -> list[_Found]:
     """Return the signs of "+cough -fever" or "cough +, fever -". A dash is a sign only where it must be."""
+    if signed and flat[start] in "YN" and flat[start + 1 : end][:1].isspace():
+        return [_Found(start, start + 1, _ticked(flat[start]))]
     signs = list(_BARE_SIGN.finditer(flat, start, end))
     for leading in (True, False):
         own = [sign for sign in signs if (sign["before"] is not None) == leading]
@@ -186,7 +209,11 @@ def _bare_signs(flat: str, start: int, end: int, signed: bool) -> list[_Found]:
         if leading:
             is_sure = signed or any(sign["before"] == "" and sign.start() > start for sign in minus)
         else:
-            is_sure = any(flat[sign.end() : end][:1] in (",", ";") for sign in minus)
+            is_sure = signed or any(
+                flat[sign.end() : end][:1] in (",", ";")
+                or (sign.end() == end and ": " in flat[sign.start() - 2 : end])
+                for sign in minus
+            )
         if minus and (is_sure or len(minus) < len(own)):
             return [
                 _Found(sign.start(), sign.start() + len(sign[0].rstrip()), _ticked(sign[0])) for sign in own

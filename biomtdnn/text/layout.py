@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 
-from biomtdnn.text.forms import read_answers
+from biomtdnn.text.forms import read_answers, signed_lines
 from biomtdnn.text.labs import read_lab_rows
 from biomtdnn.text.lines import Line
 from biomtdnn.text.parts import Answer, LabRow, Section, Sentence, Span
@@ -18,7 +18,6 @@ from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.triggers import STOPS
 
 _READABLE = re.compile(r"[^\W_]")
-_PLUS_ITEM = re.compile(r"\+ ?[A-Za-z]")
 _MOST_LEADS = 3
 _LONGEST_LEAD = 240  # characters kept of a sentence that leads into a list
 
@@ -60,25 +59,13 @@ class Layout:
         self._turn_starts = [turn.start for turn in self._turns]
         self._turn: Turn | None = None
         self._listed = False
-        for line, signed in zip(lines, self._signed(lines), strict=True):
+        for line, signed in zip(
+            lines, signed_lines([flat[one.start : one.end] for one in lines]), strict=True
+        ):
             self._line, self._is_signed = line, signed
             self._read_line(line)
         self._keep_unused()
         self.sentences = answer_questions(flat, self.sentences, rules.words)
-
-    def _signed(self, lines: list[Line]) -> list[bool]:
-        """For each line, say whether it is in a list that has both "+" and "-" for bullets."""
-        signed: list[bool] = []
-        run: list[Line] = []
-        for line in [*lines, None]:
-            if run and (line is None or self._flat[line.start] not in "+-" or line.indent != run[0].indent):
-                signed += [len({self._flat[one.start] for one in run}) == 2] * len(run)
-                run = []
-            if line and self._flat[line.start] in "+-":
-                run.append(line)
-            elif line:
-                signed.append(False)
-        return signed
 
     def _read_line(self, line: Line) -> None:
         flat, start = self._flat, line.start
@@ -104,12 +91,25 @@ class Layout:
             self._opened = None  # a blank line ends a section that is written without them
         elif opened and opened.inline and opened.bulleted and line.indent <= opened.line.indent:
             self._opened = None
+        elif opened and opened.inline and opened.section.kind == "family" and not self._adds_to(opened, line):
+            self._opened = None
         if line.after_blank:
             self._columns = None
         while self._leads and self._has_ended(self._leads[-1], line):
             self._leads.pop()
         if self._leads and self._leads[-1].items is None:
             self._leads[-1].items = self._bulleted, line.indent
+
+    def _adds_to(self, opened: _Opened, line: Line) -> bool:
+        """Say whether a line goes on with a family history that was written on its heading's line."""
+        section = opened.section
+        if self._bulleted or line.indent > opened.line.indent or self._flat[section.end - 1] in ".:":
+            return True
+        if self._names_kin(Span(line.start, min(line.start + 40, line.end))):
+            return True
+        so_far = Span(section.heading.end, min(section.heading.end + 80, section.end))
+        is_item = len(self._flat[line.start : line.end].split(maxsplit=3)) <= 2
+        return is_item and not self._names_kin(so_far) and "," not in self._flat[so_far.start : so_far.end]
 
     def _has_ended(self, lead: _Lead, line: Line) -> bool:
         if lead.inline:
@@ -125,7 +125,8 @@ class Layout:
         return line.after_blank and not (self._opened and self._opened.spaced and self._lead_was_spaced)
 
     def _read_heading(self, line: Line) -> bool:
-        found = title_of_line(self._flat[line.start : line.end], self._rules, line.underlined)
+        marked = line.underlined or self._stands_out(line)
+        found = title_of_line(self._flat[line.start : line.end], self._rules, marked)
         if found is None or (found.kind == "part" and self._flat[line.end - 1] == ":"):
             return False
         title = found._replace(words=Span(*(line.start + place for place in found.words)))
@@ -142,6 +143,17 @@ class Layout:
         self._keep_unused()
         self._unused = replace(label, section=None, body=line.start if title.kind is None else line.end)
         return True
+
+    def _stands_out(self, line: Line) -> bool:
+        """Say whether a line is in capitals between lines that are not, in a section that marks its content."""
+        section, words = self._section(), self._flat[line.start : line.end]
+        if not section or section.kind in ("other", "labs") or len(words) < 8 or not words.isupper():
+            return False
+        around = (
+            self._flat[max(line.start - 20, section.heading.end) : line.start],
+            self._flat[line.end : line.end + 20],
+        )
+        return words.replace(" ", "").isalpha() and all(text != text.upper() for text in around)
 
     def _read_table(self, line: Line) -> bool:
         span = Span(line.start, line.end)
@@ -175,7 +187,9 @@ class Layout:
 
     def _read_text(self, start: int, end: int, number: int) -> None:
         flat = self._flat
-        for item, listed in split_items(flat, start, end, number):
+        for item, listed in (
+            [(Span(start, end), False)] if self._is_signed else split_items(flat, start, end, number)
+        ):
             self._listed = self._listed or listed
             for first, last in split_sentences(flat, *item, self._words, bool(self._turn)):
                 title = None
@@ -189,7 +203,9 @@ class Layout:
         if not _READABLE.search(flat, start, end):
             return
         label = LABEL.match(flat, start, end)
-        answers = read_answers(flat, start, end, self._words, self._is_signed)
+        rows = read_lab_rows(flat, start, end, self._words)
+        rows = rows or (read_lab_rows(flat, label.end(), end, self._words) if label else [])
+        answers = [] if rows else read_answers(flat, start, end, self._words, self._is_signed)
         is_field = bool(answers) and answers[0].label.start < (label.end() if label else start)
         body = start
         if title and title.kind != "part":
@@ -202,8 +218,6 @@ class Layout:
         elif self._leads and self._is_own_claim(start, end):
             self._leads = [lead for lead in self._leads if self._names_kin(lead.span)]
         self._at_line_start = False
-        rows = [] if answers else read_lab_rows(flat, start, end, self._words)
-        rows = rows or (read_lab_rows(flat, label.end(), end, self._words) if label and not answers else [])
         if answers or rows:
             self._add_fields(span, body, answers, rows)
         elif self._introduces(span):
@@ -312,15 +326,17 @@ class Layout:
             self._use()
         self._keep_unused()
         self.sentences.append(sentence)
-        if (
-            answer
-            and self._opened
-            and sentence.start < self._opened.section.heading.end
-            and answer.value == "no"
-        ):
-            self._opened.section.end, self._opened = sentence.end, None  # "Family history: none" is complete
-        elif sentence.section:
-            sentence.section.end = sentence.end
+        if section := sentence.section:
+            section.end = sentence.end
+            if sentence.start < section.heading.end and self._leaves_nothing_to_say(sentence):
+                self._opened = None
+
+    def _leaves_nothing_to_say(self, sentence: Sentence) -> bool:
+        """Say whether a heading's own sentence completes its section, as "Family history: none" does."""
+        if sentence.answer:
+            return sentence.answer.value != "yes"
+        words = self._flat[sentence.body : min(sentence.body + 40, sentence.end)]
+        return " ".join(words.lower().rstrip(".").split()) in self._words.nothing_to_report
 
     def _use(self) -> None:
         self.labels += [self._unused] if self._unused else []

@@ -16,6 +16,8 @@ _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:(?:\r\n|[\r\n\f\v\x85\u202
 _FULL_STOP = re.compile(r"[.!?][\"')\]*]{0,3}$")
 _ANY_STOP = re.compile(r"[.!?](?:\s|$)")
 _CELLS = re.compile(r"[\t|]|  [xX\u2713]$")
+_RARE_SIGNS = str.maketrans("\u2212\u25ef\u25c9\u00a0\u202f\u200b\ufeff\uff1a", "-\u2610\u2611    :")
+_CIRCLES = re.compile(r"[\u25cb\u25cf](?:[^\r\n\u25cb\u25cf]{1,80}[\u25cb\u25cf])++")
 _NARROWEST = 30  # characters; in a narrower block, a line's length says nothing
 _SLACK = 0.9  # of the block's width that a wrapped line fills, for fonts whose letters differ in width
 
@@ -31,7 +33,7 @@ class Line:
 
 def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Line]]:
     """Return the whole lines, and the text with WRAP for each character of a wrap or of page furniture."""
-    flat = PAGE_MARK.sub(lambda mark: WRAP * len(mark[0]), text)
+    flat = PAGE_MARK.sub(lambda mark: WRAP * len(mark[0]), text if text.isascii() else _usual_signs(text))
     lines, dropped = _printed_lines(text, flat, rules)
     whole: list[Line] = []
     for line, joins in zip(
@@ -49,6 +51,14 @@ def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Lin
             pieces += [flat[place:start], WRAP * (end - start)]
             place = end
     return "".join([*pieces, flat[place:]]), whole
+
+
+def _usual_signs(text: str) -> str:
+    """Replace rare spaces, signs and boxes. Circles and squares are boxes only where they are no bullets."""
+    text = text.translate(_RARE_SIGNS).replace("\u2013ve", "-ve")
+    if "\u25a1" in text:
+        text = text.replace("\u25a0", "\u2611")
+    return _CIRCLES.sub(lambda line: line[0].replace("\u25cb", "\u2610").replace("\u25cf", "\u2611"), text)
 
 
 def _printed_lines(text: str, flat: str, rules: TextRules) -> tuple[list[Line], list[tuple[int, int]]]:
@@ -145,8 +155,8 @@ class _Block:
         if before[-1] == ":":
             return False
         if self._dangles(before):
-            is_lead = self._rules.triggers.get(cue_words(before[-40:])) and first_word.istitle()
-            return not is_lead or self._reaches_stop[place]
+            is_lead = self._rules.triggers.get(cue_words(before[-40:])) and before.lower() != "no"
+            return not is_lead or self._reaches_stop[place] or "," in line
         if first_word.lower() in ("or", "nor", "and", "of") and not first_word.istitle():
             return True
         if read_lab_rows(line, 0, len(line), self._words) or read_lab_rows(
@@ -158,6 +168,8 @@ class _Block:
         if first_word.istitle() and len(first_word) > 1:
             is_common = first_word.lower() in self._rules.function_words | self._rules.triggers.first_words
             return full and self._is_wrapped and not is_common
+        if first_word.isupper() and first_word.lower() in self._words.openers and not self._is_wrapped:
+            return False
         if line[0].islower():
             words = cue_words(before[-80:])
             is_prose = (

@@ -9,9 +9,9 @@ from biomtdnn.text.word_classes import WordClasses, any_of
 WRAP = "\x1f"
 BULLET = re.compile(
     r"(?:[-*+#\u2013\u2014>]|o(?=\t|  )|\(?\d{1,2}[.)]|#\d{1,2}[.:)]?|\(?[a-h]\)|[a-h]\.(?=\t|  ))\s+"
-    r"|[\u2022\u00b7\u25aa\u25cf\u25e6\u2023\u2043\u27a2\uf0b7\uf0a7]\s*|\d{1,2}[.)](?=[A-Z][a-z])"
+    r"|[\u2022\u00b7\u25aa\u25a0\u25cb\u25cf\u25e6\u2023\u2043\u27a2\uf0b7\uf0a7]\s*|\d{1,2}[.)](?=[A-Z][a-z])"
 )
-_BOX = r"(?:\[\s{0,2}[xXyY\u2713\u2714\u221a*]?\s{0,2}\]|\((?:\s{1,2}|\s?[xX\u2713\u2714]\s?)\)|_{1,3}[xX]_{1,3}|(?<!_)_{2,4}(?= ?(?i:yes|no)\b)|[\u2610-\u2612\u25a1\u25a0\u25fb\u25fc\u2b1c\u2705])"
+_BOX = r"(?:\[\s{0,2}[xXyYnN_\u2713\u2714\u221a*]?\s{0,2}\]|\((?:\s{1,2}|\s?[xX\u2713\u2714]\s?)\)|_{1,3}[xX]_{1,3}|(?<!_)_{2,4}(?= ?(?i:yes|no)\b)|[\u2610-\u2612\u25a1\u25fb\u25fc\u2b1c\u2705])"
 _SIGN = r"(?:[(\[]\s?(?:[-\u2013\u2212]|\+{1,3})\s?[)\]](?!-\w)|[\u2713\u2714\u2717\u2718\u274c]\ufe0f?)"
 _OPTION = r"(?:yes|no|y|n|unknown|unsure|n/a|present|absent|positive|negative|denies|never)\b(?!/)"
 
@@ -20,7 +20,12 @@ class Patterns:
     def __init__(self, words: WordClasses) -> None:
         answers = any_of(words.yes | words.no | words.unknown)
         box = rf"{_BOX}\ufe0f?"
-        self.answer = re.compile(rf"(?<![\w/+])(?:{answers})(?![\w/'\u2019]|-\w)|[-+]ve\b", re.IGNORECASE)
+        tail = rf"\s{{1,9}}{any_of(words.answer_tails)}\b"
+        self.answer = re.compile(
+            rf"(?<![^\W_])(?<![/+])(?P<word>{answers}|not(?={tail}))(?![\w/'\u2019]|-\w|[.,]\d)(?:{tail}){{0,4}}"
+            r"|(?P<sign>[-+]ve)\b",
+            re.IGNORECASE,
+        )
         self.box = re.compile(box)
         self.option = re.compile(_OPTION, re.IGNORECASE)
         self.options = re.compile(

@@ -6,7 +6,7 @@ Every scan stops at the next trigger of its own mark, so the work is linear in a
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from biomtdnn.text.directions import way_of_kin
+from biomtdnn.text.directions import teaches_signs, way_of_kin
 from biomtdnn.text.parts import Span
 from biomtdnn.text.triggers import DRUG_MARKS, STOPS, Direction
 from biomtdnn.text.wording import OR, PAUSES, SEPARATORS, Wording
@@ -66,8 +66,11 @@ class ForwardScan:
             return False
         if word == "," and self.briefly and not wording.reaches_or[place]:
             return False
-        if word in (",", ";", "and") and (self._started or word != "and") and self._opens_claim(place + 1):
+        if word in (",", ";", "and") and self._opens_claim(place + 1):
             return False
+        if word in (",", "and") and before in wording.classes.closers and self.mark == "negated":
+            if not (self.firm or wording.reaches_or[place]):
+                return False
         if word != "/" and not self._depth:
             self._end_item(place)
         self._length = 0
@@ -101,10 +104,13 @@ class ForwardScan:
             self._length, self._aside = 0, False
         elif self._started and word in classes.all_verbs and before not in ("or", "nor", "to", "of", "that"):
             return False
+        elif word == "for" and before.endswith(("ed", "en")):
+            self._aside = self.mark == "negated"  # "never treated for gout"
         elif word in classes.prepositions and before not in classes.carriers:
             self._aside |= self._length > 0 and wording.word(place + 1) not in ("suggest", "indicate")
         elif word in classes.definite and word != "that" and before not in classes.before_objects:
-            self._aside |= bool(before) and wording.word(place + 1) not in classes.placeholders
+            after = wording.word(place + 1)
+            self._aside |= bool(before) and after not in classes.placeholders and after != "patient"
         elif word == "of":
             self._aside |= before in classes.shields
         elif word not in classes.empty and word not in classes.doses and place not in wording.triggers:
@@ -132,7 +138,16 @@ class ForwardScan:
             return not (self.firm and reaches_or) and wording.word(first + 1) not in ("bowel", "cell")
         if not classes.affirming.isdisjoint(item[1:]):
             return True
-        lasts = "since" in item or not classes.time_units.isdisjoint(item[2:]) or "x" in item[1:]
+        if not self.firm and not classes.sides.isdisjoint(item):
+            return True
+        ends_in_time = wording.trigger(first + len(item) - 1).get("historical") == Direction.BACK
+        lasts = (
+            ends_in_time
+            or item[-1] == "yesterday"
+            or "since" in item
+            or not classes.time_units.isdisjoint(item[2:])
+            or "x" in item[1:]
+        )
         return not self.firm and (
             word in classes.qualifiers or word in ("a", "an") or word[0].isdigit() or lasts
         )
@@ -151,28 +166,50 @@ class ForwardScan:
 
 def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
     """Yield the rest of a sentence, up to a contrast or, after a relative, up to a turn back to the patient."""
-    depth = 0
+    classes, depth, has_verb = wording.classes, 0, False
     for place in range(position + 1, len(wording.words)):
         word, trigger, before = wording.words[place], wording.trigger(place), wording.words[place - 1]
         depth += (word == "(") - (word == ")")
         if depth < 0 or (word == ";" and not wording.lists_after_colon):
             return
-        if mark == "relative" and "subject" in trigger and before not in ("when", "that", "after"):
+        if (
+            mark == "relative"
+            and "subject" in trigger
+            and not (has_verb and before in ("when", "that", "after"))
+        ):
             return
+        if mark == "relative" and word in (",", "and") and not depth:
+            if before in classes.nothing_to_report or (has_verb and _has_own_subject(wording, place + 1)):
+                return
+        has_verb = has_verb or word in classes.all_verbs or word == "left"
         if mark != "relative" and "contrast" in trigger and wording.word(place + 1) != "not":
             return
         yield place
         direction = way_of_kin(wording, place) if trigger.get(mark) == Direction.KIN else trigger.get(mark)
-        if direction in (Direction.CLAUSE, Direction.TEACHING) and not depth:
+        if direction == Direction.CLAUSE or (
+            direction == Direction.TEACHING and teaches_signs(wording, place)
+        ):
             return
-        if depth and place > position + _MOST_STEPS_BACK:
-            return
+
+
+def _has_own_subject(wording: Wording, first: int) -> bool:
+    """Say whether a noun and then a verb follow, as in "Her sister had flu, and fever began yesterday"."""
+    for place in range(first, first + _ITEM_BACK):
+        word = wording.word(place)
+        if word in wording.classes.all_verbs:
+            return place > first and wording.words[place - 1] not in wording.classes.adverbs
+        if word in SEPARATORS or "claim" in wording.trigger(place):
+            break
+    return False
 
 
 def compound_before(wording: Wording, position: int) -> Iterator[int]:
     """Yield the words that qualify a noun, as "deep vein thrombosis" does "prophylaxis"."""
-    for place in range(position - 1, max(position - 1 - _COMPOUND, -1), -1):
-        if wording.words[place] != "/" and (place in wording.triggers or not wording.is_content(place)):
+    joiners = ("/", "and") if wording.words[position].endswith("s") else ("/",)
+    for place in range(position - 1, max(position - 1 - _COMPOUND - len(joiners) // 2, -1), -1):
+        if wording.words[place] not in joiners and (
+            place in wording.triggers or not wording.is_content(place)
+        ):
             return
         yield place
 
@@ -185,8 +222,8 @@ def list_before(wording: Wording, position: int, mark: str) -> Iterator[int]:
     found = single = in_list = has_verb = False  # `found`: past the links, at the phrase itself
     for place in range(position - 1, max(position - _MOST_STEPS_BACK, -1), -1):
         word, trigger = wording.words[place], wording.trigger(place)
-        is_link = not found and word in ("now", "which", "then", "but")
-        if mark in trigger or (trigger.keys() & {"negated", *STOPS} and not is_link):
+        is_link = not found and (word in ("now", "which", "then", "but") or word in classes.kin_modifiers)
+        if trigger.keys() & {mark, "negated", *STOPS} and not is_link:
             return
         depth += (word == ")") - (word == "(")
         if word in SEPARATORS and depth <= 0:
@@ -197,6 +234,7 @@ def list_before(wording: Wording, position: int, mark: str) -> Iterator[int]:
             length = 0
         elif not found and (trigger or word in classes.links):
             single = single or word in ("is", "was", "has")
+            in_list = in_list or word in ("all", "both")
             has_verb = has_verb or word in classes.auxiliaries
             yield place
         elif word in PAUSES or word in ("(", ")"):

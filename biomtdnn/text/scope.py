@@ -70,7 +70,7 @@ class Scopes:
 
     def _inherit(self, cue: Cue) -> None:
         words = self.wording.words
-        if cue.mark == "negated":
+        if cue.mark in ("negated", "uncertain"):
             self._forward(0, cue, firm=True)
             return
         ends = (place for place, word in enumerate(words) if word in self.wording.classes.present)
@@ -114,6 +114,8 @@ class Scopes:
 
     def _resolved(self, place: int, mark: str, direction: Direction) -> Direction:
         wording = self.wording
+        if direction == Direction.BACK and place == 0 and wording.word(1) in (":", ""):
+            return Direction.FORWARD  # a lead such as "Not present:"
         if direction == Direction.EITHER:
             return directions.way_of_either(wording, place, mark)
         if direction == Direction.ATTACHED:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from biomtdnn.text.parts import Answer, Sentence, Span
 from biomtdnn.text.patterns import patterns_of
+from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.word_classes import WordClasses
 
 _ADDRESSES = re.compile(r"[^\n\r]{0,400}?(?:\?|\b(?:you|your|any)\b)", re.IGNORECASE)
@@ -57,6 +58,10 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
         if label is None:
             answered.append(sentence)
             continue
+        given_below = following.answer if following else None
+        if following and given_below and flat[slice(*given_below.label)].lower() in words.answer_labels:
+            answered.append(replace(sentence, end=following.end, answer=replace(given_below, label=label)))
+            continue
         reply = patterns.reply.match(flat, following.start, following.end) if following else None
         if following and reply and (ends_turn or not sentence.speaker) and not following.answer:
             value = reply.lastgroup or "unknown"
@@ -67,10 +72,24 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
                     following.end - following.start <= _LONGEST_REPLY and flat[following.end - 1] != "?"
                 )
                 end = following.end if is_short else sentence.end
+                if value == "no":
+                    _deny_series(answered, sentence, given)
                 answered.append(replace(sentence, end=end, answer=Answer(value, label, given)))
                 continue
         answered.append(replace(sentence, answer=Answer("unknown", label, Span(label.end, sentence.end))))
     return answered
+
+
+def _deny_series(answered: list[Sentence], last: Sentence, given: Span) -> None:
+    """Let one "no" answer a run of short questions: "Chest pain? Cough? Fever?"."""
+    for place in range(len(answered) - 1, -1, -1):
+        earlier, answer = answered[place], answered[place].answer
+        is_open = answer is not None and answer.value == "unknown" and answer.given.end == earlier.end
+        if not (answer and is_open and last.speaker and earlier.speaker == last.speaker):
+            return
+        if last.end - last.start > _LONGEST_REPLY // 2:
+            return
+        answered[place], last = replace(earlier, answer=Answer("no", answer.label, given)), earlier
 
 
 def offers_choice(flat: str, answer: Answer) -> bool:
@@ -89,14 +108,11 @@ def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses
     lead_up = patterns.fillers.match(flat, sentence.body, sentence.end)
     start = lead_up.end() if lead_up else sentence.body
     asked = flat[start : sentence.end].rstrip("? \x1f")
-    if last != "?":
-        starts = [found.start() for found in patterns.question_start.finditer(asked)]
-        return Span(start + starts[-1], sentence.end) if starts else None
-    if (
-        not sentence.speaker
-        and not patterns.question_start.match(asked)
-        and "," in asked
-        and " or " not in asked
-    ):
-        return Span(start + asked.rindex(",") + 1, start + len(asked))  # "Fever and cough, pneumonia?"
+    if starts := [found.start() for found in patterns.question_start.finditer(asked)]:
+        return Span(start + starts[-1], start + len(asked))
+    edges = [*cue_words(asked[:20])[:1], *cue_words(asked[-20:])[-1:]]
+    if last != "?" or not edges or edges[0] in words.open_questions or edges[-1] in words.tags:
+        return None
+    if not sentence.speaker and "," in asked[:-1] and " or " not in asked:
+        return Span(start + asked.rindex(",", 0, -1) + 1, start + len(asked))  # "Fever and cough, pneumonia?"
     return Span(start, start + len(asked)) if asked else None

@@ -14,6 +14,7 @@ _MARKED_UP = re.compile(
     r"(?P<title>[^\W\d_][\w /&(),'\u2019-]{0,70}?)(?P<close>(?:[-=*_~>\]#:\u2013 ]|</\w\d?>){0,30})"
 )
 _DASHED = re.compile(r"[*_]{0,3}([^\W\d_][\w /&]{0,40}?)[*_]{0,3}(?: ?[-\u2013\u2014=] |(?<=\*\*) )")
+_DOTTED = re.compile(r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\.){1,4}[A-Z])\.?:")  # "F.H.:"
 _CAPITALS = re.compile(r"(?<!\S)[A-Z][A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")
 _LOOK_BACK = 60  # characters before a colon
@@ -72,6 +73,10 @@ def inline_titles(flat: str, start: int, end: int, rules: TextRules) -> Iterator
 
 
 def _opening_title(flat: str, start: int, end: int, rules: TextRules) -> Title | None:
+    if label := _DOTTED.match(flat, start, end):
+        name = label[1] or label[2].replace(".", "")
+        if (name.isupper() or name.istitle()) and (kind := rules.headings.listed_kind(name)):
+            return Title(Span(*label.span(1 if label[1] else 2)), label.end(), kind)
     if (label := LABEL.match(flat, start, end)) and (kind := kind_of(label[1], rules)):
         return Title(Span(*label.span(1)), label.end(), kind)
     if (label := _DASHED.match(flat, start, end)) and len(label[1]) > 1:
@@ -106,7 +111,13 @@ def _in_capitals(flat: str, start: int, end: int, rules: TextRules) -> Iterator[
         if not kind or following.isupper() or "".join(following.split()[:1]) in rules.words.dangling:
             continue
         opens = found.start() == start
-        if len(found[0]) > 5 or (opens and kind in ("family", "history", "medications")) or found[0] == "SHx":
+        is_dashed = following.startswith("- ") and flat[max(found.start() - 2, 0)] in ";|"
+        if (
+            is_dashed
+            or len(found[0]) > 5
+            or (opens and kind in ("family", "history", "medications"))
+            or found[0] == "SHx"
+        ):
             last = "".join(flat[max(found.start() - 20, start) : found.start()].lower().split()[-1:])
             if last not in rules.words.dangling:
                 yield found.start(), Title(Span(*found.span()), found.end(), kind)

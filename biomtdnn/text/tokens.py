@@ -34,7 +34,7 @@ WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
 # For triggers: group 1 is a word or mark without its clitic. "doesnt" and "doesn't" are "does" and "not".
 CUE_WORD = re.compile(
     r"""(
-      (?:do|does|did|ha[sd]|have|is|are|was|were|ca|wo|[cw]ould|should)(?=n['\u2019]?t\b) | can(?=not\b)
+      (?:do|does|did|ha[sd]|have|is|are|was|were|ca|wo|ai|[cw]ould|should)(?=n['\u2019]?t\b) | can(?=not\b)
     | n['\u2019]t\b | (?<=[a-z])nt\b | \d+(?:\.\d+)+ | \u00f8 | [^\W_]+ | [-+]ve\b | \+/-
     | (?<!\w)[-\u2013] | [-\u2013](?![\w\r\n]) | [^\w\s.'"*\u2018-\u201d\u00ad\u2010-\u2013-]
     )(?:['\u2019](?:s|ve|m|re|ll)\b)?""",
