@@ -1,5 +1,6 @@
 """Applies to a sentence what it stands under: its section, the lead of its list, and its answer."""
 
+import re
 from collections.abc import Sequence
 
 from biomtdnn.text.assertion import Cue
@@ -20,6 +21,7 @@ _MARKS_OF_SECTIONS = {
     "uncertain": ("uncertain",),
     "negated": ("negated",),
 }
+_PRONOUN = re.compile(r"s?he\b", re.IGNORECASE)
 _OPENING = 60  # characters in which a sentence's subject is sought
 
 
@@ -34,6 +36,7 @@ class Context:
     def cues(self, place: int, spans: Sequence[Span], are_terms: bool = False) -> list[list[Cue]]:
         """Return the cues of each span in the sentence at `place`."""
         scopes = self._read(place, spans) if are_terms else self.scopes(place)
+        scopes = [scope for scope in scopes if scope.marks_anything]
         return [[cue for scope in scopes for cue in scope.cues(*span)] for span in spans]
 
     def scopes(self, place: int) -> list[Scopes]:
@@ -51,7 +54,7 @@ class Context:
             if lead not in self._leads:
                 self._leads[lead] = Scopes(Wording(self._flat, lead, self._rules)).open_cues()
             cues += self._leads[lead]
-        if not cues and not place:
+        if not cues and not _PRONOUN.match(self._flat, sentence.body):
             return cues
         opening = self._opening(sentence)
         if self._turns_to_patient(place, opening):

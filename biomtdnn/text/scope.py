@@ -36,6 +36,10 @@ class Scopes:
                 if direction != Direction.STOP and self._counts(place, mark):
                     self._apply(place, Cue(mark, *wording.span(place, place + 1)), direction)
 
+    @property
+    def marks_anything(self) -> bool:
+        return any(self._marks.values())
+
     def cues(self, start: int, end: int) -> list[Cue]:
         """Return what marks the first or last word of a span. A trigger inside the span marks nothing."""
         first, last = bisect_right(self.wording.ends, start), bisect_left(self.wording.starts, end) - 1

@@ -12,7 +12,8 @@ _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f])"
 # For linking: the tokens of terms and of the texts that are searched for them.
 TERM_TOKEN = re.compile(
     rf"""
-      \[[ ]?\*[ ]?\*[^\[\]]{{0,200}}\] | [\[<][A-Z_]{{6,30}}[\]>] | _{{3,}}       # a de-identification mark
+      [A-Za-z]++ (?=[ ,])                                                        # most words; the rest is slower
+    | \[[ ]?\*[ ]?\*[^\[\]]{{0,200}}\] | [\[<][A-Z_]{{6,30}}[\]>] | _{{3,}}       # a de-identification mark
     | n['\u2019]t\b | [A-Za-z]{{1,6}}? (?=n['\u2019]t\b)                        # "does", "n't"
     | [^\W\d_]+ (?:[\u0300-\u036f]{_LETTERS}*)? (?:['\u2019][sS]\b)?              # a word, perhaps possessive
     | \d+ (?:\.\d+)?
@@ -34,13 +35,20 @@ WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
 # For triggers: group 1 is a word or mark without its clitic. "doesnt" and "doesn't" are "does" and "not".
 CUE_WORD = re.compile(
     r"""(
-      (?:do|does|did|ha[sd]|have|is|are|was|were|ca|wo|ai|[cw]ould|should)(?=n['\u2019]?t\b) | can(?=not\b)
+      [a-z]++(?<!nt)(?<!cannot)(?![\w'\u2019])  # most words; what follows is slower
+    | (?:do|does|did|ha[sd]|have|is|are|was|were|ca|wo|ai|[cw]ould|should)(?=n['\u2019]?t\b) | can(?=not\b)
     | n['\u2019]t\b | (?<=[a-z])nt\b | \d+(?:\.\d+)+ | \u00f8 | [^\W_]+ | [-+]ve\b | \+/-
     | (?<!\w)[-\u2013] | [-\u2013](?![\w\r\n]) | [^\w\s.'"*\u2018-\u201d\u00ad\u2010-\u2013-]
     )(?:['\u2019](?:s|ve|m|re|ll)\b)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SAME_CUE = {"n't": "not", "n\u2019t": "not", "\u2013": "-", "\u2014": "-", "&": "and", "[": "(", "]": ")"}
+_SAME_CUE = dict.fromkeys(["n't", "n\u2019t", "nt"], "not") | {
+    "\u2013": "-",
+    "\u2014": "-",
+    "&": "and",
+    "[": "(",
+    "]": ")",
+}
 
 split_tokens = TERM_TOKEN.findall
 
@@ -53,16 +61,18 @@ def split_words(text: str) -> list[str]:
     return VECTOR_WORD.findall(text.replace("\u2019", "'"))
 
 
-def cue_word(found: re.Match[str]) -> str:
-    """Return a match of CUE_WORD as the rules spell it."""
-    word = found[1].lower()
-    if word == "nt" and found.string[found.start() - 1 : found.start()].isalpha():
-        return "not"
-    return _SAME_CUE.get(word, word)
+def spell_cues(found: list[re.Match[str]]) -> list[str]:
+    """Return matches of CUE_WORD as the rules spell them."""
+    words = [match[1].lower() for match in found]
+    if not _SAME_CUE.keys().isdisjoint(words):
+        for place, (word, match) in enumerate(zip(words, found, strict=True)):
+            if word != "nt" or match.string[match.start() - 1 : match.start()].isalpha():  # "NT" is no "n't"
+                words[place] = _SAME_CUE.get(word, word)
+    return words
 
 
 def cue_words(text: str) -> tuple[str, ...]:
-    return tuple(map(cue_word, CUE_WORD.finditer(text)))
+    return tuple(spell_cues(list(CUE_WORD.finditer(text))))
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -155,9 +165,10 @@ class Tokens:
         found = list(TERM_TOKEN.finditer(text))
         self.text = text
         self.words = [token[0] for token in found]
-        self.folded = [fold(word) for word in self.words]
-        self.starts = [token.start() for token in found]
-        self.ends = [token.end() for token in found]
+        is_plain = text.isascii() and "'" not in text
+        self.folded = list(map(str.lower if is_plain else fold, self.words))
+        self.starts = list(map(re.Match.start, found))
+        self.ends = list(map(re.Match.end, found))
 
     def stands_free(self, first: int, stop: int) -> bool:
         """False for a run of tokens that is only part of a word, as "CD" is of "CD4".

@@ -47,6 +47,11 @@ class TriggerTable:
                 self._triggers[words] = {} if mark == "nothing" else earlier | {mark: Direction(direction)}
         self._beginnings = {words[:length] for words in self._triggers for length in range(1, len(words) + 1)}
         self.first_words = frozenset(words[words[0] == SENTENCE_START :][0] for words in self._triggers)
+        self._singles = {words[-1] for words in self._triggers if words[:-1] in ((), (SENTENCE_START,))}
+        self._seconds: dict[str, set[str]] = {word: set() for word in self.first_words}
+        for words in self._triggers:
+            first, *rest = words[words[0] == SENTENCE_START :]
+            self._seconds[first].update(rest[:1])
 
     def __contains__(self, words: tuple[str, ...]) -> bool:
         """Say whether a phrase only denies, doubts or names a person, and so is never a finding itself."""
@@ -55,6 +60,15 @@ class TriggerTable:
 
     def get(self, words: Sequence[str]) -> Trigger:
         return self._triggers.get(tuple(words), {})
+
+    def possible_starts(self, words: Sequence[str]) -> list[int]:
+        """Return the places at which a trigger may start, by its first two words."""
+        singles, seconds, last = self._singles, self._seconds, len(words) - 1
+        return [
+            place
+            for place, word in enumerate(words)
+            if word in seconds and (word in singles or (place < last and words[place + 1] in seconds[word]))
+        ]
 
     def longest_at(self, words: Sequence[str], first: int) -> tuple[Trigger, int] | None:
         """Return the longest trigger that starts at `first`, and the place after its last word."""

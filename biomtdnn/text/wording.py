@@ -1,5 +1,6 @@
 """Cuts one sentence into the words that triggers act on. A trigger of several words counts as one."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from itertools import compress
 
 from biomtdnn.text.parts import Span
 from biomtdnn.text.rule_set import TextRules
-from biomtdnn.text.tokens import CUE_WORD, cue_word, word_set
+from biomtdnn.text.tokens import CUE_WORD, spell_cues, word_set
 from biomtdnn.text.triggers import STOPS, Trigger
 
 OR = word_set("or nor")
@@ -22,18 +23,18 @@ class Wording:
     def __init__(self, text: str, span: Span, rules: TextRules, terms: Sequence[Span] = ()) -> None:
         self.text, self.classes = text, rules.words
         found = list(CUE_WORD.finditer(text, *span))
-        self.words = list(map(cue_word, found))
-        self.starts = [match.start() for match in found]
-        self.ends = [match.end() for match in found]
+        self.words = spell_cues(found)
+        self.starts, self.ends = list(map(re.Match.start, found)), list(map(re.Match.end, found))
         self.triggers: dict[int, Trigger] = {}
-        self._join_triggers(rules, terms)
+        if firsts := rules.triggers.possible_starts(self.words):
+            self._join_triggers(firsts, rules, terms)
 
-    def _join_triggers(self, rules: TextRules, terms: Sequence[Span]) -> None:
+    def _join_triggers(self, firsts: list[int], rules: TextRules, terms: Sequence[Span]) -> None:
         table, words = rules.triggers, self.words
         term_starts = [term.start for term in terms]
         kept = bytearray(b"\1") * len(words)
         free = removed = 0
-        for first in [place for place, word in enumerate(words) if word in table.first_words]:
+        for first in firsts:
             if first < free or not (found := table.longest_at(words, first)):
                 continue
             trigger, stop = found

@@ -180,6 +180,9 @@ class TermIndex:
         """Return the keys that start at `position` in a string of keys, shortest first."""
         return self._trie.prefixes(stream[position : position + LONGEST_KEY])
 
+    def has_key_starting(self, start: str) -> bool:
+        return next(self._trie.iterkeys(start), None) is not None
+
     def senses(self, key: str) -> list[Sense]:
         key_id = self._trie.get(key)
         if key_id is None:

@@ -1,7 +1,8 @@
 """Links text to a terminology by its terms, with no model and no server."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,8 @@ from biomtdnn.knowledge.linking.shorthand import Expansion, Shorthand
 from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
+
+_LONGEST_TERM = 8  # tokens before a short form in a term that includes it
 
 
 class LinkTarget(Protocol):
@@ -113,9 +116,10 @@ def _defined_in_text(
         meaning = Expansion(0, 0, tokens.words[first:stop], concept)
         for form in (short, (*short[:-1], short[-1].removesuffix("s")), (*short[:-1], short[-1] + "s")):
             meanings.setdefault(form, meaning)
-    lengths = sorted({len(short) for short in meanings}, reverse=True)
-    for length in lengths:
-        for first in range(len(tokens.words) - length + 1):
+    beginnings = {short[0] for short in meanings}
+    firsts = [first for first, word in enumerate(tokens.words) if word in beginnings]
+    for length in sorted({len(short) for short in meanings}, reverse=True):
+        for first in firsts[: bisect_right(firsts, len(tokens.words) - length)]:
             found = meanings.get(tuple(tokens.words[first : first + length]))
             if found and tokens.stands_free(first, first + length):
                 yield found._replace(first=first, stop=first + length)
@@ -144,17 +148,19 @@ def _match_written_out(
     words: list[str] = []
     token_at: dict[int, int] = {}  # boundaries in `words` that are also boundaries in the text
     owner: dict[int, Expansion] = {}
+    near: set[int] = set()  # where a term may start that a long form changes
     position = 0
     for expansion in [*expansions, Expansion(len(tokens.words), len(tokens.words), (), None)]:
-        token_at.update(
-            {len(words) + step: position + step for step in range(expansion.first - position + 1)}
-        )
-        words += [*tokens.words[position : expansion.first], *expansion.words]
+        token_at.update(zip(count(len(words)), range(position, expansion.first + 1)))
+        words += tokens.words[position : expansion.first]
+        if expansion.words:
+            near.update(range(max(len(words) - _LONGEST_TERM, 0), len(words) + len(expansion.words) + 1))
+        words += expansion.words
         position = expansion.stop
         owner.update(dict.fromkeys(range(expansion.first, expansion.stop), expansion))
     expanded = [
         match._replace(first=token_at[match.first], stop=token_at[match.stop])
-        for match in matcher.matches(words)
+        for match in matcher.matches(words, sorted(near - {len(words)}))
         if match.first in token_at and match.stop in token_at
     ]
     longer = [

@@ -1,6 +1,6 @@
 """Finds the terms in a run of tokens, and gives each the one concept that it most likely means, or none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -55,14 +55,20 @@ class Matcher:
         self._index, self._rules = index, rules
         self._keys = Keys(rules.equivalents)
         self._chosen: dict[tuple[str, ...], Sense | None] = {}
+        self._starts_a_term: dict[str, bool] = {}
 
-    def matches(self, words: Sequence[str]) -> Iterator[Match]:
-        """Yield every term in `words`, overlapping or not."""
-        keys = [self._keys[word] for word in words]
+    def matches(self, words: Sequence[str], firsts: Iterable[int] | None = None) -> Iterator[Match]:
+        """Yield every term in `words`, overlapping or not, or only those that start at one of `firsts`."""
+        keys = list(map(self._keys.__getitem__, words))
         stream = "".join(keys)
         offsets = [0, *accumulate(map(len, keys))]
-        token_at = {offset: number for number, offset in enumerate(offsets)}
-        for first in range(len(words)):
+        token_at = dict(zip(offsets, range(len(offsets)), strict=True))
+        for key in set(keys).difference(self._starts_a_term):
+            self._starts_a_term[key] = self._index.has_key_starting(key)
+        starts_a_term = self._starts_a_term
+        for first in [
+            first for first in (range(len(words)) if firsts is None else firsts) if starts_a_term[keys[first]]
+        ]:
             for key in self._index.keys_at(stream, offsets[first]):
                 stop = token_at.get(offsets[first] + len(key))
                 sense = stop and self.sense_of(words[first:stop])

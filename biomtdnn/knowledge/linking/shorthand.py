@@ -76,7 +76,10 @@ class Shorthand:
 
     def expansions(self, tokens: Tokens) -> Iterator[Expansion]:
         next_free = 0
-        for first, word in enumerate(tokens.folded):
+        known = self._lengths
+        for first, word in [
+            one for one in enumerate(tokens.folded) if one[1] in known or one[1][:-1] in known
+        ]:
             if first >= next_free and (entry := self._entry_at(tokens, first, word)):
                 for expansion in entry:
                     next_free = first + expansion.stop
