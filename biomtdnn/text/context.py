@@ -63,6 +63,12 @@ class Context:
 
     def _read(self, place: int, terms: Sequence[Span]) -> list[Scopes]:
         sentence, inherited = self._sentences[place], self.inherited(place)
+        if not (
+            inherited
+            or sentence.answer
+            or self._rules.triggers.may_mark(self._flat[sentence.body : sentence.end])
+        ):
+            return []
         parts = [(Span(sentence.body, sentence.end), inherited)]
         if answer := sentence.answer:
             given = answer.given if answer.given.start < answer.given.end else answer.label

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from biomtdnn.text.forms import read_answers, signed_lines
 from biomtdnn.text.labs import read_lab_rows
@@ -13,11 +13,14 @@ from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.sentences import split_items, split_sentences, trimmed
 from biomtdnn.text.speakers import Turn, answer_questions, find_turns
 from biomtdnn.text.tables import Columns
-from biomtdnn.text.titles import LABEL, Title, inline_titles, title_of_line
+from biomtdnn.text.titles import LABEL, Title, has_capitals, inline_titles, title_of_line
 from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.triggers import STOPS
 
 _READABLE = re.compile(r"[^\W_]")
+_LAYOUT = re.compile(
+    r"[-:?=|\t_+\[(*\u2013-\u27bf](?:(?<![-(])|(?<=-)(?:(?<!\w-)|(?!\w)|(?=ve\b))|(?<=\()(?=.?\)|\s))"
+)
 _MOST_LEADS = 3
 _LONGEST_LEAD = 240  # characters kept of a sentence that leads into a list
 
@@ -141,7 +144,7 @@ class Layout:
         else:
             self._open(line.start, title, inline=False)
         self._keep_unused()
-        self._unused = replace(label, section=None, body=line.start if title.kind is None else line.end)
+        self._unused = label._replace(section=None, body=line.start if title.kind is None else line.end)
         return True
 
     def _stands_out(self, line: Line) -> bool:
@@ -192,11 +195,29 @@ class Layout:
         ):
             self._listed = self._listed or listed
             for first, last in split_sentences(flat, *item, self._words, bool(self._turn)):
+                if self._is_prose(first, last):
+                    self._add_prose(Span(first, last))
+                    continue
                 title = None
                 for place, following in [] if self._turn else inline_titles(flat, first, last, self._rules):
                     self._read_sentence(trimmed(flat, first, place), title)
                     first, title = place, following
                 self._read_sentence(Span(first, last), title)
+
+    def _is_prose(self, start: int, end: int) -> bool:
+        """Say quickly whether a sentence cannot hold a heading, an answer or a result, as most cannot."""
+        text = self._flat[start:end]
+        if not text.endswith(".") or _LAYOUT.search(text) or "  " in text or ".." in text or self._is_signed:
+            return False
+        last = text[-20:-1].rpartition(" ")[2].rstrip(")")
+        is_word = last.isalpha() and last.islower() and last not in self._words.field_endings
+        return is_word and not has_capitals(text)
+
+    def _add_prose(self, span: Span) -> None:
+        if self._leads and self._is_own_claim(*span):
+            self._leads = [lead for lead in self._leads if self._names_kin(lead.span)]
+        self._at_line_start = False
+        self._add(span, span.start)
 
     def _read_sentence(self, span: Span, title: Title | None) -> None:
         flat, (start, end) = self._flat, span

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from biomtdnn.text.forms import ends_in_answer
 from biomtdnn.text.labs import read_lab_rows
-from biomtdnn.text.pages import PAGE_MARK, RULE, page_furniture
+from biomtdnn.text.pages import PAGE_MARK, RULE, has_page_word, page_furniture
 from biomtdnn.text.patterns import BULLET, WRAP, patterns_of
 from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.sentences import trimmed
 from biomtdnn.text.titles import LABEL, title_of_line
 from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.triggers import Direction
@@ -16,7 +17,8 @@ _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:(?:\r\n|[\r\n\f\v\x85\u202
 _FULL_STOP = re.compile(r"[.!?][\"')\]*]{0,3}$")
 _ANY_STOP = re.compile(r"[.!?](?:\s|$)")
 _CELLS = re.compile(r"[\t|]|  [xX\u2713]$")
-_RARE_SIGNS = str.maketrans("\u2212\u25ef\u25c9\u00a0\u202f\u200b\ufeff\uff1a", "-\u2610\u2611    :")
+_RARE_SIGNS = dict(zip("\u2212\u25ef\u25c9\u00a0\u202f\u200b\ufeff\uff1a", "-\u2610\u2611    :", strict=True))
+_RARE_SIGN = re.compile(f"[{''.join(_RARE_SIGNS)}]")
 _CIRCLES = re.compile(r"[\u25cb\u25cf](?:[^\r\n\u25cb\u25cf]{1,80}[\u25cb\u25cf])++")
 _NARROWEST = 30  # characters; in a narrower block, a line's length says nothing
 _SLACK = 0.9  # of the block's width that a wrapped line fills, for fonts whose letters differ in width
@@ -33,7 +35,12 @@ class Line:
 
 def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Line]]:
     """Return the whole lines, and the text with WRAP for each character of a wrap or of page furniture."""
-    flat = PAGE_MARK.sub(lambda mark: WRAP * len(mark[0]), text if text.isascii() else _usual_signs(text))
+    flat = text if text.isascii() else _usual_signs(text)
+    if has_page_word(flat):
+        flat = PAGE_MARK.sub(lambda mark: WRAP * len(mark[0]), flat)
+    elif flat.isprintable() and not RULE.fullmatch(flat):  # one line, as a premise mostly is
+        start, end = trimmed(flat, 0, len(flat))
+        return flat, [Line(start, end, start, False)] * (start < end)
     lines, dropped = _printed_lines(text, flat, rules)
     whole: list[Line] = []
     for line, joins in zip(
@@ -55,7 +62,7 @@ def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Lin
 
 def _usual_signs(text: str) -> str:
     """Replace rare spaces, signs and boxes. Circles and squares are boxes only where they are no bullets."""
-    text = text.translate(_RARE_SIGNS).replace("\u2013ve", "-ve")
+    text = _RARE_SIGN.sub(lambda sign: _RARE_SIGNS[sign[0]], text).replace("\u2013ve", "-ve")
     if "\u25a1" in text:
         text = text.replace("\u25a0", "\u2611")
     return _CIRCLES.sub(lambda line: line[0].replace("\u25cb", "\u2610").replace("\u25cf", "\u2611"), text)
@@ -136,10 +143,11 @@ class _Block:
 
     def follows_blank(self, before: str) -> bool:
         line = self._lines[0]
-        if _FULL_STOP.search(before[-4:]) or before[-1] == ":" or self._stands_alone(before, line):
+        if _FULL_STOP.search(before[-4:]) or before[-1] == ":":
             return False
         is_rest = line[0].islower() and self._reaches_stop[0] and len(before) >= _NARROWEST
-        return is_rest or (self._dangles(before) and (line[0].islower() or self._reaches_stop[0]))
+        goes_on = is_rest or (self._dangles(before) and (line[0].islower() or self._reaches_stop[0]))
+        return goes_on and not self._stands_alone(before, line)
 
     def continues(self, place: int) -> bool:
         """When in doubt it does: "chest pain" parted from "denies" would be false evidence."""
@@ -147,12 +155,11 @@ class _Block:
         first_word, full = line.split(maxsplit=1)[0], self._is_full(place - 1)
         if patterns_of(self._words).options.fullmatch(line) or self._is_answer(line, before):
             return not _FULL_STOP.search(before[-4:]) or before[-1] == "?"
-        if self._stands_alone(before, line):
-            return False
         if _FULL_STOP.search(before[-4:]):
             is_title = before.rsplit(maxsplit=1)[-1].lower().rstrip(".") in self._words.titles
-            return is_title or line[0].islower() or (full and self._is_wrapped)
-        if before[-1] == ":":
+            goes_on = is_title or line[0].islower() or (full and self._is_wrapped)
+            return goes_on and not self._stands_alone(before, line)
+        if before[-1] == ":" or self._stands_alone(before, line):
             return False
         if self._dangles(before):
             is_lead = self._rules.triggers.get(cue_words(before[-40:])) and before.lower() != "no"

@@ -37,12 +37,18 @@ def page_furniture(lines: Sequence[str], feeds: set[int], words: WordClasses) ->
     return found
 
 
+def has_page_word(text: str) -> bool:
+    """Say quickly whether PAGE_MARK may match."""
+    lowered = text.lower()
+    return "page" in lowered or "pg" in lowered
+
+
 def _is_page_line(line: str, words: WordClasses) -> bool:
     if len(line) > _LONGEST:
         return False
     if _PAGE_LINE.fullmatch(line):
         return True
-    return bool(PAGE_MARK.search(line)) and _is_label(PAGE_MARK.sub("", line), words)
+    return has_page_word(line) and bool(PAGE_MARK.search(line)) and _is_label(PAGE_MARK.sub("", line), words)
 
 
 def _is_label(line: str, words: WordClasses) -> bool:

@@ -44,8 +44,7 @@ class LabRow:
     level: str | None  # high, low, normal or abnormal, by the flag or else the printed range
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     """A sentence, a list's item, a form's field, a table's row, or a question with its reply."""
 
     start: int

@@ -10,8 +10,10 @@ from biomtdnn.text.word_classes import WordClasses
 _STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
 _NEXT_WORD = re.compile(r"\s*+(\w{0,20})")
-_NUMBERED = re.compile(r"(?<!\S)\(?(\d{1,2})[.)]\s++(?=[^\W\d])")
-_BULLETED = re.compile(r"[\u2022\u25aa\u25cf\u25e6\uf0b7]|[-*](?:(?<=[.:] .)|(?<=  .)) (?=[^\W\d])")
+_NUMBERED = re.compile(r"[(\d](?<!\S.)\d{0,2}(?<=\d)[.)]\s++(?=[^\W\d])")
+_BULLETED = re.compile(
+    r"[-*\u2022\u25aa\u25cf\u25e6\uf0b7](?:(?<![-*])|(?:(?<=[.:] .)|(?<=  .)) (?=[^\W\d]))"
+)
 
 
 def trimmed(text: str, start: int, end: int) -> Span:
@@ -25,15 +27,15 @@ def split_items(flat: str, start: int, end: int, number: int) -> Iterator[tuple[
     bullets = [found.span() for found in _BULLETED.finditer(flat, start, end)]
     if sum(flat[first] == "-" for first, _ in bullets) == 1:  # a lone dash only joins two phrases
         bullets = [(first, stop) for first, stop in bullets if flat[first] != "-" or flat[first - 2] in ".:"]
-    numbers = list(_NUMBERED.finditer(flat, start, end))
-    has_second, inline = any(found[1] == "2" for found in numbers), False
-    for found in numbers:
+    numbers = [(found, int(found[0].strip().strip("(.)"))) for found in _NUMBERED.finditer(flat, start, end)]
+    has_second, inline = any(own == 2 for _, own in numbers), False
+    for found, own in numbers:
         before = flat[max(found.start() - 4, start) : found.start()]
         is_set_off = before.rstrip().endswith((".", ":", ";", ",")) or before.endswith("  ") or not before
-        is_next = number > 0 and int(found[1]) == number + 1
-        if (is_next and (is_set_off or inline)) or (found[1] == "1" and has_second and is_set_off):
+        is_next = number > 0 and own == number + 1
+        if (is_next and (is_set_off or inline)) or (own == 1 and has_second and is_set_off):
             bullets.append(found.span())
-            number, inline = int(found[1]), inline or found[1] == "1"
+            number, inline = own, inline or own == 1
     listed = False
     for first, stop in sorted(bullets):
         if first >= start:

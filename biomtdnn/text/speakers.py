@@ -1,6 +1,7 @@
 """Finds the turns of a transcript, and joins each question to its reply."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.word_classes import WordClasses
 
 _ADDRESSES = re.compile(r"[^\n\r]{0,400}?(?:\?|\b(?:you|your|any)\b)", re.IGNORECASE)
+_LABEL_END = re.compile(r"[:\]>](?!\d\d)")
+_LONGEST_LABEL = 48  # characters, with its time
 _LONGEST_REPLY = 60  # characters; a longer reply is a sentence of its own
 
 
@@ -22,10 +25,8 @@ class Turn(NamedTuple):
 
 def find_turns(text: str, words: WordClasses) -> list[Turn]:
     """Return no turns unless a clinician addresses someone: "Patient:" and "Mother:" are labels in notes too."""
-    if ":" not in text and "]" not in text and ">" not in text:
-        return []
     turns = []
-    for found in patterns_of(words).speaker.finditer(text):
+    for found in _labels(text, words):
         before = text[max(found.start() - 9, 0) : found.start()]
         if found["open"] or before.rstrip(" \t")[-1:] in "\r\n.?!" or before.endswith("  "):
             name = found["name"].lower().replace("_", " ")
@@ -46,8 +47,21 @@ def find_turns(text: str, words: WordClasses) -> list[Turn]:
     return turns if asks or any(text[turn.start] == "[" and len(turn.speaker) > 1 for turn in turns) else []
 
 
+def _labels(text: str, words: WordClasses) -> Iterator[re.Match[str]]:
+    """Yield each speaker's label. Only the words just before a colon or a bracket are searched."""
+    speaker, free = patterns_of(words).speaker, 0
+    for close in _LABEL_END.finditer(text):
+        if close.start() >= free:
+            first = max(free, close.start() - _LONGEST_LABEL)
+            if found := speaker.search(text, first, close.end() + _LONGEST_LABEL // 6):
+                yield found
+            free = found.end() if found else free
+
+
 def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -> list[Sentence]:
     """Give each question its answer. A short reply becomes part of the question's sentence."""
+    if "?" not in flat and not any(sentence.speaker for sentence in sentences):
+        return sentences
     patterns = patterns_of(words)
     answered: list[Sentence] = []
     for sentence, following in zip(sentences, [*sentences[1:], None], strict=False):
@@ -60,7 +74,7 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
             continue
         given_below = following.answer if following else None
         if following and given_below and flat[slice(*given_below.label)].lower() in words.answer_labels:
-            answered.append(replace(sentence, end=following.end, answer=replace(given_below, label=label)))
+            answered.append(sentence._replace(end=following.end, answer=replace(given_below, label=label)))
             continue
         reply = patterns.reply.match(flat, following.start, following.end) if following else None
         if following and reply and (ends_turn or not sentence.speaker) and not following.answer:
@@ -74,9 +88,9 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
                 end = following.end if is_short else sentence.end
                 if value == "no":
                     _deny_series(answered, sentence, given)
-                answered.append(replace(sentence, end=end, answer=Answer(value, label, given)))
+                answered.append(sentence._replace(end=end, answer=Answer(value, label, given)))
                 continue
-        answered.append(replace(sentence, answer=Answer("unknown", label, Span(label.end, sentence.end))))
+        answered.append(sentence._replace(answer=Answer("unknown", label, Span(label.end, sentence.end))))
     return answered
 
 
@@ -89,7 +103,7 @@ def _deny_series(answered: list[Sentence], last: Sentence, given: Span) -> None:
             return
         if last.end - last.start > _LONGEST_REPLY // 2:
             return
-        answered[place], last = replace(earlier, answer=Answer("no", answer.label, given)), earlier
+        answered[place], last = earlier._replace(answer=Answer("no", answer.label, given)), earlier
 
 
 def offers_choice(flat: str, answer: Answer) -> bool:

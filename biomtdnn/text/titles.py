@@ -15,7 +15,7 @@ _MARKED_UP = re.compile(
 )
 _DASHED = re.compile(r"[*_]{0,3}([^\W\d_][\w /&]{0,40}?)[*_]{0,3}(?: ?[-\u2013\u2014=] |(?<=\*\*) )")
 _DOTTED = re.compile(r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\.){1,4}[A-Z])\.?:")  # "F.H.:"
-_CAPITALS = re.compile(r"(?<!\S)[A-Z][A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
+_CAPITALS = re.compile(r"[A-Z](?<!\S.)[A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")
 _LOOK_BACK = 60  # characters before a colon
 
@@ -42,7 +42,7 @@ def kind_of(title: str, rules: TextRules) -> str | None:
 
 def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Title | None:
     """Return the heading that a whole line is, with offsets into the line."""
-    found = _MARKED_UP.fullmatch(line) if len(line) < 140 else None
+    found = _MARKED_UP.fullmatch(line) if len(line) < 140 and line[-1] != "." else None
     if not found:
         return None
     title, level = found["title"], (found["open"] or "").count("#")
@@ -57,6 +57,13 @@ def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Titl
     if kind is None and (not marked or (framed and ":" in found["close"])):
         return None  # a single # starts an entry of a problem list, and a colon leads into a list
     return Title(Span(*found.span("title")), len(line), kind, level)
+
+
+def has_capitals(text: str) -> bool:
+    """Say whether a sentence has words in capitals that may be a heading, and not only short acronyms."""
+    return any(
+        not found.start() or len(found[0]) > 5 or found[0] == "SHx" for found in _CAPITALS.finditer(text)
+    )
 
 
 def inline_titles(flat: str, start: int, end: int, rules: TextRules) -> Iterator[tuple[int, Title]]:

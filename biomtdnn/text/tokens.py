@@ -32,11 +32,12 @@ MENTION_WORD = re.compile(r"\w+")
 SEARCH_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 # For `explain`: what a reader takes for one word, such as "120/80", and so what is left out at one time.
 WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
+CONTRACTED_VERBS = "do|does|did|has|have|had|is|are|was|were|ca|wo|ai|could|would|should"
 # For triggers: group 1 is a word or mark without its clitic. "doesnt" and "doesn't" are "does" and "not".
 CUE_WORD = re.compile(
-    r"""(
+    rf"""(
       [a-z]++(?<!nt)(?<!cannot)(?![\w'\u2019])  # most words; what follows is slower
-    | (?:do|does|did|ha[sd]|have|is|are|was|were|ca|wo|ai|[cw]ould|should)(?=n['\u2019]?t\b) | can(?=not\b)
+    | (?:{CONTRACTED_VERBS})(?=n['\u2019]?t\b) | can(?=not\b)
     | n['\u2019]t\b | (?<=[a-z])nt\b | \d+(?:\.\d+)+ | \u00f8 | [^\W_]+ | [-+]ve\b | \+/-
     | (?<!\w)[-\u2013] | [-\u2013](?![\w\r\n]) | [^\w\s.'"*\u2018-\u201d\u00ad\u2010-\u2013-]
     )(?:['\u2019](?:s|ve|m|re|ll)\b)?""",

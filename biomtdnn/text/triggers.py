@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import pairwise
 
 from biomtdnn.text.list_files import ListFile
-from biomtdnn.text.tokens import cue_words
+from biomtdnn.text.tokens import CONTRACTED_VERBS, cue_words
 
 DRUG_MARKS = ("stopped", "allergy", "current")
 MARKS = ("negated", "relative", "hypothetical", "uncertain", "stopped", "allergy", "historical", "current")
 STOPS = ("claim", "contrast", "subject")
 SENTENCE_START = "^"
+_LETTERS_ONLY = bytes(ord(letter.lower() if letter.isalnum() else " ") for letter in map(chr, range(128))) * 2
+_CONTRACTIONS = {b"cannot", *(f"{verb}nt".encode() for verb in CONTRACTED_VERBS.split("|"))}
 
 
 class Direction(StrEnum):
@@ -52,6 +55,20 @@ class TriggerTable:
         for words in self._triggers:
             first, *rest = words[words[0] == SENTENCE_START :]
             self._seconds[first].update(rest[:1])
+        marking = [words for words, marks in self._triggers.items() if marks.keys() - STOPS]
+        outlines = {_outline(" ".join(words))[:2] for words in marking}
+        self._outline_words = {outline[0] for outline in outlines if len(outline) == 1}
+        self._outline_pairs = {outline for outline in outlines if len(outline) == 2}
+        self._signs = {words[0] for words in marking if not _outline(" ".join(words))}
+
+    def may_mark(self, text: str) -> bool:
+        """Say quickly whether a text may hold a trigger that sets a mark. True is no promise."""
+        if not text.isascii() or any(sign in text for sign in self._signs):
+            return True
+        words = _outline(text)
+        if not self._outline_words.isdisjoint(words) or not self._outline_pairs.isdisjoint(pairwise(words)):
+            return True
+        return "'" in text or not _CONTRACTIONS.isdisjoint(words)
 
     def __contains__(self, words: tuple[str, ...]) -> bool:
         """Say whether a phrase only denies, doubts or names a person, and so is never a finding itself."""
@@ -81,6 +98,11 @@ class TriggerTable:
                 if phrase in self._triggers and (found is None or position >= found[1]):
                     found = self._triggers[phrase], position + 1
         return found
+
+
+def _outline(text: str) -> tuple[bytes, ...]:
+    """Return only the runs of ASCII letters and digits, which is far quicker than `cue_words`."""
+    return tuple(text.encode("ascii", "replace").translate(_LETTERS_ONLY).split())
 
 
 def _is_group(mark: str, direction: str) -> bool:

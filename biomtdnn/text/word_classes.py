@@ -93,6 +93,9 @@ class WordClasses:
         self.dangling = grammatical | self.unfinished | self.modifiers
         # The words that may stand between a trigger and what it marks: after the trigger, and before it.
         self.empty = grammatical | self.adverbs | self.carriers | self.placeholders
+        flags = self.high_flags | self.low_flags | self.normal_flags | self.abnormal_flags | self.lab_units
+        endings = self.yes | self.no | self.unknown | self.answer_tails | flags | {"history", "final"}
+        self.field_endings = frozenset(re.split("[ -]", phrase)[-1] for phrase in endings)
         self.links = self.adverbs | self.auxiliaries | self.definite | self.kin_modifiers
         self.before_objects = self.carriers - self.auxiliaries | {
             "of",
