@@ -33,10 +33,12 @@ class Context:
         self._scopes: dict[int, list[Scopes]] = {}
         self._leads: dict[Span, list[Cue]] = {}
 
-    def cues(self, place: int, spans: Sequence[Span], are_terms: bool = False) -> list[list[Cue]]:
+    def cues(self, place: int, spans: Sequence[tuple[int, int]], are_terms: bool = False) -> list[list[Cue]]:
         """Return the cues of each span in the sentence at `place`."""
         scopes = self._read(place, spans) if are_terms else self.scopes(place)
         scopes = [scope for scope in scopes if scope.marks_anything]
+        if len(scopes) < 2:
+            return [scopes[0].cues(*span) if scopes else [] for span in spans]
         return [[cue for scope in scopes for cue in scope.cues(*span)] for span in spans]
 
     def scopes(self, place: int) -> list[Scopes]:
@@ -61,7 +63,7 @@ class Context:
             cues = [cue for cue in cues if cue.mark not in ("relative", "negated", "uncertain")]
         return cues + self._carried_over(place, opening)
 
-    def _read(self, place: int, terms: Sequence[Span]) -> list[Scopes]:
+    def _read(self, place: int, terms: Sequence[tuple[int, int]]) -> list[Scopes]:
         sentence, inherited = self._sentences[place], self.inherited(place)
         if not (
             inherited

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby
 
 from biomtdnn.text.assertion import AFFIRMED, Assertion, Cue
 from biomtdnn.text.context import Context
@@ -72,10 +71,15 @@ class Document:
         In "migraine without aura and nausea", the nausea is then not denied.
         """
         found: list[Assertion] = []
-        for place, group in groupby(terms, key=lambda term: self._place_of(term[0])):
-            spans = [Span(*term) for term in group]
-            cues = [[]] * len(spans) if place is None else self._context.cues(place, spans, are_terms=True)
-            found += map(self._assertion, cues)
+        while len(found) < len(terms):
+            first = len(found)
+            if (place := self._place_of(terms[first][0])) is None:
+                found.append(AFFIRMED)
+                continue
+            stop, end = first + 1, self._parts[place].end
+            while stop < len(terms) and terms[stop][0] < end:
+                stop += 1
+            found += map(self._assertion, self._context.cues(place, terms[first:stop], are_terms=True))
         return found
 
     def passages(self) -> list[Passage]:

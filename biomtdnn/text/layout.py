@@ -336,7 +336,7 @@ class Layout:
         self, span: Span, body: int, answer: Answer | None = None, row: LabRow | None = None
     ) -> Sentence:
         speaker, role = (self._turn.speaker, self._turn.role) if self._turn else (None, None)
-        leads = tuple(lead.span for lead in self._leads)
+        leads = tuple([lead.span for lead in self._leads])
         return Sentence(*span, body, self._section(), leads, speaker, role, self._listed, answer, row)
 
     def _add(self, span: Span, body: int, answer: Answer | None = None, row: LabRow | None = None) -> None:
@@ -345,7 +345,8 @@ class Layout:
         heads = unused and sentence.section and unused.start <= sentence.section.start < unused.end
         if unused and (heads or any(unused.start <= lead.start < unused.end for lead in sentence.leads)):
             self._use()
-        self._keep_unused()
+        if unused:
+            self._keep_unused()
         self.sentences.append(sentence)
         if section := sentence.section:
             section.end = sentence.end

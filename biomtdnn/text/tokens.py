@@ -7,12 +7,13 @@ keys: raise INDEX_VERSION with any change to TERM_TOKEN or to `Keys`.
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f])"
 # For linking: the tokens of terms and of the texts that are searched for them.
 TERM_TOKEN = re.compile(
-    rf"""
-      [A-Za-z]++ (?=[ ,])                                                        # most words; the rest is slower
+    rf"""(?![ ]) (?:
+      [A-Za-z]++ (?=[ ,])                                       # most words; what follows is slower
     | \[[ ]?\*[ ]?\*[^\[\]]{{0,200}}\] | [\[<][A-Z_]{{6,30}}[\]>] | _{{3,}}       # a de-identification mark
     | n['\u2019]t\b | [A-Za-z]{{1,6}}? (?=n['\u2019]t\b)                        # "does", "n't"
     | [^\W\d_]+ (?:[\u0300-\u036f]{_LETTERS}*)? (?:['\u2019][sS]\b)?              # a word, perhaps possessive
@@ -21,7 +22,7 @@ TERM_TOKEN = re.compile(
     | (?<!\w) [-\u2010-\u2013] | [-\u2010-\u2013] (?![\w\r\n(])  # a dash, not a hyphen
     | (?<!\b[A-Za-z]) \. | \. (?![A-Za-z]\b|[ ]?[a-z])           # a stop, but not in "E. coli" or "b.i.d"
     | [^\w\s.'\u2019\u00ad\u2010-\u2013-]
-    """,
+    )""",
     re.VERBOSE,
 )
 # For word vectors, as in GloVe: "13.9" is one word, "doesn't" is "does" and "n't", punctuation stands alone.
@@ -35,7 +36,7 @@ WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
 CONTRACTED_VERBS = "do|does|did|has|have|had|is|are|was|were|ca|wo|ai|could|would|should"
 # For triggers: group 1 is a word or mark without its clitic. "doesnt" and "doesn't" are "does" and "not".
 CUE_WORD = re.compile(
-    rf"""(
+    rf"""(?![ ])(
       [a-z]++(?<!nt)(?<!cannot)(?![\w'\u2019])  # most words; what follows is slower
     | (?:{CONTRACTED_VERBS})(?=n['\u2019]?t\b) | can(?=not\b)
     | n['\u2019]t\b | (?<=[a-z])nt\b | \d+(?:\.\d+)+ | \u00f8 | [^\W_]+ | [-+]ve\b | \+/-
@@ -64,7 +65,7 @@ def split_words(text: str) -> list[str]:
 
 def spell_cues(found: list[re.Match[str]]) -> list[str]:
     """Return matches of CUE_WORD as the rules spell them."""
-    words = [match[1].lower() for match in found]
+    words = list(map(str.lower, map(itemgetter(1), found)))
     if not _SAME_CUE.keys().isdisjoint(words):
         for place, (word, match) in enumerate(zip(words, found, strict=True)):
             if word != "nt" or match.string[match.start() - 1 : match.start()].isalpha():  # "NT" is no "n't"
@@ -98,6 +99,7 @@ _SPELLINGS = [  # mostly British to American
         ("leuco", "leuko"),
     ]
 ]
+_ANY_SPELLING = re.compile("|".join(pattern.pattern for pattern, _ in _SPELLINGS))
 
 
 def fold(token: str) -> str:
@@ -125,6 +127,8 @@ def singular(word: str) -> str:
 def plain_form(word: str) -> str:
     """Return a folded word in the singular and in American spelling."""
     word = singular(word)
+    if not _ANY_SPELLING.search(word):
+        return word
     for pattern, american in _SPELLINGS:
         word = pattern.sub(american, word)
     return word
@@ -165,9 +169,10 @@ class Tokens:
     def __init__(self, text: str) -> None:
         found = list(TERM_TOKEN.finditer(text))
         self.text = text
-        self.words = [token[0] for token in found]
-        is_plain = text.isascii() and "'" not in text
-        self.folded = list(map(str.lower if is_plain else fold, self.words))
+        self.words: list[str] = list(map(itemgetter(0), found))
+        self.folded = list(map(str.lower, self.words))
+        if not text.isascii() or "'" in text:
+            self.folded = [word if word.isalpha() and word.isascii() else fold(word) for word in self.folded]
         self.starts = list(map(re.Match.start, found))
         self.ends = list(map(re.Match.end, found))
 
@@ -178,6 +183,8 @@ class Tokens:
         contain "induced labour".
         """
         start, end = self.starts[first], self.ends[stop - 1]
+        if self.text[start - 1 : start] == " " and self.text[end : end + 1] in " ,.":
+            return True
         if start and self.text[start - 1].isalnum():
             return False
         if first and self.text[self.ends[first - 1] : start] == "-":

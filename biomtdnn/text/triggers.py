@@ -56,6 +56,10 @@ class TriggerTable:
             first, *rest = words[words[0] == SENTENCE_START :]
             self._seconds[first].update(rest[:1])
         marking = [words for words, marks in self._triggers.items() if marks.keys() - STOPS]
+        self._openings = {
+            word for words in marking if words[0] == SENTENCE_START for word in _outline(words[1])
+        }
+        marking = [words for words in marking if words[0] != SENTENCE_START]
         outlines = {_outline(" ".join(words))[:2] for words in marking}
         self._outline_words = {outline[0] for outline in outlines if len(outline) == 1}
         self._outline_pairs = {outline for outline in outlines if len(outline) == 2}
@@ -63,12 +67,14 @@ class TriggerTable:
 
     def may_mark(self, text: str) -> bool:
         """Say quickly whether a text may hold a trigger that sets a mark. True is no promise."""
-        if not text.isascii() or any(sign in text for sign in self._signs):
+        if any(map(text.lower().__contains__, self._signs)):
             return True
-        words = _outline(text)
+        words = _outline(text.replace("0.", "1."))  # the 0 of a decimal denies nothing
+        if not self._openings.isdisjoint(words[:1]):
+            return True
         if not self._outline_words.isdisjoint(words) or not self._outline_pairs.isdisjoint(pairwise(words)):
             return True
-        return "'" in text or not _CONTRACTIONS.isdisjoint(words)
+        return "'t" in text or "\u2019" in text or "'T" in text or not _CONTRACTIONS.isdisjoint(words)
 
     def __contains__(self, words: tuple[str, ...]) -> bool:
         """Say whether a phrase only denies, doubts or names a person, and so is never a finding itself."""

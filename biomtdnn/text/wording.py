@@ -20,7 +20,9 @@ _NO_TRIGGER: Trigger = {}
 class Wording:
     """The words of a span, in lower case. `terms` are spans, in order, within which nothing is a trigger."""
 
-    def __init__(self, text: str, span: Span, rules: TextRules, terms: Sequence[Span] = ()) -> None:
+    def __init__(
+        self, text: str, span: Span, rules: TextRules, terms: Sequence[tuple[int, int]] = ()
+    ) -> None:
         self.text, self.classes = text, rules.words
         found = list(CUE_WORD.finditer(text, *span))
         self.words = spell_cues(found)
@@ -29,9 +31,9 @@ class Wording:
         if firsts := rules.triggers.possible_starts(self.words):
             self._join_triggers(firsts, rules, terms)
 
-    def _join_triggers(self, firsts: list[int], rules: TextRules, terms: Sequence[Span]) -> None:
+    def _join_triggers(self, firsts: list[int], rules: TextRules, terms: Sequence[tuple[int, int]]) -> None:
         table, words = rules.triggers, self.words
-        term_starts = [term.start for term in terms]
+        term_starts = [start for start, _ in terms]
         kept = bytearray(b"\1") * len(words)
         free = removed = 0
         for first in firsts:
@@ -41,7 +43,7 @@ class Wording:
             span = Span(self.starts[first], self.ends[stop - 1])
             term = bisect_right(term_starts, span.start) - 1
             # A whole term may be a trigger, as "allergy" is in "penicillin allergy".
-            if term >= 0 and span.end <= terms[term].end and span != terms[term]:
+            if term >= 0 and span.end <= terms[term][1] and span != terms[term]:
                 continue
             free = stop
             if trigger:

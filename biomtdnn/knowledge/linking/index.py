@@ -176,12 +176,10 @@ class TermIndex:
     def __reduce__(self) -> tuple[type["TermIndex"], tuple[Path]]:
         return TermIndex, (self._folder,)  # a worker process maps the files itself
 
-    def keys_at(self, stream: str, position: int) -> list[str]:
-        """Return the keys that start at `position` in a string of keys, shortest first."""
-        return self._trie.prefixes(stream[position : position + LONGEST_KEY])
-
-    def has_key_starting(self, start: str) -> bool:
-        return next(self._trie.iterkeys(start), None) is not None
+    def keys_at(self, stream: str, positions: Iterable[int]) -> list[list[str]]:
+        """Return the keys that start at each position in a string of keys, shortest first."""
+        prefixes = self._trie.prefixes
+        return [prefixes(stream[position : position + LONGEST_KEY]) for position in positions]
 
     def senses(self, key: str) -> list[Sense]:
         key_id = self._trie.get(key)

@@ -83,7 +83,7 @@ class DictionaryLinker:
     def _narrow_to_drug_induced(self, tokens: Tokens, matches: list[Match], matcher: Matcher) -> list[Match]:
         """Link X to the concept "drug-induced X", if there is one, in a text with "heparin-induced X"."""
         narrower = {}
-        for before, after in pairwise(matches):
+        for before, after in pairwise(matches) if "induced" in tokens.folded else ():
             between = tokens.folded[before.stop : after.first]
             if between in (["induced"], ["induced", "by"]):
                 cause, effect = (after, before) if "by" in between else (before, after)
@@ -92,7 +92,10 @@ class DictionaryLinker:
                     self._terminology.concept(self._terminology.id_at(cause.concept)).categories
                 ):
                     narrower[effect.concept] = sense.concept
-        return [match._replace(concept=narrower.get(match.concept, match.concept)) for match in matches]
+        return [
+            match._replace(concept=narrower[match.concept]) if match.concept in narrower else match
+            for match in matches
+        ]
 
 
 def _defined_in_text(
@@ -153,21 +156,20 @@ def _match_written_out(
     for expansion in [*expansions, Expansion(len(tokens.words), len(tokens.words), (), None)]:
         token_at.update(zip(count(len(words)), range(position, expansion.first + 1)))
         words += tokens.words[position : expansion.first]
-        if expansion.words:
+        if expansion.words and expansion.words != tuple(tokens.words[expansion.first : expansion.stop]):
             near.update(range(max(len(words) - _LONGEST_TERM, 0), len(words) + len(expansion.words) + 1))
         words += expansion.words
         position = expansion.stop
         owner.update(dict.fromkeys(range(expansion.first, expansion.stop), expansion))
     expanded = [
-        match._replace(first=token_at[match.first], stop=token_at[match.stop])
-        for match in matcher.matches(words, sorted(near - {len(words)}))
-        if match.first in token_at and match.stop in token_at
+        Match(token_at[first], token_at[stop], concept, relevance)
+        for first, stop, concept, relevance in matcher.matches(words, sorted(near - {len(words)}))
+        if first in token_at and stop in token_at and tokens.stands_free(token_at[first], token_at[stop])
     ]
     longer = [
         match
         for match in [*matches, *expanded]
         if not (match.first in owner and match.stop <= owner[match.first].stop)
-        and tokens.stands_free(match.first, match.stop)
     ]
     return [Match(one.first, one.stop, one.concept) for one in expansions if one.concept is not None] + longer
 
@@ -177,7 +179,7 @@ def _keep_longest(matches: list[Match], token_count: int) -> list[Match]:
     taken = bytearray(token_count)
     chosen = []
     for match in sorted(matches, key=lambda match: (match.first - match.stop, match.relevance, -match.first)):
-        if not any(taken[match.first : match.stop]):
+        if taken.find(1, match.first, match.stop) < 0:
             taken[match.first : match.stop] = b"\1" * (match.stop - match.first)
             chosen.append(match)
     return sorted(chosen)

@@ -1,7 +1,8 @@
 """Finds the terms in a run of tokens, and gives each the one concept that it most likely means, or none."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, compress, count
 from typing import NamedTuple
 
 from biomtdnn.knowledge.linking.categories import Relevance
@@ -55,24 +56,19 @@ class Matcher:
         self._index, self._rules = index, rules
         self._keys = Keys(rules.equivalents)
         self._chosen: dict[tuple[str, ...], Sense | None] = {}
-        self._starts_a_term: dict[str, bool] = {}
 
-    def matches(self, words: Sequence[str], firsts: Iterable[int] | None = None) -> Iterator[Match]:
+    def matches(self, words: Sequence[str], firsts: Sequence[int] | None = None) -> Iterator[Match]:
         """Yield every term in `words`, overlapping or not, or only those that start at one of `firsts`."""
         keys = list(map(self._keys.__getitem__, words))
         stream = "".join(keys)
         offsets = [0, *accumulate(map(len, keys))]
-        token_at = dict(zip(offsets, range(len(offsets)), strict=True))
-        for key in set(keys).difference(self._starts_a_term):
-            self._starts_a_term[key] = self._index.has_key_starting(key)
-        starts_a_term = self._starts_a_term
-        for first in [
-            first for first in (range(len(words)) if firsts is None else firsts) if starts_a_term[keys[first]]
-        ]:
-            for key in self._index.keys_at(stream, offsets[first]):
-                stop = token_at.get(offsets[first] + len(key))
-                sense = stop and self.sense_of(words[first:stop])
-                if stop and sense and _neighbours_allow(words, first, stop, sense, self._rules):
+        starts = offsets[:-1] if firsts is None else [offsets[first] for first in firsts]
+        found = self._index.keys_at(stream, starts)
+        for first, terms in compress(zip(firsts or count(), found, strict=False), found):
+            for key in terms:
+                stop = bisect_left(offsets, end := offsets[first] + len(key), first)
+                sense = offsets[stop] == end and self.sense_of(words[first:stop])
+                if sense and _neighbours_allow(words, first, stop, sense, self._rules):
                     yield Match(first, stop, sense.concept, sense.relevance)
 
     def sense_of(self, words: Sequence[str]) -> Sense | None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,11 +77,9 @@ class Shorthand:
 
     def expansions(self, tokens: Tokens) -> Iterator[Expansion]:
         next_free = 0
-        known = self._lengths
-        for first, word in [
-            one for one in enumerate(tokens.folded) if one[1] in known or one[1][:-1] in known
-        ]:
-            if first >= next_free and (entry := self._entry_at(tokens, first, word)):
+        known = {word for word in set(tokens.folded) if word in self._lengths or word[:-1] in self._lengths}
+        for first in compress(count(), map(known.__contains__, tokens.folded)):
+            if first >= next_free and (entry := self._entry_at(tokens, first, tokens.folded[first])):
                 for expansion in entry:
                     next_free = first + expansion.stop
                     yield expansion._replace(first=first + expansion.first, stop=next_free)

@@ -10,7 +10,7 @@ from biomtdnn.text.rule_set import TextRules
 
 def test_an_index_may_be_empty(tmp_path):
     write_term_index([], tmp_path)
-    assert TermIndex(tmp_path).keys_at("fever ", 0) == []
+    assert TermIndex(tmp_path).keys_at("fever ", [0]) == [[]]
 
 
 def test_rival_concepts_rank_the_same_in_any_order(tmp_path):
