@@ -44,6 +44,7 @@ def add_commands(subparsers: Any) -> None:
     link.add_argument("file", metavar="FILE", help="UTF-8, one text a line; - for standard input")
     link.add_argument("--linker", metavar="FILE", help="MetaMap's output, in place of the built-in linker")
     link.add_argument("--shorthand", metavar="FILE", help="more clinical shorthand")
+    link.add_argument("--rules", metavar="FILE", help="more triggers and headings")
 
     distance = add("distance", _distance, "print the path length, relation and path between two concepts")
     distance.add_argument("terminology", metavar="TERMINOLOGY", help=_TERMINOLOGY_HELP)
@@ -72,7 +73,8 @@ def _link(args: argparse.Namespace) -> None:
 
     lines = _lines(args.file)
     batch = list(islice(lines, _LINES_A_BATCH))  # a wrong file name is refused before a long build
-    linker = open_linker(open_terminology(args.terminology, args.data), args.linker, args.shorthand)
+    terminology = open_terminology(args.terminology, args.data)
+    linker = open_linker(terminology, args.linker, args.shorthand, args.rules)
     while batch:
         for mentions in linker.link(batch):
             print(json.dumps({"mentions": [asdict(mention) for mention in mentions]}))

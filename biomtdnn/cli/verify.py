@@ -11,12 +11,13 @@ from biomtdnn.cli.options import add_answer_options, add_model, open_model
 from biomtdnn.errors import BiomtdnnError
 
 _NOT_PLAIN_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz", ".docx", ".rtf", ".pdf")
+_WIDEST = 4  # bytes in a character
 
 
 def add_commands(commands: Any) -> None:
     verify = commands.add_parser("verify", help="check statements against a whole note")
     add_model(verify)
-    verify.add_argument("note", metavar="NOTE", help="a UTF-8 text file; - for standard input")
+    verify.add_argument("note", metavar="NOTE", help="a text file; - for standard input")
     verify.add_argument("statements", metavar="STATEMENTS", help="the same, with a statement on each line")
     verify.add_argument("--prose", action="store_true", help="a statement may go on over a line break")
     add_answer_options(verify)
@@ -50,15 +51,18 @@ def _read(file: str, role: str) -> str:
         raise BiomtdnnError(f"{role} must be plain text, not {file}. For a table of pairs, use predict.")
     try:
         source = sys.stdin.fileno() if file == "-" else file
-        with open(source, encoding="utf-8-sig", newline="", closefd=file != "-") as stream:
-            text = stream.read(MAX_TEXT + 1)
+        with open(source, "rb", closefd=file != "-") as stream:
+            content = stream.read(_WIDEST * (MAX_TEXT + 2))
+        # UTF-8, or the UTF-16 or UTF-32 that the first bytes state. A code page is never guessed.
+        is_cut = len(content) == _WIDEST * (MAX_TEXT + 2)
+        text = content.decode(json.detect_encoding(content), "replace" if is_cut else "strict")
     except OSError as error:
         # The argument is not repeated: it may be the patient's text, given in place of a file's name.
         raise BiomtdnnError(f"{role} must name a text file: {error.strerror}.") from None
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise BiomtdnnError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+        raise BiomtdnnError(f"{file} is not UTF-8 or UTF-16 text. Save it as UTF-8.")
     if len(text) > MAX_TEXT:
         raise BiomtdnnError(f"{file} has over {MAX_TEXT:,} characters. Split it.")
     if not any(character.isalnum() for character in text):

@@ -44,7 +44,12 @@ def headline(prediction: Prediction) -> str:
 
 
 def marks(mention: Mention) -> list[str]:
-    flags = {"negated": mention.negated, "uncertain": mention.uncertain, "about a relative": mention.relative}
+    flags = {
+        "negated": mention.negated,
+        "uncertain": mention.uncertain and not mention.hypothetical,
+        "hypothetical": mention.hypothetical,
+        "about a relative": mention.relative,
+    }
     return [name for name, is_set in flags.items() if is_set]
 
 

@@ -103,9 +103,9 @@ class Context:
             return False
         if opening[1] in self._rules.words.informing or opening[1] in ("died", "passed"):
             return False
-        return opening[0] in ("patient", "pt") or "himself" in opening or "herself" in opening or (
-            not place or self._kin_in(self._sentences[place - 1]) is None
-        )  # fmt: skip
+        if opening[0] in ("patient", "pt") or "himself" in opening or "herself" in opening:
+            return True
+        return not place or self._kin_in(self._sentences[place - 1]) is None
 
     def _kin_in(self, sentence: Sentence) -> int | None:
         """Return the place of the relative who is a sentence's subject, among its first words."""

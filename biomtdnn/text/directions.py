@@ -99,7 +99,7 @@ def way_of_kin(wording: Wording, place: int) -> Direction:
 
 
 def reason_for_advice(wording: Wording, place: int) -> int | None:
-    """Return where the reason starts in "call the clinic for any fever", or None if there is no such advice."""
+    """Return where the reason starts in "call the clinic for any fever", or None if there is none."""
     classes, before = wording.classes, wording.word(place - 1)
     if before and before not in _BEFORE_INSTRUCTIONS and not before.endswith("ly"):
         return None
@@ -107,8 +107,6 @@ def reason_for_advice(wording: Wording, place: int) -> int | None:
         word = wording.word(ahead)
         if word in classes.time_units or word in classes.all_verbs - {"call", "return"}:
             return None
-        if word == "for any new" or word == "for any worsening":
-            return None  # a trigger of its own
         if word in classes.reasons:
             following = wording.word(ahead + 1)
             is_visit = not classes.appointments.isdisjoint(wording.words[ahead + 1 : ahead + 4])

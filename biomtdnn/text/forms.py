@@ -169,7 +169,7 @@ def _is_label(text: str, words: WordClasses) -> bool:
 def _is_bare_label(text: str, words: WordClasses) -> bool:
     """Say whether words are a label though only a space follows them, as in "Chest pain No"."""
     found = cue_words(text.lstrip(",; "))
-    if not (0 < len(found) <= 4 and text[-1].isspace() or text[-1:].isalnum()) or not _is_label(text, words):
+    if not _is_label(text, words):
         return False
     others = words.all_verbs | words.deniers | words.fillers | words.dangling - {"of"}
     return len(found) <= 4 and all(word == "/" or (word.isalnum() and word not in others) for word in found)

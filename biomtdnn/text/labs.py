@@ -9,6 +9,7 @@ from biomtdnn.text.word_classes import WordClasses
 
 _NAME_WORD = r"(?:[^\W\d_][\w+'/%-]{0,30}+|\([^\W\d_]{2}[\w -]{0,20}\))"
 _NAME = re.compile(rf"[|\s]{{0,9}}+(?P<name>(?:25-)?{_NAME_WORD}(?:,?\s{_NAME_WORD}){{0,5}})")
+_LETTER_UNIT = re.compile(r"[^(\[][a-z]")  # "Oxygen 2 l" and "Fasted 8 h" have no flag
 _DIGIT = re.compile(r"\d")
 _MOST_PARTS = 24  # in a row, with the gaps between them
 
@@ -22,7 +23,7 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
             return []
         parts, start = _parts(flat, name.end(), end, words)
         label = name["name"].lower().split()
-        is_prose = not words.all_verbs.isdisjoint(label) or label[-1] in words.dangling - {"a"}
+        is_prose = not words.all_verbs.isdisjoint(label) or (len(label[-1]) > 1 and label[-1] in words.dangling)
         row = None if is_prose else _row(flat, Span(*name.span("name")), parts, words)
         if row is None:
             return []
@@ -77,9 +78,8 @@ def _row(flat: str, name: Span, parts: list[re.Match[str]], words: WordClasses) 
     unit, flag = (
         next((Span(*part.span()) for part in parts if part[kind]), None) for kind in ("unit", "flag")
     )
-    if flag and not unit and not ranges and flat[flag.start : flag.end].lower() in ("l", "h", "a", "n"):
-        if flat[flag.start - 1] not in "([" and flat[flag.start].islower():  # "Oxygen 2 l", "Fasted 8 h"
-            return None
+    if flag and not unit and not ranges and _LETTER_UNIT.fullmatch(flat, flag.start - 1, flag.end):
+        return None
     printed = Span(*ranges[0].span()) if ranges else None
     level = _level(flat, flag, value, low, high, words)
     return LabRow(name, Span(*value.span()), unit, printed, flag, _number(value["number"]), low, high, level)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from biomtdnn.text.forms import ends_in_answer
 from biomtdnn.text.labs import read_lab_rows
@@ -31,6 +32,7 @@ class Line:
     indent: int
     after_blank: bool
     underlined: bool = False
+    bulleted: bool = False
 
 
 def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Line]]:
@@ -103,8 +105,7 @@ def _joins(flat: str, lines: list[Line], rules: TextRules) -> list[bool]:
     """For each line, say whether it goes on with the sentence of the line before."""
     texts = [flat[line.start : line.end] for line in lines]
     double_spaced = all(line.after_blank for line in lines[1:]) and any(
-        text[0].islower() and not _FULL_STOP.search(before)
-        for before, text in zip(texts, texts[1:], strict=False)
+        text[0].islower() and not _FULL_STOP.search(before) for before, text in pairwise(texts)
     )
     joins: list[bool] = []
     firsts = [

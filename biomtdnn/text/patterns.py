@@ -11,7 +11,10 @@ BULLET = re.compile(
     r"(?:[-*+#\u2013\u2014>]|o(?=\t|  )|\(?\d{1,2}[.)]|#\d{1,2}[.:)]?|\(?[a-h]\)|[a-h]\.(?=\t|  ))\s+"
     r"|[\u2022\u00b7\u25aa\u25a0\u25cb\u25cf\u25e6\u2023\u2043\u27a2\uf0b7\uf0a7]\s*|\d{1,2}[.)](?=[A-Z][a-z])"
 )
-_BOX = r"(?:\[\s{0,2}[xXyYnN_\u2713\u2714\u221a*]?\s{0,2}\]|\((?:\s{1,2}|\s?[xX\u2713\u2714]\s?)\)|_{1,3}[xX]_{1,3}|(?<!_)_{2,4}(?= ?(?i:yes|no)\b)|[\u2610-\u2612\u25a1\u25fb\u25fc\u2b1c\u2705])"
+_BOX = (
+    r"(?:\[\s{0,2}[xXyYnN_\u2713\u2714\u221a*]?\s{0,2}\]|\((?:\s{1,2}|\s?[xX\u2713\u2714]\s?)\)"
+    r"|_{1,3}[xX]_{1,3}|(?<!_)_{2,4}(?= ?(?i:yes|no)\b)|[\u2610-\u2612\u25a1\u25fb\u25fc\u2b1c\u2705])"
+)
 _SIGN = r"(?:[(\[]\s?(?:[-\u2013\u2212]|\+{1,3})\s?[)\]](?!-\w)|[\u2713\u2714\u2717\u2718\u274c]\ufe0f?)"
 _OPTION = r"(?:yes|no|y|n|unknown|unsure|n/a|present|absent|positive|negative|denies|never)\b(?!/)"
 
@@ -60,7 +63,8 @@ class Patterns:
             | (?P<unit>(?:[x\u00d7*]\s?)?10(?:[\^*e]\d\d?|[\u00b3\u2076\u2079]|\u00b9\u00b2)\s?{unit}
                 | [x\u00d7]\s?10\d\d?{unit} | {unit} | {any_of(words.lab_units)}(?![a-z]))
             | (?P<range>(?P<low>{number})\s{{0,3}}(?:[-\u2013\u2014]|to)\s{{0,3}}(?P<high>{number}))
-            | (?P<value>(?P<bound>[<>\u2264\u2265]=?\s?)?(?P<number>(?:(?<![\w)])-)?(?:{number})))(?![+\d]|/\d)
+            | (?P<value>(?P<bound>[<>\u2264\u2265]=?\s?)?
+                (?P<number>(?:(?<![\w)])-)?(?:{number})))(?![+\d]|/\d)
             | (?P<label>{any_of(words.range_labels)}(?![a-z])(?=[\s.:=]{{0,4}}(?:[<>\d]|range)|(?<=final)))
             | (?P<flag>{flags}(?![a-z]))
             | (?P<gap>[\s|:=,;()\[\]]+|[-.](?!\d))""",

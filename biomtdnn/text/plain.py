@@ -78,9 +78,8 @@ class Rewriter:
         marks = {mark for scope in scopes for trigger in scope.wording.triggers.values() for mark in trigger}
         if not words or marks - {"historical"} or ":" in words or not classes.all_verbs.isdisjoint(words):
             return False
-        return " ".join(words) not in classes.no | classes.unknown and classes.affirming.isdisjoint(words[:1]) and (
-            "noncontributory" not in words
-        )  # fmt: skip
+        is_empty = " ".join(words) in classes.no | classes.unknown | classes.nothing_to_report
+        return not is_empty and words[0] not in classes.affirming
 
     def _lab_row(self, row: LabRow) -> str:
         value = " ".join(self._words(part) for part in (row.value, row.unit) if part)

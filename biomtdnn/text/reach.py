@@ -15,7 +15,7 @@ _ITEM = 9  # words in one item of a list; past that, a sentence has run on witho
 _ASIDE = 16  # words in an item with the phrases that qualify it
 _ITEM_BACK = 5
 _COMPOUND = 3  # words before the head of a noun phrase
-_MOST_STEPS_BACK = 400  # words, however long the list
+_MOST_STEPS = 400  # words, however long the list
 
 
 @dataclass(slots=True)
@@ -68,9 +68,9 @@ class ForwardScan:
             return False
         if word in (",", ";", "and") and self._opens_claim(place + 1):
             return False
-        if word in (",", "and") and before in wording.classes.closers and self.mark == "negated":
-            if not (self.firm or wording.reaches_or[place]):
-                return False
+        is_closed = word in (",", "and") and before in wording.classes.closers and self.mark == "negated"
+        if is_closed and not (self.firm or wording.reaches_or[place]):
+            return False
         if word != "/" and not self._depth:
             self._end_item(place)
         self._length = 0
@@ -86,7 +86,9 @@ class ForwardScan:
         if "contrast" in trigger or (mark in DRUG_MARKS and trigger.keys() & {"negated", *DRUG_MARKS}):
             return True
         if mark in trigger and trigger[mark] != Direction.ADJACENT:
-            return mark != "historical" or trigger[mark] == Direction.FORWARD or len(self.places) > 200
+            return (
+                mark != "historical" or trigger[mark] == Direction.FORWARD or len(self.places) > _MOST_STEPS
+            )
         return self._started and before not in OR and ("claim" in trigger or "subject" in trigger)
 
     def _pass_word(self, place: int, word: str, before: str) -> bool:
@@ -165,7 +167,7 @@ class ForwardScan:
 
 
 def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
-    """Yield the rest of a sentence, up to a contrast or, after a relative, up to a turn back to the patient."""
+    """Yield the rest of a sentence, up to a contrast or, after a relative, a turn to the patient."""
     classes, depth, has_verb = wording.classes, 0, False
     for place in range(position + 1, len(wording.words)):
         word, trigger, before = wording.words[place], wording.trigger(place), wording.words[place - 1]
@@ -178,9 +180,11 @@ def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
             and not (has_verb and before in ("when", "that", "after"))
         ):
             return
-        if mark == "relative" and word in (",", "and") and not depth:
-            if before in classes.nothing_to_report or (has_verb and _has_own_subject(wording, place + 1)):
-                return
+        may_end = mark == "relative" and word in (",", "and") and not depth
+        if may_end and (
+            before in classes.nothing_to_report or (has_verb and _has_own_subject(wording, place + 1))
+        ):
+            return
         has_verb = has_verb or word in classes.all_verbs or word == "left"
         if mark != "relative" and "contrast" in trigger and wording.word(place + 1) != "not":
             return
@@ -220,7 +224,7 @@ def list_before(wording: Wording, position: int, mark: str) -> Iterator[int]:
     longest = _COMPOUND - 1 if wording.is_hyphenated(position) else _ITEM_BACK
     length = depth = 0
     found = single = in_list = has_verb = False  # `found`: past the links, at the phrase itself
-    for place in range(position - 1, max(position - _MOST_STEPS_BACK, -1), -1):
+    for place in range(position - 1, max(position - _MOST_STEPS, -1), -1):
         word, trigger = wording.words[place], wording.trigger(place)
         is_link = not found and (word in ("now", "which", "then", "but") or word in classes.kin_modifiers)
         if trigger.keys() & {mark, "negated", *STOPS} and not is_link:

@@ -59,10 +59,9 @@ class Scopes:
             place = bisect_left(wording.starts, cue.start)
             is_clause = wording.trigger(place).get(cue.mark) not in (Direction.FORWARD, Direction.BRIEFLY)
             says_nothing = all(
-                later in wording.triggers or wording.words[later] in wording.classes.empty
-                or not wording.words[later].isalnum()
-                for later in range(place + 1, len(wording.words))
-            )  # fmt: skip
+                later in wording.triggers or word in wording.classes.empty or not word.isalnum()
+                for later, word in enumerate(wording.words[place + 1 :], place + 1)
+            )
             if says_nothing or announces or (is_clause and cue.mark in ("hypothetical", "relative")):
                 cues.append(cue)
         return cues

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from biomtdnn.text.parts import Answer, Sentence, Span
@@ -24,7 +25,7 @@ class Turn(NamedTuple):
 
 
 def find_turns(text: str, words: WordClasses) -> list[Turn]:
-    """Return no turns unless a clinician addresses someone: "Patient:" and "Mother:" are labels in notes too."""
+    """Return no turns unless a clinician addresses someone, since "Mother:" is a label in notes too."""
     turns = []
     for found in _labels(text, words):
         before = text[max(found.start() - 9, 0) : found.start()]
@@ -42,7 +43,7 @@ def find_turns(text: str, words: WordClasses) -> list[Turn]:
         turn.role == "clinician"
         and other.role != "clinician"
         and _ADDRESSES.match(text, turn.end, other.start)
-        for turn, other in zip(turns, turns[1:], strict=False)
+        for turn, other in pairwise(turns)
     )
     return turns if asks or any(text[turn.start] == "[" and len(turn.speaker) > 1 for turn in turns) else []
 

@@ -15,6 +15,7 @@ _MARKED_UP = re.compile(
 )
 _DASHED = re.compile(r"[*_]{0,3}([^\W\d_][\w /&]{0,40}?)[*_]{0,3}(?: ?[-\u2013\u2014=] |(?<=\*\*) )")
 _DOTTED = re.compile(r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\.){1,4}[A-Z])\.?:")  # "F.H.:"
+_TWO_STYLES = re.compile(r"\w  +\w|[a-z] [A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z](?<!\S.)[A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")
 _LOOK_BACK = 60  # characters before a colon
@@ -84,7 +85,9 @@ def _opening_title(flat: str, start: int, end: int, rules: TextRules) -> Title |
         name = label[1] or label[2].replace(".", "")
         if (name.isupper() or name.istitle()) and (kind := rules.headings.listed_kind(name)):
             return Title(Span(*label.span(1 if label[1] else 2)), label.end(), kind)
-    if (label := LABEL.match(flat, start, end)) and (kind := kind_of(label[1], rules)):
+    label = LABEL.match(flat, start, end)
+    # In "Asthma  MEDICATIONS:" the heading starts later.
+    if label and not _TWO_STYLES.search(label[1]) and (kind := kind_of(label[1], rules)):
         return Title(Span(*label.span(1)), label.end(), kind)
     if (label := _DASHED.match(flat, start, end)) and len(label[1]) > 1:
         kind = rules.headings.listed_kind(label[1])

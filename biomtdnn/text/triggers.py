@@ -96,7 +96,8 @@ class TriggerTable:
     def longest_at(self, words: Sequence[str], first: int) -> tuple[Trigger, int] | None:
         """Return the longest trigger that starts at `first`, and the place after its last word."""
         found = None
-        for phrase in ((), (SENTENCE_START,)) if first == 0 else ((),):
+        anchors: list[tuple[str, ...]] = [(), (SENTENCE_START,)] if first == 0 else [()]
+        for phrase in anchors:
             for position in range(first, len(words)):
                 phrase += (words[position],)
                 if phrase not in self._beginnings:

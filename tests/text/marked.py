@@ -33,5 +33,7 @@ def check(marked, rules=None):
     text, spans = unmarked(marked)
     assert spans
     document = Document.parse(text, rules)
-    found = [(text[start:end], marks_of(document.assertion(start, end), marks)) for start, end, marks in spans]
+    found = [
+        (text[start:end], marks_of(document.assertion(start, end), marks)) for start, end, marks in spans
+    ]
     assert found == [(text[start:end], marks) for start, end, marks in spans]

@@ -1,4 +1,4 @@
-"""What a document asserts. Before a span's words, - is negated, ? uncertain, @ someone else's, ! hypothetical."""
+"""Before a span's words, - is negated, ? uncertain, @ someone else's, ! hypothetical."""
 
 import pytest
 
@@ -164,7 +164,7 @@ LINES_AND_LISTS = [
     "Denies: \u2022 {-:fever} \u2022 {-:cough}",
     "Possible {?:pneumonia}:\n- {:cough}\n- {:fever}",
     "No {-:fever}.\n- {:cough}",
-    "Call your doctor if you have any of these:\n- {!:fever}\n- {!:a rash that spreads}\n\nYou have {:asthma}.",
+    "Call your doctor if you have any of these:\n- {!:fever}\n- {!:a rash}\n\nYou have {:gout}.",
     "Seek help for the following:\n{!:Fever}\n{!:Vomiting}",
     "Diagnoses: 1. No {-:fracture} 2. {:Sprain}",
     "No {-:C. diff. colitis} or {-:fever}. No {-:Vit. D deficiency}.",
@@ -275,7 +275,7 @@ TRANSCRIPTS = [
     "[doctor] okay and do you have {-:nausea}\n[patient] no i do n't",
     "Dr. Lee: Do you have {?:asthma}?\nPatient: What is that?",
     "Doctor: Any {?:fever} or {?:rash}?\nPatient: Yes.",
-    "Doctor: Does your mother have {@:gout}? Patient: Yes. Doctor: Do you have {-:asthma}? Patient: No.",
+    "Doctor: Has your mother had {@:gout}? Patient: Yes. Doctor: Do you have {-:asthma}? Patient: No.",
     "Doctor: No {-:fever}?\nPatient: Right.",
     "Doctor: What brings you in?\nMother: My son has a {:fever}.",
     "Physician: Dr. Lee\nFamily history:\nMother: {@:gout}",
@@ -308,7 +308,9 @@ def test_an_assertion_names_the_words_that_set_its_mark(text, trigger):
     start = text.index("gout")
     assertion = Document.parse(text).assertion(start, start + 4)
     assert assertion.trigger == trigger
-    assert [" ".join(text[cue.start : cue.end].split()) for cue in assertion.cues[:1]] == [trigger] * bool(trigger)
+    assert [" ".join(text[cue.start : cue.end].split()) for cue in assertion.cues[:1]] == [trigger] * bool(
+        trigger
+    )
 
 
 def test_a_trigger_inside_a_term_marks_nothing():

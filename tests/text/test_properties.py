@@ -4,6 +4,7 @@ import random
 import re
 import sys
 import textwrap
+from itertools import pairwise
 
 import pytest
 
@@ -17,8 +18,38 @@ TEXTS = [unmarked(case)[0] for case in CASES]
 PROSE = [text for text, _ in map(unmarked, [*REACH, *HYPOTHETICALS, *OTHER_PEOPLE]) if text.endswith(".")]
 PROSE = [text for text in PROSE if not re.search(r"[:?]| - ", text)]
 ODDS_AND_ENDS = [
-    *("\n", "\r\n", "\n\n", "\f", "\t", "  ", " ", ":", "?", ".", ",", "|", "(", ")", "-", "+", "\u0130", "\U0001f600"),
-    *("\x1f", "\u2028", "\ufeff", "[x]", "## ", "1. ", "No", "Page 1 of 2", "Doctor: ", "Sodium 118 (135-145) L"),
+    *(
+        "\n",
+        "\r\n",
+        "\n\n",
+        "\f",
+        "\t",
+        "  ",
+        " ",
+        ":",
+        "?",
+        ".",
+        ",",
+        "|",
+        "(",
+        ")",
+        "-",
+        "+",
+        "\u0130",
+        "\U0001f600",
+    ),
+    *(
+        "\x1f",
+        "\u2028",
+        "\ufeff",
+        "[x]",
+        "## ",
+        "1. ",
+        "No",
+        "Page 1 of 2",
+        "Doctor: ",
+        "Sodium 118 (135-145) L",
+    ),
 ]
 
 
@@ -36,7 +67,7 @@ def jumble(seed):
 def check_offsets(text):
     document = Document.parse(text)
     spans = [(one.start, one.end) for one in document.sentences]
-    assert all(end <= start for (_, end), (start, _) in zip(spans, spans[1:], strict=False))
+    assert all(end <= start for (_, end), (start, _) in pairwise(spans))
     spans += [(one.start, one.end) for one in (*document.sections, *document.passages())]
     spans += [one.answer.label for one in document.sentences if one.answer]
     for row in document.lab_rows:
@@ -108,9 +139,34 @@ def work_for(text):
 @pytest.mark.parametrize(
     "unit",
     [
-        *("no ", "no fever, ", "fever or ", "if ", "mother ", "(mother ", "(if ", "fever resolved, ", "prior gout, "),
-        *("fever: no ", "[x] fever ", "denies:\n", "- fever\n", "FH: gout ", "no fever\n", "any fever? ", "stop x, "),
-        *("Doctor: Fever? Patient: No. ", "Na 118 (135-145) ", "Page 1 of 2\nMRN 1\n", "told signs ", "no a, b, c, d "),
+        *(
+            "no ",
+            "no fever, ",
+            "fever or ",
+            "if ",
+            "mother ",
+            "(mother ",
+            "(if ",
+            "fever resolved, ",
+            "prior gout, ",
+        ),
+        *(
+            "fever: no ",
+            "[x] fever ",
+            "denies:\n",
+            "- fever\n",
+            "FH: gout ",
+            "no fever\n",
+            "any fever? ",
+            "stop x, ",
+        ),
+        *(
+            "Doctor: Fever? Patient: No. ",
+            "Na 118 (135-145) ",
+            "Page 1 of 2\nMRN 1\n",
+            "told signs ",
+            "no a, b, c, d ",
+        ),
     ],
 )
 def test_work_grows_in_proportion_to_the_text(unit):

@@ -4,8 +4,9 @@ import pytest
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.rule_set import RULES_VERSION, TextRules
+from tests.text.marked import check
 
-LISTS = ["equivalents", "function_words", "general_words", "shorthand", "triggers"]
+LISTS = ["equivalents", "function_words", "general_words", "headings", "shorthand", "triggers", "words"]
 
 
 def test_saved_rules_read_back_the_same(tmp_path):
@@ -44,6 +45,8 @@ def test_the_fingerprint_counts_each_list_and_no_comment(tmp_path, name):
         ("shorthand", b"# A list.\n\nHTN hypertension\n", 3),
         ("triggers", b"no, not\n", 1),
         ("triggers", b"[negated forward]\nno\n[negated sideways]\n", 3),
+        ("headings", b"[heading family]\nkin\n[heading cousins]\n", 3),
+        ("words", b"[words yes]\naye\n\n[words perhaps]\n", 4),
         ("version", b"one", 1),
     ],
 )
@@ -57,3 +60,34 @@ def test_the_rules_of_a_later_release_are_refused(tmp_path):
     (tmp_path / "version.txt").write_text(str(RULES_VERSION + 1))
     with pytest.raises(BiomtdnnError, match="Upgrade biomtdnn"):
         TextRules.read(tmp_path)
+
+
+OWN_RULES = """# Our ward's.
+[negated forward]
+Nix, kein
+[heading family]
+Familienanamnese
+[nothing none]
+never
+[words no]
+nein
+"""
+
+
+def test_a_users_file_extends_and_overrides_the_lists_and_is_saved_with_them(tmp_path):
+    (tmp_path / "ward.txt").write_text(OWN_RULES.replace("\n", "\r\n"), encoding="utf-8-sig")
+    rules = TextRules.built_in().extended(tmp_path / "ward.txt")
+    rules.write(tmp_path / "saved")
+    assert rules.fingerprint != TextRules.built_in().fingerprint
+    for own in (rules, TextRules.read(tmp_path / "saved")):
+        check(
+            "Nix {-:fever}. Never {:gout}. No {-:rash}.\n{-:Cough}: nein\nFamilienanamnese: {@:asthma}", own
+        )
+    check("Nix {:fever}. Never {-:gout}.\n{:Cough}: nein\nFamilienanamnese: {:asthma}")
+
+
+@pytest.mark.parametrize(("content", "line"), [("nix\n", 1), (OWN_RULES + "\n[heading kin]\n", 11)])
+def test_a_fault_in_a_users_file_is_named_by_its_own_line(tmp_path, content, line):
+    (tmp_path / "ward.txt").write_text(content)
+    with pytest.raises(BiomtdnnError, match=rf"ward\.txt, line {line}: "):
+        TextRules.built_in().extended(tmp_path / "ward.txt")

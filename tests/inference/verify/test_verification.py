@@ -1,6 +1,7 @@
 """The search and the verdict, around a reader whose answers are known; then the command itself."""
 
 import json
+import random
 import re
 from types import SimpleNamespace
 
@@ -12,9 +13,11 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
+from biomtdnn.inference.verify.passages import LONGEST, within_limit
 from biomtdnn.inference.verify.verification import Verifier, verifying_head
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.specs import HeadSpec
+from biomtdnn.text.document import Document
 
 HEAD = HeadSpec(name="nli", type="pair", labels=("neutral", "contradiction", "entailment"))
 FILLER = " ".join(f"Walked {number} metres on the ward." for number in range(300))
@@ -81,6 +84,42 @@ def test_conflicting_evidence_is_shown(between):
         "Chest pain at night.": "supported",
     }
     assert verdict.label == verdict.evidence[0].label
+
+
+@pytest.mark.parametrize(
+    ("note", "statement", "label", "evidence"),
+    [
+        ("Fever: No  Cough: Yes", "Has cough", "supported", "Cough: Yes"),
+        ("Fever: No  Cough: Yes", "Has fever", "contradicted", "Fever: No"),
+        ("[x] Cough\r\n[ ] Rash", "Has rash", "contradicted", "[ ] Rash"),
+        ("Doctor: Any rash?\nPatient: Nope.", "Has rash", "contradicted", "Any rash?\nPatient: Nope."),
+        ("Sodium\t135-145\t118", "Sodium is low", "supported", "Sodium\t135-145\t118"),
+    ],
+)
+def test_a_form_is_read_as_sentences_and_cited_as_written(note, statement, label, evidence):
+    [verdict] = verify(note, statement)
+    assert (verdict.label, verdict.evidence[0].text) == (label, evidence)
+
+
+def test_only_a_denial_meets_a_long_denial_whole():
+    note, reader = "No fever, chills, cough, rash or gout.", Reader()
+    verify(note, "Rash", reader=reader)
+    assert "No rash." in reader.premises and note not in reader.premises
+    verify(note, "No fever or gout", reader=reader)
+    assert note in reader.premises
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_word_is_read_in_parts_whose_offsets_are_true(seed):
+    draw = random.Random(seed)
+    breaks = [*" " * 8, ". ", "\n", "\r\n", "\n\n", ":\n", ": ", "\n- ", "\n1. ", " 😀 ", ", ", "\t", " ("]
+    words = [f"{draw.choice('éwW')}x{number}z" for number in range(draw.choice([5, 50, 600]))]
+    note = "".join(word + draw.choice(breaks if seed % 4 else [" ", "  ", "\r\n"]) for word in words)
+    parts = [part for whole in Document.parse(note).passages() for part in within_limit(note, whole)]
+    assert set(words) <= set(re.findall(r"\w+", " ".join(part.text for part in parts)))
+    for part in parts:
+        assert len(part.text) <= LONGEST
+        assert part.text.endswith(" ".join(note[part.start : part.end].split()))
 
 
 def test_evidence_may_span_two_sentences():
@@ -180,6 +219,14 @@ def test_the_commands_evidence_is_the_models_own_answer(command, model):
         assert item["probability"] == pytest.approx(answer.probabilities[answer.label], abs=1e-5)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_every_unicode_encoding_gives_the_same_verdicts(command, encoding):
+    texts = "Caf\xe9 worker \U0001f600.\r\nHas a fever. Denies cough.", "Has a fever.\r\nHas a cough."
+    expected = command(*(text.encode() for text in texts))
+    assert len(expected) == 2
+    assert command(*(text.encode(encoding) for text in texts)) == expected
+
+
 def test_prose_is_split_into_sentences(command, model):
     summary = "He has\na fever. He has no cough."
     expected = ["He has a fever.", "He has no cough."]
@@ -191,12 +238,12 @@ def test_prose_is_split_into_sentences(command, model):
     ("note", "statements", "message"),
     [
         ("Caf\xe9.".encode("cp1252"), b"Fever.", "note.txt is not UTF-8"),
-        (b"Fever.", "Fever.".encode("utf-16-le"), "statements.txt is not UTF-8"),
+        (b"Fever.", "Fever.".encode("utf-16")[:-1], "statements.txt is not UTF-8"),
         (b" \n", b"Fever.", "note.txt has no text"),
         (b"a " * 500_001, b"Fever.", "over 1,000,000 characters"),
         (b"Fever.", b"Fever.\n" + b"fever " * 400, "Statement 2 has over 2,000"),
     ],
-    ids=["cp1252", "utf-16", "empty", "long note", "long statement"],
+    ids=["cp1252", "cut off", "empty", "long note", "long statement"],
 )
 def test_a_bad_file_is_named(command, note, statements, message):
     assert message in command(note, statements)

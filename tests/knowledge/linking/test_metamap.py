@@ -145,3 +145,14 @@ def test_negation_goes_to_the_occurrence_in_the_triggers_utterance(positions, te
     )
     [mentions] = open_linker(terminology, tmp_path / "out.mmi").link([text])
     assert [(mention.start, mention.negated) for mention in mentions] == [(3, True), (14, False)]
+
+
+@pytest.mark.parametrize("positions", ["3/5;30/5", "30/5;3/5", "[30/5],[3/5]", "3/5,30/5"])
+@pytest.mark.parametrize("flags", ["10", "01", "110"])
+def test_each_occurrence_in_one_utterance_gets_its_own_negation(positions, flags, terminology, tmp_path):
+    text = "No fever on Monday, but had a fever today."
+    triggers = ",".join(f'"Fever"-tx-1-"fever"-noun-{flag}' for flag in flags)
+    line = f"1|MMI|5.18|Fever|C9900001|[sosy]|[{triggers}]|TX|{positions}|"
+    (tmp_path / "out.mmi").write_text(f"{line}\n1|{text}\n")
+    [mentions] = open_linker(terminology, tmp_path / "out.mmi").link([text])
+    assert [(mention.start, mention.negated) for mention in mentions] == [(3, True), (30, False)]
