@@ -97,8 +97,14 @@ class Context:
 
     def _turns_to_patient(self, place: int, opening: list[str]) -> bool:
         """Say whether a sentence in a family history is about the patient: "She presents with fever"."""
-        if opening[0] in self._rules.words.present:
-            return True
+        classes, triggers = self._rules.words, self._rules.triggers
+        if (
+            opening[0] in classes.present
+            or self._rules.headings.listed_kind(" ".join(opening[:2])) == "other"
+        ):
+            return bool(opening[2])  # "On examination there is edema"
+        if opening[0] not in ("he", "she", "they") and not classes.verbs.isdisjoint(opening[1:5]):
+            return "family" not in opening and not any("relative" in triggers.get([word]) for word in opening)
         if opening[0] not in ("patient", "pt", "he", "she") or "family" in opening:
             return False
         if opening[1] in self._rules.words.informing or opening[1] in ("died", "passed"):

@@ -17,6 +17,14 @@ def has_usual_meaning(wording: Wording, place: int, mark: str) -> bool:
         return not is_duration and after not in classes.time_units and not after.isdigit()
     if word in ("may", "no") and after.isdigit() and wording.text[wording.starts[place]].isupper():
         return word == "no" and wording.text[wording.ends[place]] != "."  # a month, or "No. 2"
+    if word == "\u00b0":
+        return not before[:1].isdigit()
+    if word == "were":  # "were fever to develop", but "were you dizzy"
+        return "to" in wording.words[place + 2 : place + 5] and after != "you"
+    if word == "when":  # "when wheezing occurs", but "when he arrived"
+        return any(
+            later[:-1] in classes.onsets for later in wording.words[place + 2 : place + 6] if later[-1] == "s"
+        )
     if word == "should" and place:  # "call should fever occur", but "she should return"
         return not classes.onsets.isdisjoint(wording.words[place + 2 : place + 7]) and not (
             after in classes.onsets

@@ -10,10 +10,13 @@ from biomtdnn.text.patterns import patterns_of
 from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.word_classes import WordClasses
 
+_TOLD = r": (?:pt |patient |s?he )?(?:says|said|states|reports|answered|answers)"
 _SEPARATOR = re.compile(
-    r"(?:[:?=|\t\u2013\u2014\u2192>]|\.\.|__|  | -|-(?= )|(?<=\w)-|,$|: x |(?:y/n|yes/no)[)\]]?)[\s*_(\[]*$",
+    rf"(?:[:?=|\t\u2013\u2014\u2192>]|\.\.|__|  | -|-(?= )|(?<=\w)-|,$|{_TOLD} |(?:y/n|yes/no)[)\]]?)"
+    r"[\s*_(\[]*$",
     re.IGNORECASE,
 )
+_AFTER_LABEL = re.compile(rf"[(\[]?\by(?:es)? ?/ ?no?\b|{_TOLD}$", re.IGNORECASE)
 _PROMPT = re.compile(r"[(\[]?\by(?:es)? ?/ ?no?\b[)\]]?", re.IGNORECASE)
 _CLOSED = re.compile(r"[*_]{0,2}(?:[ \x1f]{0,200}(?:$|[.,;|()\]\t!\[\u2610-\u2612]|- |/ )|  +(?![a-z ]))")
 _NEXT_LABEL = re.compile(r"\s{1,200}(?:[A-Z][\w/-]{0,30}(?: [a-z][\w/-]{0,30}){0,4}|[\w/-]{1,30}) ?:")
@@ -58,7 +61,7 @@ def read_answers(flat: str, start: int, end: int, words: WordClasses, signed: bo
 def answer_follows(flat: str, place: int, end: int, words: WordClasses) -> bool:
     """Say whether a form's answer comes next, as it does after the question mark of "Fever? No"."""
     patterns, stop = patterns_of(words), min(place + _LABEL_LENGTH, end)
-    place = stop - len(flat[place:stop].lstrip())
+    place = stop - len(flat[place:stop].lstrip(" \t\x1f\u2013\u2014>:-"))
     if patterns.options.match(flat, place, end) or _PROMPT.match(flat, place, end):
         return True
     found = patterns.answer.match(flat, place, end)
@@ -96,9 +99,8 @@ def _stripped(flat: str, start: int, end: int) -> Span:
 
 def _label_before(flat: str, free: int, found: _Found, words: WordClasses) -> Span:
     start, end = _stripped(flat, free, found.start)
-    for prompt in _PROMPT.finditer(flat, start, end):
-        end = _stripped(flat, start, prompt.start()).end
-        break
+    if after := _AFTER_LABEL.search(flat, start, end):
+        end = _stripped(flat, start, after.start()).end
     asks = "?" in flat[end : found.start]
     if asks and (question := patterns_of(words).question_start.search(flat, start, end)):
         return Span(question.start(), end)  # without an opening such as "In the past week,"
@@ -184,7 +186,7 @@ def _boxes_and_signs(flat: str, start: int, end: int, words: WordClasses, signed
     markers = markers or _bare_signs(flat, start, end, signed)
     if not markers:
         return []
-    opening = flat[start : markers[0].start].rstrip()
+    opening = flat[start : markers[0].start].strip("| \t\x1f")
     gaps = [
         flat[one.end : stop]
         for one, stop in zip(markers, [*(one.start for one in markers[1:]), end], strict=True)

@@ -23,7 +23,9 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
             return []
         parts, start = _parts(flat, name.end(), end, words)
         label = name["name"].lower().split()
-        is_prose = not words.all_verbs.isdisjoint(label) or (len(label[-1]) > 1 and label[-1] in words.dangling)
+        is_prose = not words.all_verbs.isdisjoint(label) or (
+            len(label[-1]) > 1 and label[-1] in words.dangling
+        )
         row = None if is_prose else _row(flat, Span(*name.span("name")), parts, words)
         if row is None:
             return []

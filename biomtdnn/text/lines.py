@@ -18,7 +18,15 @@ _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:(?:\r\n|[\r\n\f\v\x85\u202
 _FULL_STOP = re.compile(r"[.!?][\"')\]*]{0,3}$")
 _ANY_STOP = re.compile(r"[.!?](?:\s|$)")
 _CELLS = re.compile(r"[\t|]|  [xX\u2713]$")
-_RARE_SIGNS = dict(zip("\u2212\u25ef\u25c9\u00a0\u202f\u200b\ufeff\uff1a", "-\u2610\u2611    :", strict=True))
+_RARE_SIGNS = {
+    **dict.fromkeys("\u00a0\u202f\u200b\ufeff", " "),
+    **dict.fromkeys("\u25ef\u25a2\u274f\u2751", "\u2610"),  # an empty box
+    **dict.fromkeys("\u25c9\u25a3", "\u2611"),  # a ticked box
+    "\u2295": "\u2713",
+    "\u2296": "\u2717",
+    "\u2212": "-",
+    "\uff1a": ":",
+}
 _RARE_SIGN = re.compile(f"[{''.join(_RARE_SIGNS)}]")
 _CIRCLES = re.compile(r"[\u25cb\u25cf](?:[^\r\n\u25cb\u25cf]{1,80}[\u25cb\u25cf])++")
 _NARROWEST = 30  # characters; in a narrower block, a line's length says nothing

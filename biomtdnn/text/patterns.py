@@ -37,7 +37,7 @@ class Patterns:
             rf"|{box}\s{{0,3}}{_OPTION}(?=\s{{0,80}}(?:$|[.,;|\[\u2610-\u2612]))",
             re.IGNORECASE,
         )
-        self.marker = re.compile(rf"{box}|{_SIGN}")
+        self.marker = re.compile(rf"{box}|{_SIGN}|[-+](?:(?<=[|\t].)|(?<=\| .))\+{{0,2}}(?=[ |]{{0,9}}$)")
         fillers = rf"(?:{any_of(words.fillers)}\b[\s,.!]{{0,5}}){{0,4}}"
         self.reply = re.compile(
             rf"{fillers}(?:(?P<unknown>{any_of(words.unknown)})|(?P<no>{any_of(words.spoken_no)})"

@@ -9,7 +9,7 @@ from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.scope import Denial
 from biomtdnn.text.sentences import trimmed
 from biomtdnn.text.speakers import offers_choice
-from biomtdnn.text.tokens import cue_words
+from biomtdnn.text.tokens import cue_words, word_set
 
 _LONG_DENIAL = 4  # items
 _LONGEST_OPENING = 60  # characters before a denial's trigger that each of its items repeats
@@ -21,11 +21,12 @@ _INVERTED = re.compile(
 _ASKS_FOR = re.compile(
     r"(?:(?:is|are|was|were) there |(?:how|what) about |and |no )?(?:any )?", re.IGNORECASE
 )
+_SUBJECTS = word_set("the patient pt he she i also specifically currently further otherwise and but , ; is")
 _THIRD_PERSON = {"do": "does", "have": "has", "are": "is", "were": "was"}
 # How an item with no verb of its own reads under each mark. The first that applies is used.
 _FRAMES = {
     "hypothetical": "The patient was warned about a possible future {}.",
-    "relative": "A relative of the patient has {}.",
+    "relative": "A family member, not the patient, has {}.",
     "negated": "The patient has no {}.",
     "uncertain": "It is not known whether the patient has {}.",
     "allergy": "The patient is allergic to {}.",
@@ -54,7 +55,7 @@ class Rewriter:
             denials = [one for scope in self._context.scopes(place) for one in scope.denials]
             long = [one for one in denials if len(one.items) >= _LONG_DENIAL and one.cue.start >= start]
             yield Passage(start, end, self.with_heading(sentence), summary=bool(long))
-            yield from self._itemised(sentence, long) if long else ()
+            yield from self._itemised(sentence, long, marks) if long else ()
 
     def _headings(self, sentence: Sentence) -> list[str]:
         section = sentence.section
@@ -150,28 +151,28 @@ class Rewriter:
             return f"The patient {'is not allergic to' if 'allergy' in marks else 'does not take'} {thing}."
         return _framed(thing, {"negated"})
 
-    def _itemised(self, sentence: Sentence, denials: list[Denial]) -> Iterator[Passage]:
+    def _itemised(self, sentence: Sentence, denials: list[Denial], marks: set[str]) -> Iterator[Passage]:
         """Yield a sentence for each denied item, and one for each stretch of words outside the denials."""
-        headings, place = self._headings(sentence), sentence.start
+        headings, place = self._headings(sentence), sentence.body
         for denial in denials:
             if denial.cue.start < place:
                 continue
-            first = denial.cue.start
-            before = Span(place, first)
-            is_opening = first - place <= _LONGEST_OPENING and "," not in self._flat[place:first]
-            if not is_opening or not self._is_only_subject(before):
-                yield from self._stretch(headings, before)
-            trigger = self._words((place if is_opening else first, denial.cue.end)).lstrip(",; ")
-            for item in denial.items:
-                text = ": ".join([*headings, f"{trigger} {self._phrase(item)}."])
+            before = Span(place, denial.cue.start)
+            is_opening = before.end - place <= _LONGEST_OPENING and "," not in self._flat[place : before.end]
+            is_patients = is_opening and _SUBJECTS.issuperset(cue_words(self._words(before)))
+            yield from () if is_patients else self._stretch(headings, before)
+            trigger = self._words((place if is_opening else before.end, denial.cue.end)).lstrip(",; ")
+            is_denier = self._words(denial.cue[1:]).lower() in self._rules.words.deniers
+            for item in map(self._phrase, denial.items):
+                thing = item.removeprefix("any ")
+                # Models read "has no" more surely than "denies".
+                if is_patients and is_denier and thing.partition(" ")[0] not in self._rules.words.empty:
+                    text = _framed(thing, marks & {"relative"} | {"negated"})
+                else:
+                    text = ": ".join([*headings, f"{trigger} {item}."])
                 yield Passage(sentence.start, sentence.end, text)
             place = denial.items[-1][1]
         yield from self._stretch(headings, Span(place, sentence.end))
-
-    def _is_only_subject(self, span: Span) -> bool:
-        return self._rules.function_words.issuperset(
-            set(cue_words(self._words(span))) - {"patient", "pt", ":"}
-        )
 
     def _stretch(self, headings: list[str], span: Span) -> Iterator[Passage]:
         if _READABLE.search(self._flat, *span):

@@ -114,7 +114,10 @@ class ForwardScan:
             after = wording.word(place + 1)
             self._aside |= bool(before) and after not in classes.placeholders and after != "patient"
         elif word == "of":
-            self._aside |= before in classes.shields
+            is_owned = (
+                wording.word(place + 1) in ("his", "her", "my", "your") and before not in classes.carriers
+            )
+            self._aside |= before in classes.shields or (is_owned and self._length > 0)
         elif word not in classes.empty and word not in classes.doses and place not in wording.triggers:
             self._started, self._length = True, self._length + 1
         return self._length <= (_ASIDE if self._aside else _ITEM)
@@ -130,7 +133,9 @@ class ForwardScan:
         if reaches_or and word not in classes.openers:
             return False
         item = self._item_at(first)
-        if ":" in item or not classes.all_verbs.isdisjoint(item):
+        after = first + len(item)
+        has_verb = "claim" in wording.trigger(after) and wording.word(after).endswith("ed")
+        if has_verb or ":" in item or not classes.all_verbs.isdisjoint(item):
             return mark != "hypothetical" or word in classes.all_verbs
         if mark not in ("negated", "uncertain"):
             return False
@@ -140,7 +145,8 @@ class ForwardScan:
             return not (self.firm and reaches_or) and wording.word(first + 1) not in ("bowel", "cell")
         if not classes.affirming.isdisjoint(item[1:]):
             return True
-        if not self.firm and not classes.sides.isdisjoint(item):
+        is_scored = item[-1].isdigit() and wording.word(after) == "/"  # "headache 8/10"
+        if not self.firm and (is_scored or not classes.sides.isdisjoint(item)):
             return True
         ends_in_time = wording.trigger(first + len(item) - 1).get("historical") == Direction.BACK
         lasts = (

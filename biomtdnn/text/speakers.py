@@ -122,7 +122,7 @@ def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses
         return None
     lead_up = patterns.fillers.match(flat, sentence.body, sentence.end)
     start = lead_up.end() if lead_up else sentence.body
-    asked = flat[start : sentence.end].rstrip("? \x1f")
+    asked = flat[start : sentence.end].rstrip("?").rstrip()
     if starts := [found.start() for found in patterns.question_start.finditer(asked)]:
         return Span(start + starts[-1], start + len(asked))
     edges = [*cue_words(asked[:20])[:1], *cue_words(asked[-20:])[-1:]]

@@ -11,10 +11,12 @@ from biomtdnn.text.tokens import cue_words
 LABEL = re.compile(r"[*_]{0,3}([^\W\d_][\w \x1f/&(),'\u2019-]{0,58}?)[*_]{0,3} ?:(?!\d\d\b|//)[*_]{0,3}")
 _MARKED_UP = re.compile(
     r"(?P<open>#{1,6} ?|(?:\d{1,2}|[IVX]{1,4}|[A-Z])[.)] +)?(?P<frame>[-=*_~<\[ ]{0,30}(?:[bu]>|h\d>)?)"
-    r"(?P<title>[^\W\d_][\w /&(),'\u2019-]{0,70}?)(?P<close>(?:[-=*_~>\]#:\u2013 ]|</\w\d?>){0,30})"
+    r"(?P<title>[^\W\d_][\w /&(),'\u2019-]{0,70}?)(?P<close>(?:[-=*_~>\]#:;\u2013 ]|</\w\d?>){0,30})"
 )
 _DASHED = re.compile(r"[*_]{0,3}([^\W\d_][\w /&]{0,40}?)[*_]{0,3}(?: ?[-\u2013\u2014=] |(?<=\*\*) )")
-_DOTTED = re.compile(r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\.){1,4}[A-Z])\.?:")  # "F.H.:"
+_DOTTED = re.compile(
+    r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\w{0,3}\. ?){1,4}[A-Z]\w{0,3})\.?:"
+)  # "F.H.:"
 _TWO_STYLES = re.compile(r"\w  +\w|[a-z] [A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z](?<!\S.)[A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")

@@ -102,7 +102,7 @@ class TriggerTable:
                 phrase += (words[position],)
                 if phrase not in self._beginnings:
                     break
-                if phrase in self._triggers and (found is None or position >= found[1]):
+                if phrase in self._triggers and (found is None or position + 1 >= found[1]):
                     found = self._triggers[phrase], position + 1
         return found
 

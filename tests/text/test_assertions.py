@@ -1,5 +1,7 @@
 """Before a span's words, - is negated, ? uncertain, @ someone else's, ! hypothetical."""
 
+from pathlib import Path
+
 import pytest
 
 from biomtdnn.text.document import Document
@@ -291,6 +293,11 @@ CASES = [
 def test_marks(marked):
     for line_end in ("\n", "\r\n", "\r"):
         check(marked.replace("\n", line_end))
+
+
+def test_further_variants():
+    for line in Path(__file__).with_name("variants.txt").read_text(encoding="utf-8").splitlines()[2:]:
+        check(line.replace("\\n", "\n").replace("\\t", "\t"))
 
 
 @pytest.mark.parametrize(

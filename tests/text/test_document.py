@@ -78,7 +78,7 @@ def test_what_is_no_lab_row(text):
         ("Gout: unknown", ["It is not known whether the patient has gout."]),
         ("Do you smoke? No.", ["The patient does not smoke."]),
         ("Doctor: Have you had any falls?\nPatient: Um, yes.", ["The patient has had falls."]),
-        ("FAMILY HISTORY\n\nGout.", ["A relative of the patient has gout."]),
+        ("FAMILY HISTORY\n\nGout.", ["A family member, not the patient, has gout."]),
         ("Family history:\nGout: no", ["No relative of the patient has gout."]),
         ("Family history: Mother had gout.", ["Family history: Mother had gout."]),
         ("Allergies:\n- Codeine", ["The patient is allergic to codeine."]),
@@ -93,7 +93,7 @@ def test_what_is_no_lab_row(text):
             "She denies fever, rash, gout or pain but has a cough.",
             [
                 "She denies fever, rash, gout or pain but has a cough.",
-                *(f"She denies {item}." for item in ("fever", "rash", "gout", "pain")),
+                *(f"The patient has no {item}." for item in ("fever", "rash", "gout", "pain")),
                 "but has a cough.",
             ],
         ),
