@@ -272,7 +272,7 @@ DRUGS = [
     "Please stop the following:\n1. {stopped:Naproxen}\n2. {stopped:Aspirin}",
 ]
 TRANSCRIPTS = [
-    "Doctor: Any {-:fever} or {-:chills}?\nPatient: Um, no, not really.\nDoctor: {:Cough}?\nPatient: Yeah.",
+    "Doctor: Any {-:fever} or {-:chills}?\nPatient: Um, not really.\nDoctor: {:Cough}?\nPatient: Yeah.",
     "[doctor] okay . any {-:chest pain} ?\n[patient] no , just a {:cough} .",
     "[doctor] okay and do you have {-:nausea}\n[patient] no i do n't",
     "Dr. Lee: Do you have {?:asthma}?\nPatient: What is that?",
