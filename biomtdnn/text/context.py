@@ -21,6 +21,7 @@ _MARKS_OF_SECTIONS = {
     "uncertain": ("uncertain",),
     "negated": ("negated",),
 }
+_OWN = ("relative", "negated", "uncertain")  # the marks that a sentence about the patient does not inherit
 _PRONOUN = re.compile(r"s?he\b", re.IGNORECASE)
 _OPENING = 60  # characters in which a sentence's subject is sought
 
@@ -56,11 +57,12 @@ class Context:
             if lead not in self._leads:
                 self._leads[lead] = Scopes(Wording(self._flat, lead, self._rules)).open_cues()
             cues += self._leads[lead]
-        if not cues and not _PRONOUN.match(self._flat, sentence.body):
+        may_carry_over = place and _PRONOUN.match(self._flat, sentence.body)
+        if not may_carry_over and all(cue.mark not in _OWN for cue in cues):
             return cues
         opening = self._opening(sentence)
         if self._turns_to_patient(place, opening):
-            cues = [cue for cue in cues if cue.mark not in ("relative", "negated", "uncertain")]
+            cues = [cue for cue in cues if cue.mark not in _OWN]
         return cues + self._carried_over(place, opening)
 
     def _read(self, place: int, terms: Sequence[tuple[int, int]]) -> list[Scopes]:

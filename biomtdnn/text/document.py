@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from biomtdnn.text.assertion import AFFIRMED, Assertion, Cue
 from biomtdnn.text.context import Context
@@ -30,10 +31,10 @@ class Document:
         layout = Layout(self._flat, lines, rules)
         self.sections: list[Section] = layout.sections
         self.sentences: list[Sentence] = layout.sentences
-        self._parts = sorted([*layout.sentences, *layout.labels], key=lambda part: part.start)
+        self._parts = sorted([*layout.sentences, *layout.labels], key=attrgetter("start"))
         self._starts = [part.start for part in self._parts]
         self._context = Context(self._flat, self._parts, rules)
-        self._rewriter = Rewriter(self._flat, self._context, rules)
+        self._rules = rules
 
     @classmethod
     def parse(cls, text: str, rules: TextRules | None = None, unwrap: bool = True) -> "Document":
@@ -95,6 +96,10 @@ class Document:
     def statements(self) -> list[str]:
         """Return each sentence in its own words, after its heading and what introduces it."""
         return [self._rewriter.with_heading(sentence) for sentence in self.sentences]
+
+    @cached_property
+    def _rewriter(self) -> Rewriter:
+        return Rewriter(self._flat, self._context, self._rules)
 
     def _place_of(self, offset: int) -> int | None:
         place = bisect_right(self._starts, offset) - 1

@@ -120,6 +120,9 @@ def _joins(flat: str, lines: list[Line], rules: TextRules) -> list[bool]:
         place for place, line in enumerate(lines) if not place or (line.after_blank and not double_spaced)
     ]
     for first, stop in zip(firsts, [*firsts[1:], len(lines)], strict=False):
+        if stop == first + 1 and (not first or texts[first - 1][-1] in ".:"):
+            joins.append(False)
+            continue
         block = _Block(texts[first:stop], rules)
         joins.append(first > 0 and block.follows_blank(texts[first - 1]))
         joins += [

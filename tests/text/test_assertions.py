@@ -262,7 +262,7 @@ DRUGS = [
     "Not allergic to {no drug:penicillin}.",
     "STOP taking these medications:\n{stopped:Warfarin} 5 mg\n\nSTART taking:\n{current:Apixaban}",
     "Discontinued medications:\n- {stopped:Warfarin}\nContinue:\n- {current:Aspirin}",
-    "Medications:\n{current:Aspirin} 81 mg\n{stopped:Lisinopril} 10 mg daily (held)\n{stopped:Digoxin} - STOPPED",
+    "Medications:\n{current:Aspirin}\n{stopped:Lisinopril} 10 mg (held)\n{stopped:Digoxin} - STOPPED",
     "{stopped:Ramipril} was discontinued because of cough.",
     "Stop {stopped:aspirin} 81 mg daily and {stopped:ibuprofen}, and start {current:apixaban}.",
     "Hold {stopped:metformin}, continue {current:insulin}.",

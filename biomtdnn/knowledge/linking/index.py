@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, fold, split_tokens
 
 INDEX_VERSION = 1
+_FREQUENT = ". , ; : ( ) / % - = the of and to with was were is are for that by or as at has had he she"
 LONGEST_KEY = 200  # characters; a longer term is not indexed, which bounds the work at each word of a text
 _FIRST_EQUIVALENTS = "24ab2fac0e8bbf80"  # the list's fingerprint in the first release, which recorded none
 _REBUILD = "Build the terminology again with `biomtdnn terminology build`."
@@ -175,6 +177,12 @@ class TermIndex:
 
     def __reduce__(self) -> tuple[type["TermIndex"], tuple[Path]]:
         return TermIndex, (self._folder,)  # a worker process maps the files itself
+
+    @cached_property
+    def idle_keys(self) -> frozenset[str]:
+        """The keys of frequent words and marks that start no term, and so need no look-up."""
+        keys = (f"{word} " for word in _FREQUENT.split())
+        return frozenset(key for key in keys if next(self._trie.iterkeys(key), None) is None)
 
     def keys_at(self, stream: str, positions: Iterable[int]) -> list[list[str]]:
         """Return the keys that start at each position in a string of keys, shortest first."""

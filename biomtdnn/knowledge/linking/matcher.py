@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from biomtdnn.knowledge.linking.categories import Relevance
@@ -62,9 +62,12 @@ class Matcher:
         keys = list(map(self._keys.__getitem__, words))
         stream = "".join(keys)
         offsets = [0, *accumulate(map(len, keys))]
-        starts = offsets[:-1] if firsts is None else [offsets[first] for first in firsts]
-        found = self._index.keys_at(stream, starts)
-        for first, terms in compress(zip(firsts or count(), found, strict=False), found):
+        idle = self._index.idle_keys
+        firsts = [
+            first for first in (range(len(keys)) if firsts is None else firsts) if keys[first] not in idle
+        ]
+        found = self._index.keys_at(stream, map(offsets.__getitem__, firsts))
+        for first, terms in compress(zip(firsts, found, strict=True), found):
             for key in terms:
                 stop = bisect_left(offsets, end := offsets[first] + len(key), first)
                 sense = offsets[stop] == end and self.sense_of(words[first:stop])
