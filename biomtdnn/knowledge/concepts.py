@@ -1,8 +1,16 @@
 """The records that every terminology reader and every linker produce."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
+
+_TREE_NUMBER = re.compile(r"[A-Z]\d\d(?:\.\d+)*")
+
+
+def tree_numbers(categories: Iterable[str]) -> tuple[str, ...]:
+    """Return those of a concept's categories that are places in MeSH's trees, such as C01.757."""
+    return tuple(filter(_TREE_NUMBER.fullmatch, categories))
 
 
 @dataclass(frozen=True, slots=True)

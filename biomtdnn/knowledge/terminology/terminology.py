@@ -1,7 +1,7 @@
 """Gives access to a built terminology's concepts, its graph and the exact distances in it."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.readers.content import SourceInfo
+from biomtdnn.knowledge.terminology.ancestors import find_ancestors
 from biomtdnn.knowledge.terminology.damage import require_undamaged
 from biomtdnn.knowledge.terminology.store import ID_TRIE, StoredTexts, map_array, read_manifest
 
@@ -89,6 +90,14 @@ class Terminology:
     def children(self, id: str) -> list[str]:
         return [self._ids[index] for index in self._neighbours(self.index(id), _TO_CHILD)]
 
+    def ancestors(self, id: str, follows: Callable[[str], bool] = bool) -> dict[str, int]:
+        """Return the ids above a concept, each with its height. A path keeps to one of MeSH's trees.
+
+        `follows` says whether a path may step up from a tree number. By default, it may from any.
+        """
+        own = self._ids[self.index(id)]
+        return find_ancestors(own, self.parents, lambda other: self.concept(other).categories, follows)
+
     @cached_property
     def graph(self) -> "nx.MultiDiGraph":
         """Build a frozen graph. Nodes are ids with a `name`, edges have a `type`, and `is_a` points up."""
@@ -142,13 +151,13 @@ class Terminology:
         return words
 
     def relation(self, a: str, b: str) -> Relation:
-        """Say what `a` is to `b`, by is-a edges. Two concepts on a cycle are each other's ancestor."""
+        """Say what `a` is to `b`, by `ancestors`. Two concepts on a cycle are each other's ancestor."""
         first, second = self.index(a), self.index(b)
         if first == second:
             return "same"
-        if self._is_ancestor(first, second):
+        if self._ids[first] in self.ancestors(b):
             return "ancestor"
-        if self._is_ancestor(second, first):
+        if self._ids[second] in self.ancestors(a):
             return "descendant"
         shared = set(self._neighbours(first, _TO_PARENT)) & set(self._neighbours(second, _TO_PARENT))
         return "sibling" if shared else "other"
@@ -163,13 +172,6 @@ class Terminology:
     def _neighbours(self, index: int, kind: int) -> list[int]:
         ends, kinds = self._edges_at(index)
         return ends[kinds == kind].tolist()
-
-    def _is_ancestor(self, upper: int, lower: int) -> bool:
-        seen, level = {lower}, {lower}
-        while level and upper not in level:
-            level = {parent for index in level for parent in self._neighbours(index, _TO_PARENT)} - seen
-            seen |= level
-        return bool(level)
 
     @cached_property
     def _kernels(self) -> ModuleType:
