@@ -1,7 +1,8 @@
 """Decides how readily a concept is linked, from its MeSH trees, SNOMED CT tag or UMLS semantic types."""
 
-import re
 from enum import IntEnum
+
+from biomtdnn.knowledge.concepts import tree_numbers
 
 
 class Relevance(IntEnum):
@@ -11,14 +12,16 @@ class Relevance(IntEnum):
     MODIFIER = 3  # qualifies other concepts, and is never linked
 
 
-_MESH_TREE = re.compile(r"[A-Z]\d\d(?:\.\d+)*")
 # Disciplines, society, industry, the humanities, information, administration, publication types and places.
 _REMOTE_TREES = ("H", "I", "J01", "K", "L", "N01", "N03", "N04", "N05", "V", "Z")
 _CATEGORY_NAMES = {
     Relevance.MODIFIER: "qualifier value, attribute, linkage concept, link assertion, namespace concept, "
     "core metadata concept, foundation metadata concept, owl metadata concept, special concept, "
     "navigational concept, qualitative concept, t080, quantitative concept, t081, temporal concept, t079, "
-    "functional concept, t169",
+    "functional concept, t169, "
+    # How a drug is made up and given. A route itself is a qualifier value.
+    "dose form, basic dose form, unit of presentation, administration method, intended site, "
+    "release characteristic, transformation, state of matter, supplier, product name",
     Relevance.REMOTE: "record artifact, geographic location, environment, occupation, religion/philosophy, "
     "social concept, physical force, idea or concept, t078, intellectual product, t170, spatial concept, "
     "t082, geographic area, t083, conceptual entity, t077, activity, t052, language, t171, "
@@ -33,7 +36,7 @@ _RELEVANCE_BY_NAME = {
 
 
 def _category_relevance(category: str) -> Relevance:
-    if not _MESH_TREE.fullmatch(category):
+    if not tree_numbers([category]):
         return _RELEVANCE_BY_NAME.get(category.lower(), Relevance.CLINICAL)
     if category.startswith(("C", "D", "F03")):
         return Relevance.CLINICAL
@@ -42,7 +45,7 @@ def _category_relevance(category: str) -> Relevance:
 
 def is_substance(categories: tuple[str, ...]) -> bool:
     return any(
-        category.startswith("D") if _MESH_TREE.fullmatch(category) else category.lower() in _SUBSTANCES
+        category.startswith("D") if tree_numbers([category]) else category.lower() in _SUBSTANCES
         for category in categories
     )
 

@@ -23,10 +23,9 @@ from biomtdnn.knowledge.linking.variants import is_acronym, narrowings, rewordin
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, fold, split_tokens
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 _FREQUENT = ". , ; : ( ) / % - = the of and to with was were is are for that by or as at has had he she"
 LONGEST_KEY = 200  # characters; a longer term is not indexed, which bounds the work at each word of a text
-_FIRST_EQUIVALENTS = "24ab2fac0e8bbf80"  # the list's fingerprint in the first release, which recorded none
 _REBUILD = "Build the terminology again with `biomtdnn terminology build`."
 
 _ROW = np.dtype(
@@ -119,7 +118,7 @@ def open_term_index(
     """Open a built terminology's own index or, if its keys were made by other rules, one in the cache."""
     wanted = (INDEX_VERSION, rules.equivalents_list.fingerprint)
     header = _read_header(folder)
-    if (header["version"], header.get("equivalents", _FIRST_EQUIVALENTS)) == wanted:
+    if (header["version"], header.get("equivalents")) == wanted:
         return TermIndex(folder)  # its files were checked when the terminology was opened
 
     def write(out: Path) -> None:

@@ -43,10 +43,12 @@ def open_with(rules, folder, concepts):
     return open_term_index(folder, "a fingerprint", lambda: concepts, rules)
 
 
-def test_an_index_that_records_no_rules_is_used_as_it_is(tmp_path):
-    write_term_index([Concept("1", "Fever")], tmp_path)
+def test_an_index_of_the_first_version_is_made_anew_without_dose_forms(tmp_path):
+    write_term_index([Concept("1", "Fever"), Concept("2", "Lozenge")], tmp_path)
     (tmp_path / "terms.json").write_text('{"version": 1}')
-    assert open_with(TextRules.built_in(), tmp_path, []).senses("fever ")
+    concepts = [Concept("1", "Fever"), Concept("2", "Lozenge", categories=("basic dose form",))]
+    index = open_with(TextRules.built_in(), tmp_path, concepts)
+    assert index.senses("fever ") and not index.senses("lozenge ")
 
 
 @pytest.mark.parametrize("name", ["terms.json", "terms.marisa", "term_senses.npy", "term_starts.npy"])

@@ -5,9 +5,11 @@ import pytest
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files import archives as files
+from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.readers import rf2
 from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
 from tests.knowledge.invented import (
+    FULL_NAME,
     SCTID,
     concept_row,
     description_row,
@@ -144,3 +146,29 @@ def test_a_cut_off_or_oversized_archive_is_refused(tmp_path, monkeypatch):
 def test_the_makers_dummy_release(real_data):
     dummy = open_terminology(next((real_data / "terminology" / "rf2-dummy").glob("*.zip")))
     assert [concept.id for concept in dummy.concepts()] == ["13995008"]
+
+
+@pytest.mark.parametrize(
+    ("term", "tag"),
+    [
+        ("Oral", "intended site"),
+        ("Intravenous route", "qualifier value"),
+        ("Conventional release oral tablet", "dose form"),
+        ("Lozenge", "basic dose form"),
+        ("Blister", "unit of presentation"),
+        ("Swallow", "administration method"),
+        ("Prolonged-release", "release characteristic"),
+        ("Dissolve", "transformation"),
+        ("Liquid", "state of matter"),
+        ("Bag", "physical object"),
+    ],
+)
+def test_how_a_drug_is_given_is_kept_but_not_linked(tmp_path, term, tag):
+    tables, id = rf2_tables(), "66000001"
+    tables["concept"].append(concept_row(id))
+    tables["description"].append(description_row("66000011", id, f"{term} ({tag})", FULL_NAME))
+    tables["description"].append(description_row("66000111", id, term))
+    terminology = open_terminology(write_rf2_zip(tmp_path, tables))
+    assert terminology.concept(id).categories == (tag,)
+    [mentions] = open_linker(terminology).link([f"Aspirin, {term.lower()}, for fever."])
+    assert [mention.name for mention in mentions] == ["Aspirin", "Fever"]
