@@ -9,6 +9,7 @@ from pathlib import Path
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.headings import HeadingTable
 from biomtdnn.text.list_files import ListFile
+from biomtdnn.text.senses import SenseCues, parse_senses
 from biomtdnn.text.shorthand import ShortForms, parse_shorthand
 from biomtdnn.text.tokens import plain_form
 from biomtdnn.text.triggers import TriggerTable
@@ -27,6 +28,7 @@ class TextRules:
     function_words_list: ListFile
     general_words_list: ListFile
     headings_list: ListFile
+    senses_list: ListFile
     shorthand_list: ListFile
     triggers_list: ListFile
     words_list: ListFile
@@ -106,6 +108,10 @@ class TextRules:
     @cached_property
     def words(self) -> WordClasses:
         return WordClasses(self.words_list)
+
+    @cached_property
+    def senses(self) -> dict[str, SenseCues]:
+        return parse_senses(self.senses_list)
 
     @cached_property
     def shorthand(self) -> ShortForms:

@@ -6,7 +6,16 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.rule_set import RULES_VERSION, TextRules
 from tests.text.marked import check
 
-LISTS = ["equivalents", "function_words", "general_words", "headings", "shorthand", "triggers", "words"]
+LISTS = [
+    "equivalents",
+    "function_words",
+    "general_words",
+    "headings",
+    "senses",
+    "shorthand",
+    "triggers",
+    "words",
+]
 
 
 def test_saved_rules_read_back_the_same(tmp_path):
@@ -42,6 +51,9 @@ def test_the_fingerprint_counts_each_list_and_no_comment(tmp_path, name):
         ("function_words", b"a an\nThe\n", 2),
         ("general_words", b"patient\n\0\0\0\0", 2),
         ("general_words", b"patient\n\ncaf\xe9", 3),
+        ("senses", b"PE only with: clot\nPE with: clot\n", 2),
+        ("senses", b"heart attack never with: _ risk\n", 1),
+        ("senses", b"PE never with: on _ | | _ _\n", 1),
         ("shorthand", b"# A list.\n\nHTN hypertension\n", 3),
         ("triggers", b"no, not\n", 1),
         ("triggers", b"[negated forward]\nno\n[negated sideways]\n", 3),

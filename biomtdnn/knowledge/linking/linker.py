@@ -61,7 +61,10 @@ class DictionaryLinker:
         ]
         # What the text says that a short form means overrides the list, and both override the terminology.
         listed = list(self._shorthand.expansions(tokens))
-        expansions = _without_overlaps([*_defined_in_text(tokens, matches, listed, self._rules), *listed])
+        defined = _defined_in_text(tokens, matches, listed, self._rules)
+        expansions = _without_overlaps(
+            [*defined, *self._shorthand.in_doubt(tokens, matches, listed), *listed]
+        )
         if expansions:
             matches = _match_written_out(tokens, matches, expansions, matcher)
         if not matches:

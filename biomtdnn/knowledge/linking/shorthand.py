@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from itertools import chain, compress, count
 from pathlib import Path
 from typing import NamedTuple
 
+from biomtdnn.knowledge.linking.categories import Relevance
 from biomtdnn.knowledge.linking.index import TermKind, spelling_checksum
-from biomtdnn.knowledge.linking.matcher import Matcher
+from biomtdnn.knowledge.linking.matcher import Match, Matcher
+from biomtdnn.knowledge.linking.senses import unsupported_words
 from biomtdnn.text.list_files import ListFile
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.shorthand import parse_shorthand
@@ -54,6 +56,7 @@ def _link_entry(short: tuple[str, ...], forms: list[str], matcher: Matcher) -> l
 class Shorthand:
     def __init__(self, matcher: Matcher, rules: TextRules, path: str | Path | None = None) -> None:
         own = parse_shorthand(ListFile.read(Path(path).expanduser())) if path else {}
+        self._rules, self._own = rules, set(own)
         # A user's entry in lower case stands for every case, so it also replaces a built-in one in capitals.
         entries = {
             short: forms
@@ -83,6 +86,21 @@ class Shorthand:
                 for expansion in entry:
                     next_free = first + expansion.stop
                     yield expansion._replace(first=first + expansion.first, stop=next_free)
+
+    def in_doubt(self, tokens: Tokens, matches: list[Match], listed: list[Expansion]) -> Iterator[Expansion]:
+        """Yield an expansion that links nothing for each ambiguous word that its context does not support.
+
+        A user's own entry is never in doubt, nor is a word within a longer entry.
+        """
+        terms = chain(
+            ((match.first, match.stop) for match in matches if match.relevance == Relevance.CLINICAL),
+            ((one.first, one.stop) for one in listed if one.concept is not None),
+        )
+        in_longer = {at for one in listed if one.stop - one.first > 1 for at in range(one.first, one.stop)}
+        for position in unsupported_words(tokens, terms, self._rules):
+            word = tokens.words[position]
+            if position not in in_longer and self._own.isdisjoint([(word,), (word.lower(),)]):
+                yield Expansion(position, position + 1, (word,), None)
 
     def _entry_at(self, tokens: Tokens, first: int, word: str) -> list[Expansion] | None:
         for length in self._lengths.get(word, ()):
