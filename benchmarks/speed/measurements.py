@@ -11,8 +11,10 @@ from collections.abc import Callable
 
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.reports.leaderboard.tables import markdown_table
+from biomtdnn.text.document import Document
+from biomtdnn.text.rule_set import TextRules
 
-PIECES = ("K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-")
+PIECES = ("K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-", "K 4 (3-5) ")
 
 
 def best_seconds(read: Callable[[str], object], text: str, repeats: int = 3) -> float:
@@ -28,7 +30,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--characters", type=int, default=100_000, help="the length of the longer texts")
     longer = parser.parse_args().characters
-    read, sizes, rows = FactLists.read().ranges.read, (longer // 10, longer), []
+    ranges, rules, sizes, rows = FactLists.read().ranges, TextRules.built_in(), (longer // 10, longer), []
+
+    def read(text: str) -> object:
+        return ranges.read(Document.parse(text, rules), rules)
+
     for piece in PIECES:
         short, long = (best_seconds(read, "Cr " + piece * (size // len(piece))) for size in sizes)
         rows.append([repr(piece), f"{1000 * short:.1f}", f"{1000 * long:.1f}", f"{long / short:.1f}"])

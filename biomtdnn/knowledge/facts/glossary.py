@@ -16,6 +16,10 @@ class Meanings:
     same: tuple[str, ...] = ()  # the plainest first
     broader: tuple[str, ...] = ()  # these follow from a term, but their absence does not from its denial
 
+    def widened(self) -> "Meanings":
+        """Return the meanings of a narrower term, for which the synonyms too are broader."""
+        return Meanings(broader=self.same + self.broader)
+
 
 @dataclass(frozen=True)
 class Glossary:

@@ -1,21 +1,32 @@
-"""Reads vital signs and laboratory values against adult reference ranges.
+"""Reads vital signs and laboratory values against the note's own reference ranges, or those for adults.
 
 A wrong reading is worse than none, so a value gives nothing where its unit or meaning is unclear.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import yaml
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.knowledge.facts.levels import Reading, Value, built_in_level, settle
+from biomtdnn.knowledge.facts.printed_ranges import PrintedRange, ranges_after
 from biomtdnn.knowledge.facts.range_schema import Level, Measure, RangesFile, any_of
+from biomtdnn.text.document import Document
+from biomtdnn.text.parts import LabRow
+from biomtdnn.text.rule_set import TextRules
 
 _NUMBER = r"(?>\d{1,3}(?:,\d{3}){1,2}(?!\d)|\d{1,7}(?:\.\d{1,4})?|\.\d{1,4})(?:['\u2019]?s\b)?+"
 _GAP = r"[ \t\xa0]{0,3}+"
 _WINDOW = 40  # How far back a qualifier is sought; bounded, like every repeat, to keep the time linear.
+_PLAIN_NUMBER = re.compile(r"[\d,]*\.?\d+")
+_THEN_A_NUMBER = re.compile(r"[ \t|:)\]]{1,40}+[<>]?\.?\d")
+_OTHER_END = re.compile(r" ?(?:[-~\u2010-\u2014\u2212]|to) ?\.?\d")  # as in "3.5 mmol/L - 5.0 mmol/L"
+# "In the low 100s" is about the decade, and "was low, now 4.0" about an earlier value.
+_INDIRECT = re.compile(r"\d|\b(?:the|now|to)\b")
+_FLAG = re.compile(r" ?[(\[](\w{1,8})[)\]]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,68 +88,101 @@ class Ranges:
         self._after = _compile(rf"{_GAP}{words['after']}\b")
         self._blood = _compile(rf"\b{words['blood']} $")
         self._child = _compile(rf"\b{words['child']}\b")
-        self._cue = _compile(rf"\b(?:(?P<goal>{words['goal']})|(?P<specimen>{words['specimen']}))\b|[.;!?]\s")
+        self._cue = _compile(rf"\b(?:(?P<goal>{words['goal']})|(?P<specimen>{words['specimen']}))\b|;\s")
+        self._padding = _compile(
+            rf"(?:[ ,:]|{words['blood']}|level|total|count|\((?:{name}|serum|plasma)\))*+"
+        )
 
-    def read(self, text: str) -> list[Measurement]:
+    def read(self, document: Document, rules: TextRules) -> list[Measurement]:
         """Return the values whose level is clear, in order and not overlapping."""
-        if self._child.search(text):
-            return []
-        found: list[Measurement] = []
-        cues = list(self._cue.finditer(text))[::-1]
-        scope: set[str | None] = set()
-        for named in self._name.finditer(text):
-            start = named.start()
-            while cues and cues[-1].start() < start:
-                kind = cues.pop().lastgroup
-                scope = scope | {kind} if kind else set()
-            name = self._names.get(_key(named[0]))
-            value = self._value.match(text, named.end())
-            if not name or not value or "goal" in scope or (found and start < found[-1].end):
+        text, found = document.unwrapped, list[Measurement]()
+        is_adult = not self._child.search(text)
+        for named, scope in self._names_in_scope(document):
+            start, name = named.start(), self._names.get(_key(named[0]))
+            if not name or (found and start < found[-1].end):
                 continue
             measure, back = self._measures[name], max(0, start - _WINDOW)
             if "specimen" in scope and not (measure.vital or self._blood.search(text, back, start)):
                 continue
-            if self._before.search(text, back, start) or self._after.match(text, value.end()):
+            if self._before.search(text, back, start):
                 continue
-            # "T39" or "K4" could as well be a label, "K4.1" hardly.
-            if value.start("first") == named.end() and named[0][-1] != "+" and "." not in value["first"]:
+            sentence = document.sentence_at(start)
+            row = sentence.lab_row if sentence else None
+            if row and (row.printed_range or row.flag):
+                reading = self._read_row(text, named, measure, row)
+            else:
+                reading = self._read_prose(text, named, measure, rules)
+            # A value with its own range is a result, even below a column that is headed "reference range".
+            if not reading or ("goal" in scope and not reading.printed):
                 continue
-            spelled = value["unit"] or value["pair_unit"]
-            unit = self._units.get(_key(spelled or ""), "")
-            if (spelled or self._follow.match(text, value.end())) and (level := _level(measure, value, unit)):
-                meanings = getattr(measure, level).meanings or (f"{level} {name}",)
-                found.append(Measurement(start, value.end(), name, level, meanings))
+            if settled := settle(name, measure, reading, is_adult):
+                found.append(Measurement(start, reading.end, name, *settled))
         return found
 
+    def _names_in_scope(self, document: Document) -> Iterator[tuple[re.Match[str], set[str]]]:
+        """Yield each measure's name, and whether a goal or another specimen was named earlier in its clause.
 
-def _level(measure: Measure, value: re.Match[str], written: str) -> Level | None:
-    """Return the level on which both ends of a range, in every unit that could be meant, agree."""
-    least, most = _bounds(value["first"])[0], _bounds(value["last"] or value["first"])[1]
-    if least > most:
-        return None
-    levels: set[Level | None] = set()
-    for unit, (factor, *if_unwritten) in measure.units.items():
-        meant = unit == written if written else if_unwritten and if_unwritten[0] <= least <= if_unwritten[1]
-        if meant and not (unit in measure.whole and "." in value["first"]):
-            zero = measure.zero.get(unit, 0)
-            levels |= {measure.level_of(round((number - zero) * factor, 4)) for number in (least, most)}
-    level = levels.pop() if len(levels) == 1 else None
-    if not value["second"]:
-        return level
-    limits, second = measure.second, _bounds(value["second"])
-    if not limits or not limits.span[0] <= second[0] < least <= measure.span[1]:
-        return None
-    # Either number makes a blood pressure high, the systolic makes it low, and normal takes both.
-    diastolic = {limits.level_of(number) for number in second}
-    if diastolic == {"high"}:
-        return "high"
-    return None if level == "normal" and diastolic != {"normal"} else level
+        A line with no closing mark ends no clause, since "Urine" may head the lines below it.
+        """
+        text, scope = document.unwrapped, set[str]()
+        cues = [(cue.start(), cue.lastgroup or "") for cue in self._cue.finditer(text)]
+        cues += [(sentence.end, "") for sentence in document.sentences if text[sentence.end - 1] in ".!?"]
+        cues.sort(reverse=True)
+        for named in self._name.finditer(text):
+            while cues and cues[-1][0] < named.start():
+                kind = cues.pop()[1]
+                scope = scope | {kind} if kind else set()
+            yield named, scope
+
+    def _read_row(self, text: str, named: re.Match[str], measure: Measure, row: LabRow) -> Reading | None:
+        """Read a table's row, unless it names something else, such as "creatinine clearance"."""
+        around = ((row.name.start, named.start()), (named.end(), row.name.end))
+        if not all(start <= end and self._padding.fullmatch(text, start, end) for start, end in around):
+            return None
+        written = text[row.value.start : row.value.end]
+        if not _PLAIN_NUMBER.fullmatch(written):
+            return None
+        end, unit = row.value.end, text[row.unit.start : row.unit.end] if row.unit else ""
+        if row.unit and row.unit.start >= end and not text[end : row.unit.start].strip():
+            end = row.unit.end
+        return Reading(
+            end,
+            Value(written, written, self._units.get(_key(unit), unit)),
+            [PrintedRange(row.low, row.high, is_labelled=False)] if row.printed_range else None,
+            row.level if row.flag else None,
+        )
+
+    def _read_prose(
+        self, text: str, named: re.Match[str], measure: Measure, rules: TextRules
+    ) -> Reading | None:
+        found = self._value.match(text, named.end())
+        if not found or self._after.match(text, found.end()):
+            return None
+        # "T39" or "K4" could as well be a label, "K4.1" hardly.
+        if found.start("first") == named.end() and named[0][-1] != "+" and "." not in found["first"]:
+            return None
+        spelled, printed = found["unit"] or found["pair_unit"], ranges_after(text, found.end())
+        if not (spelled or printed or self._follow.match(text, found.end())):
+            return None
+        unit = self._units.get(_key(spelled or ""), "")
+        value = Value(found["first"], found["last"] or found["first"], unit, found["second"])
+        # Two numbers that span what is normal, or that another number follows, are likely a reference range.
+        if (_THEN_A_NUMBER if found["last"] else _OTHER_END).match(text, found.end()):
+            return None
+        if found["last"] and not measure.vital and built_in_level(measure, value) == "normal":
+            return None
+        return Reading(found.end(), value, printed, _stated_level(text, named, found, rules))
 
 
-def _bounds(written: str) -> tuple[float, float]:
-    """Return a number twice, or the ends of a decade: "130s" is 130 to 139."""
-    number = float(re.sub(r"[^\d.]", "", written))
-    return number, number + 9 if written[-1].isalpha() and number % 10 == 0 else number
+def _stated_level(text: str, named: re.Match[str], value: re.Match[str], rules: TextRules) -> str | None:
+    """Return what the note itself calls a value: "elevated potassium of 5.0", "K low at 3.6", "K 5.0 (H)"."""
+    flag = _FLAG.match(text, value.end())
+    said, between = [flag[1]] if flag else [], text[named.end() : value.start("first")]
+    if not _INDIRECT.search(between):
+        before = text[max(0, named.start() - _WINDOW) : named.start()].split(" ")[-2:-1]
+        said += [word for word in before + between.split() if len(word) > 2]  # "L" may be a unit or a side
+    flags = {"high": rules.words.high_flags, "low": rules.words.low_flags, "normal": rules.words.normal_flags}
+    return next((level for level, words in flags.items() if not words.isdisjoint(map(str.lower, said))), None)
 
 
 def _escaped(options: Iterable[str]) -> list[str]:

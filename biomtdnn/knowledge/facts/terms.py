@@ -1,6 +1,7 @@
 """Finds the spans of a text that the terminology, the glossary or the reference ranges can explain."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +10,8 @@ from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.families import Families
 from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.facts.sources import FactLists
+from biomtdnn.knowledge.linking.abbreviations import find_definitions
+from biomtdnn.knowledge.linking.senses import unsupported_words
 from biomtdnn.knowledge.shuffling import drawn_for
 from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
@@ -23,8 +26,8 @@ _OTHER_THINGS = word_set(
     "vaccine vaccines vaccination antibody antibodies serology titer screen screening prophylaxis"
 )
 _HYPHEN_AND_WORD = re.compile(r"[-\u2010-\u2013][^\W\d]")  # brackets would part "pain" from "-free"
-_BEFORE_A_WHOLE_DENIAL = word_set("no denies denied without any of for out excluded or nor and ,") | {"", "."}
-_AFTER_A_WHOLE_DENIAL = word_set(". , ; or nor and but ruled excluded") | {"\n"}
+_MASK = re.compile(r"\*\*[A-Z-]{2,20}\[[^\[\]]{0,80}\]")  # a de-identified name, as in "**NAME[AAA]"
+_SHORT_ACRONYM = re.compile(r"[A-Z]{2,3}")
 
 
 @dataclass
@@ -35,76 +38,110 @@ class Term:
     end: int
     meanings: dict[Source, Meanings]
     mention: Mention | None = None
-    negated: bool = False  # by the words around it
-    unqualified: bool = False  # "no pain" denies every kind, and "no severe pain in the arm" does not
+    is_exact: bool = False  # the span means its mention's concept, and nothing narrower
 
     @property
     def denies_itself(self) -> bool:
         """Say whether the word itself denies its concept, as "afebrile" denies fever."""
-        return self.mention is not None and self.mention.negated and not self.negated
+        return self.mention is not None and self.mention.negated and self.mention.trigger == self.mention.text
 
 
-def find_terms(
-    text: str,
-    mentions: Sequence[Mention],
-    families: Families,
-    lists: FactLists,
-    keys: Keys,
-    shuffled: bool,
-    rules: TextRules,
-) -> list[Term]:
-    """In order, none overlapping."""
-    glossary = lists.glossary(rules)
+class TermFinder:
+    """Finds the terms of one batch of texts. With `shuffled`, listed terms get meanings drawn at random."""
 
-    def listed(start: int, end: int, source: Source, meanings: Meanings) -> Term:
-        wrong = drawn_for(text[start:end], glossary.meanings) if shuffled else None
+    def __init__(self, families: Families, lists: FactLists, shuffled: bool, rules: TextRules) -> None:
+        self._families, self._shuffled, self._rules = families, shuffled, rules
+        self._glossary, self._ranges, self._keys = (
+            lists.glossary(rules),
+            lists.ranges,
+            Keys(rules.equivalents),
+        )
+
+    def find(self, document: Document, tokens: Tokens, mentions: Sequence[Mention]) -> list[Term]:
+        """Return the terms in order, none overlapping. `tokens` are those of the unwrapped document."""
+        text = tokens.text
+        # A text that spells out a short form may mean something else by it than the glossary does.
+        defined = {"".join(definition.short) for definition in find_definitions(tokens, self._rules)}
+        values = [
+            self._listed(text, value.start, value.end, "reference range", Meanings(broader=value.meanings))
+            for value in self._ranges.read(document, self._rules)
+        ]
+        words = [
+            self._listed(text, tokens.starts[first], tokens.ends[stop - 1], "glossary", meanings)
+            for first, stop, meanings in self._glossary.find(tokens, self._keys)
+            if "".join(tokens.words[first:stop]) not in defined
+        ]
+        doubtful = self._doubtful_words(tokens, words, mentions)
+        values = [value for value in values if value.start not in doubtful]
+        words = [word for word in words if doubtful.get(word.start) != word.end]
+        words += [self._linked(mention, defined) for mention in mentions]
+        # "Serum sodium 118" is about the value, whatever else its words name.
+        spans = [(value.start, value.end) for value in values] + [
+            mask.span() for mask in _MASK.finditer(text)
+        ]
+        taken = {place for span in spans for place in range(*span)}
+        words = [word for word in words if taken.isdisjoint(range(word.start, word.end))]
+        return self._standing_alone(self._drop_overlaps(values + words, text), tokens)
+
+    def _listed(self, text: str, start: int, end: int, source: Source, meanings: Meanings) -> Term:
+        wrong = drawn_for(text[start:end], self._glossary.meanings) if self._shuffled else None
         return Term(start, end, {source: wrong or meanings})
 
-    tokens = Tokens(text)
-    values = [
-        listed(m.start, m.end, "reference range", Meanings(m.meanings)) for m in lists.ranges.read(text)
-    ]
-    words = [
-        listed(tokens.starts[first], tokens.ends[stop - 1], "glossary", meanings)
-        for first, stop, meanings in glossary.find(tokens, keys)
-    ]
-    words += [Term(m.start, m.end, {"terminology": families[m.id].names}, m) for m in mentions]
-    # "Serum sodium 118" is about the value, whatever else its words name.
-    measured = {place for value in values for place in range(value.start, value.end)}
-    words = [word for word in words if measured.isdisjoint(range(word.start, word.end))]
-    return _apply_context(_drop_overlaps(values + words, text, rules), tokens, rules)
+    def _linked(self, mention: Mention, defined: set[str]) -> Term:
+        if not self._is_sure(mention, defined):
+            return Term(mention.start, mention.end, {})  # it still hides the shorter terms within it
+        names = self._families[mention.id].names
+        is_exact = self._shuffled or self._families.is_exact(mention)
+        meanings = names if is_exact else names.widened()
+        return Term(mention.start, mention.end, {"terminology": meanings}, mention, is_exact)
+
+    def _is_sure(self, mention: Mention, defined: set[str]) -> bool:
+        """A terminology's short acronym, which neither the text nor the shorthand bears out, is not."""
+        short = mention.text
+        if _SHORT_ACRONYM.fullmatch(short) and short not in defined:
+            return not self._rules.shorthand.keys().isdisjoint([(short,), (short.lower(),)])
+        return not self._families.is_loose(mention)
+
+    def _doubtful_words(
+        self, tokens: Tokens, words: list[Term], mentions: Sequence[Mention]
+    ) -> dict[int, int]:
+        """Return the start and end of each ambiguous word that its context does not support."""
+        spans = [(word.start, word.end) for word in words]
+        spans += [(m.start, m.end) for m in mentions if self._families[m.id].is_clinical]
+        found = unsupported_words(tokens, (token_span(tokens, *span) for span in spans), self._rules)
+        return {tokens.starts[position]: tokens.ends[position] for position in found}
+
+    def _drop_overlaps(self, terms: list[Term], text: str) -> list[Term]:
+        """Of two that overlap, the earlier and longer stands. "Acute gout" is all that "gout" is."""
+        kept: list[Term] = []
+        for term in sorted(terms, key=lambda term: (term.start, -term.end)):
+            if not kept or term.start >= kept[-1].end:
+                kept.append(term)
+                continue
+            outer = kept[-1]
+            qualifiers = text[outer.start : term.start].lower().split()
+            if term.end == outer.end and self._rules.general_words.issuperset(qualifiers):
+                for source, meanings in term.meanings.items():
+                    outer.meanings.setdefault(source, meanings.widened() if qualifiers else meanings)
+                if term.mention and not outer.mention:
+                    outer.mention, outer.is_exact = term.mention, term.is_exact and not qualifiers
+        return kept
+
+    def _standing_alone(self, terms: list[Term], tokens: Tokens) -> list[Term]:
+        """Leave out each term that is part of a person's name or of a word for something else."""
+        words, kept = ["", "", *tokens.folded, "."], []
+        for term in terms:
+            first, stop = token_span(tokens, term.start, term.end)
+            earlier, before, after = words[first], words[first + 1], words[stop + 2]
+            is_name = (earlier if before == "." else before) in _TITLES
+            is_part = (
+                before in _PREFIXES or after in _OTHER_THINGS or _HYPHEN_AND_WORD.match(tokens.text, term.end)
+            )
+            if not (is_name or is_part):
+                kept.append(term)
+        return kept
 
 
-def _drop_overlaps(terms: list[Term], text: str, rules: TextRules) -> list[Term]:
-    """Of two that overlap, the earlier and longer stands. "Acute gout" keeps what is known of "gout"."""
-    kept: list[Term] = []
-    for term in sorted(terms, key=lambda term: (term.start, -term.end)):
-        if not kept or term.start >= kept[-1].end:
-            kept.append(term)
-            continue
-        outer = kept[-1]
-        if term.end == outer.end and rules.general_words.issuperset(
-            text[outer.start : term.start].lower().split()
-        ):
-            outer.meanings |= term.meanings
-            outer.mention = outer.mention or term.mention
-    return kept
-
-
-def _apply_context(terms: list[Term], tokens: Tokens, rules: TextRules) -> list[Term]:
-    """Marks what the words around each term do to it, and leaves out those whose sense they change."""
-    first_at = {start: index for index, start in enumerate(tokens.starts)}
-    stop_at = {end: index + 1 for index, end in enumerate(tokens.ends)}
-    aligned = [term for term in terms if term.start in first_at and term.end in stop_at]
-    spans = [(first_at[term.start], stop_at[term.end]) for term in aligned]
-    text, words, kept = tokens.text, ["", "", *tokens.folded, "."], []
-    assertions = Document.parse(text, rules).assertions([(term.start, term.end) for term in aligned])
-    for term, (first, stop), assertion in zip(aligned, spans, assertions, strict=True):
-        earlier, before, after = words[first], words[first + 1], words[stop + 2]
-        is_name = (earlier if before == "." else before) in _TITLES
-        is_part = before in _PREFIXES or after in _OTHER_THINGS or _HYPHEN_AND_WORD.match(text, term.end)
-        if not (is_name or is_part):
-            term.negated = assertion.negated
-            term.unqualified = before in _BEFORE_A_WHOLE_DENIAL and after in _AFTER_A_WHOLE_DENIAL
-            kept.append(term)
-    return kept
+def token_span(tokens: Tokens, start: int, end: int) -> tuple[int, int]:
+    """Return the first and stop tokens of a span of characters."""
+    return bisect_left(tokens.starts, start), bisect_left(tokens.starts, end)

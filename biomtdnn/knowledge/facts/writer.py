@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from biomtdnn.knowledge.concepts import Linker, Mention
-from biomtdnn.knowledge.facts.families import Families, is_conjunction
+from biomtdnn.knowledge.facts.directions import Direction, directions
+from biomtdnn.knowledge.facts.families import Families, is_implied
 from biomtdnn.knowledge.facts.sources import FactLists
-from biomtdnn.knowledge.facts.terms import Source, Term, find_terms
+from biomtdnn.knowledge.facts.terms import Source, Term, TermFinder
 from biomtdnn.knowledge.facts.wording import Stems
 from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
-from biomtdnn.text.tokens import Keys
+from biomtdnn.text.tokens import Tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,41 +43,75 @@ class FactWriter:
         """Return each pair's facts in order (none unless `wanted`), and each text's mentions."""
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
         mentions = dict(zip(texts, self.linker.link(texts), strict=True))
-        families, stems, keys = Families(self.terminology), Stems(self.rules), Keys(self.rules.equivalents)
-        terms = {
-            text: find_terms(text, mentions[text], families, self.lists, keys, self.shuffled, self.rules)
-            for text in texts
-        }
+        families, stems = Families(self.terminology, self.rules), Stems(self.rules)
+        finder = TermFinder(families, self.lists, self.shuffled, self.rules)
+
+        @cache
+        def terms_of(text: str) -> list[tuple[Term, Direction]]:
+            document = Document.parse(text, self.rules)
+            tokens = Tokens(document.unwrapped)
+            terms = finder.find(document, tokens, mentions[text])
+            return list(zip(terms, directions(document, tokens, terms, self.rules), strict=True))
+
         found = []
         for row, (premise, hypothesis) in enumerate(pairs):
-            asked = [term.mention for term in terms[hypothesis] if term.mention and not term.denies_itself]
-            facts: dict[tuple[str, str, bool], Fact] = {}  # a repeated term is explained once
-            for term in terms[premise] if wanted is None or wanted[row] else ():
-                sources, text = _true_meanings(term, asked, families), premise[term.start : term.end]
-                # A terminology's preferred name is seldom plainer than the text's own.
-                plainest = next((phrase for phrase in sources if sources[phrase] != "terminology"), None)
-                meaning = stems.closest(sources, plainest, premise, hypothesis)
-                if meaning and not stems[meaning] <= stems[text]:
-                    fact = Fact(term.start, term.end, text, meaning, sources[meaning])
-                    facts.setdefault((text.casefold(), meaning, term.negated), fact)
+            facts: dict[tuple[str, str, Direction], Fact] = {}  # a repeated term is explained once
+            if wanted is None or wanted[row]:
+                asked = [term for term, _ in terms_of(hypothesis) if not term.denies_itself]
+                for term, direction in terms_of(premise):
+                    text = premise[term.start : term.end]
+                    sources = _true_meanings(term, direction, asked, families)
+                    if direction is not Direction.NARROWER:
+                        sources = _without_added_words(sources, text, stems)
+                    if meaning := _choose(sources, text, premise, hypothesis, stems):
+                        fact = Fact(term.start, term.end, text, meaning, sources[meaning])
+                        facts.setdefault((text.casefold(), meaning, direction), fact)
             found.append(list(facts.values()))
         return found, mentions
 
 
-def _true_meanings(term: Term, asked: list[Mention], families: Families) -> dict[str, Source]:
-    """List what may stand for a term: its synonyms, and broader names or, if it is denied, narrower ones."""
-    denied, prefix = term.negated or term.denies_itself, "no " if term.denies_itself else ""
+def _true_meanings(
+    term: Term, direction: Direction, asked: list[Term], families: Families
+) -> dict[str, Source]:
+    """List what may stand for a term: its synonyms, and the broader or narrower names that follow from it."""
+    widens = direction is Direction.BROADER
+    # The concept of "afebrile" is fever, of which only a denial may be written.
+    prefix, concept_widens = ("no ", False) if term.denies_itself else ("", widens)
     sources: dict[str, Source] = {}
     for source, meanings in term.meanings.items():
-        for phrase in meanings.same if denied else meanings.same + meanings.broader:
-            sources.setdefault(prefix + phrase if source == "terminology" else phrase, source)
-    if own := term.mention:
-        for other in asked:
-            lower, upper = (other.id, own.id) if denied else (own.id, other.id)
-            follows = upper in families[lower].ancestors and (term.unqualified or not denied)
-            if lower == upper or (follows and not is_conjunction(other.text)):
-                sources.setdefault(prefix + other.text, "terminology")
+        is_concept = source == "terminology"
+        for phrase in meanings.same + meanings.broader * (concept_widens if is_concept else widens):
+            sources.setdefault(prefix * is_concept + phrase, source)
+    for other in asked:
+        if term.mention and other.mention:
+            own, its = term.mention.id, other.mention.id
+            is_same = own == its and term.is_exact and other.is_exact
+            is_above = own == its or its in families[own].ancestors
+            is_broader = is_above and (
+                other.is_exact or families.are_both_malignant(term.mention, other.mention)
+            )
+            is_narrower = term.is_exact and (own == its or own in families[its].ancestors)
+            follows = is_broader if concept_widens else is_narrower and direction is Direction.NARROWER
+            if is_same or (follows and is_implied(other.mention.text) and not term.denies_itself):
+                sources.setdefault(prefix + other.mention.text, "terminology")
     return sources
+
+
+def _without_added_words(sources: dict[str, Source], text: str, stems: Stems) -> dict[str, Source]:
+    """Leave out a terminology's names that only add to the text: "incontinence" need not be urinary."""
+    return {
+        phrase: source
+        for phrase, source in sources.items()
+        if source != "terminology" or not (stems[text] and stems[phrase] > stems[text])
+    }
+
+
+def _choose(sources: dict[str, Source], text: str, premise: str, hypothesis: str, stems: Stems) -> str | None:
+    """Return the meaning to write after `text`, unless none adds anything to it."""
+    # A terminology's preferred name is seldom plainer than the text's own.
+    plainest = next((phrase for phrase in sources if sources[phrase] != "terminology"), None)
+    meaning = stems.closest(sources, plainest, premise, hypothesis)
+    return meaning if meaning and not stems[meaning] <= stems[text] else None
 
 
 def written(premise: str, facts: Sequence[Fact]) -> str:

@@ -17,6 +17,7 @@ from biomtdnn.text.tokens import Keys, Tokens
 LISTS = FactLists.read()
 # Invented words, so that the glossary has no say.
 IS_A = [("blorpitis", "gland ailment"), ("wimple blorpitis", "blorpitis"), ("snarkosis", "gland ailment")]
+IS_A += [("wimple carcinoma", "glum neoplasm"), ("wimple polyp", "glum neoplasm")]
 IS_A += [("queasle", "queasle and retchum"), ("fever", "heat upset"), ("raised calcium", "fever")]
 
 
@@ -26,7 +27,12 @@ def writer():
     for child, parent in IS_A:
         graph.add_edge(child, parent, type="is_a")
     nx.set_node_attributes(graph, {node: node for node in graph}, "name")
-    graph.add_node("blorpitis", synonyms=["swollen blorp"])
+    graph.add_node("blorpitis", synonyms=["swollen blorp", "acute blorpitis"])
+    graph.add_node("glum neoplasm", synonyms=["glum cancer"])
+    graph.add_node("blorpitis", related_terms=["glumrot"], categories=["C01"])
+    graph.add_node("snarkosis", synonyms=["SNK"], related_terms=["grumbles"])
+    graph.add_node("nasal wuzzling", name="nasal wuzzling", synonyms=["wuzzling"])
+    graph.add_node("acute pancreatitis", name="acute pancreatitis")
     graph.add_node("fever", synonyms=["hotness"])
     terminology = biomtdnn.open_terminology(graph)
     return FactWriter(terminology, biomtdnn.open_linker(terminology), LISTS)
@@ -74,6 +80,89 @@ def read(writer, premise, hypothesis):
 )
 def test_what_is_written(writer, expected, hypothesis):
     assert read(writer, re.sub(r" \(.*?\)", "", expected), hypothesis) == expected
+
+
+@pytest.mark.parametrize(
+    ("expected", "hypothesis"),
+    [
+        # A class follows only from what someone has, had or takes.
+        ("Femoral neck fracture (broken hip).", "She has a broken hip."),
+        ("No femoral neck fracture.", "She has a broken hip."),
+        ("No hip fracture (broken hip).", "She has a broken hip."),
+        ("Her mother had blorpitis (gland ailment).", "She has a gland ailment."),
+        ("History of blorpitis (gland ailment).", "She has a gland ailment."),
+        ("No family history of blorpitis.", "She has a gland ailment."),
+        ("Blorpitis is unlikely.", "She has a gland ailment."),
+        ("Blorpitis (swollen blorp) is unlikely.", "She has a swollen blorp."),
+        ("Return if you develop blorpitis.", "She has a gland ailment."),
+        ("The blorpitis test was done.", "She has a gland ailment."),
+        ("Warfarin was stopped. She takes apixaban (anticoagulant).", "She takes an anticoagulant."),
+        ("Allergies:\nPenicillin", "She takes an antibiotic."),
+        ("Allergic to thiamine (vitamin B1).", "She takes a vitamin."),
+        ("Blorpitis: No", "She has a gland ailment."),
+        ("Denies fever of 103.", "She has a high temperature."),
+        # A denial reaches a narrower term only if nothing limits it.
+        ("She denies any queasle or gland ailment (snarkosis).", "She has snarkosis."),
+        ("Gland ailment (snarkosis) was ruled out.", "She has snarkosis."),
+        ("No gland ailment or queasle in the arm.", "She has snarkosis."),
+        ("No severe queasle or gland ailment.", "She has snarkosis."),
+        ("Neck: no gland ailment.", "She has snarkosis."),
+        # Words that are narrower than the concept that they link to.
+        ("Has glumrot (blorpitis).", "She has blorpitis."),
+        ("No glumrot.", "She has blorpitis."),
+        ("Has blorpitis.", "She has glumrot."),
+        ("Has wimple blorpitis.", "She has glumrot."),
+        ("No blorpitis (glumrot).", "She has glumrot."),
+        ("Has blorpitis.", "She has acute blorpitis."),
+        ("Has wimple polyp (glum neoplasm).", "She has glum cancer."),
+        ("Has wimple carcinoma (glum cancer).", "She has glum cancer."),
+        ("No acute pancreatitis.", "She has an inflamed pancreas."),
+        ("Acute pancreatitis (inflamed pancreas).", "She has an inflamed pancreas."),
+        # Words that may be broader than theirs, or have another sense.
+        ("Has the grumbles.", "She has a gland ailment."),
+        ("Has wuzzling.", "She has nasal wuzzling."),
+        ("Has SNK.", "She has a gland ailment."),
+        ("Lives in Lansing, MI.", "She had a heart attack."),
+        ("Gout (uric acid crystal arthritis), MI (heart attack).", "She had a heart attack."),
+        ("Calcium score of 12.", "She has hypercalcemia."),
+        ("Seen by **NAME[AAA, RRR].", "She is tall."),
+        ("Posterior tarsal xanthoma (PTX). The PTX grew.", "She has a collapsed lung."),
+    ],
+)
+def test_nothing_false_is_written(writer, expected, hypothesis):
+    assert read(writer, re.sub(r" \((?!PTX).*?\)", "", expected), hypothesis) == expected
+
+
+def test_only_the_mesh_trees_of_kinds_are_followed():
+    places = {
+        "limb": ["A01"],
+        "wuzzle": ["A01.1"],  # a part of the limb
+        "nerve ailment": ["C10"],
+        "general complaint": ["C23.888"],
+        "twinge": ["C10.1", "C23.888.1"],
+        "nerve rot": ["C10.2"],
+    }
+    graph = nx.DiGraph([("wuzzle", "limb"), ("twinge", "nerve ailment"), ("twinge", "general complaint")])
+    graph.add_edge("nerve rot", "nerve ailment")
+    graph.add_nodes_from((name, {"name": name, "categories": numbers}) for name, numbers in places.items())
+    mesh = biomtdnn.open_terminology(graph)
+    writer = FactWriter(mesh, biomtdnn.open_linker(mesh), LISTS)
+    written_for = {
+        (lower, upper)
+        for lower, upper in graph.edges
+        if "(" in read(writer, f"Has {lower}.", f"Has {upper}.")
+    }
+    assert written_for == {("twinge", "general complaint"), ("nerve rot", "nerve ailment")}
+
+
+def test_no_glossary_class_is_written_under_a_denial(writer):
+    listed = list(entries(LISTS.glossary_text))
+    pairs = [(f"No {term}.", " ".join(meanings.broader)) for term, meanings in listed]
+    found, _ = writer.facts(pairs)
+    assert sum(map(len, found)) > 500
+    for (term, meanings), facts in zip(listed, found, strict=True):
+        whole = [fact for fact in facts if fact.text == term and fact.source == "glossary"]
+        assert {fact.meaning for fact in whole} <= set(meanings.same), term
 
 
 def test_a_terminologys_facts_follow_from_its_graph():

@@ -1,3 +1,4 @@
+import random
 import re
 from pathlib import Path
 
@@ -6,10 +7,17 @@ import yaml
 
 from biomtdnn.knowledge.facts.measurements import Measurement
 from biomtdnn.knowledge.facts.sources import FactLists
+from biomtdnn.text.document import Document
+from biomtdnn.text.rule_set import TextRules
 
-measurements = FactLists.read().ranges.read
 ROOT = Path(__file__).parents[3]
 RANGES = yaml.safe_load((ROOT / "biomtdnn/knowledge/facts/lists/ranges.yaml").read_text("utf-8"))["measures"]
+LISTS = FactLists.read()
+
+
+def measurements(text, lists=LISTS):
+    return lists.ranges.read(Document.parse(text), TextRules.built_in())
+
 
 # Each text is one measurement from its first character to its last. Texts are separated by " | ".
 READINGS = [
@@ -155,6 +163,65 @@ def test_meanings(text, name, level, meanings):
 )
 def test_spans_in_a_note(text, spans):
     assert [text[m.start : m.end] for m in measurements(text)] == spans
+
+
+@pytest.mark.parametrize(
+    ("text", "plainest"),
+    [
+        ("Potassium 3.5 - 5.0 mmol/L 6.8 (H)", "high potassium"),
+        ("Potassium (3.5-5.0 mmol/L): 2.6", "low potassium"),
+        ("| Sodium | 135-145 | 118 | mmol/L |", "low sodium"),
+        ("Hemoglobin, blood\t12.5\tg/dL\t13.5-17.5", "low hemoglobin"),
+        ("Test   Reference range   Result\nSerum sodium   135-145   118", "low sodium"),
+        ("Aspartate aminotransferase (AST)  45 U/L  (0-40)", "high AST"),
+        ("Her glucose was 105 mg/dL 70-99 on Monday.", "high glucose"),
+        ("Her CRP was 8 mg/dL (N = 0-10) today.", "normal C-reactive protein"),
+        ("Her Hgb was 12.5 (12-16) today.", "normal hemoglobin"),
+        ("Her ESR was 25 mm/hr (normal for men: 0-15; women: 0-20).", "high sedimentation rate"),
+        ("Her troponin was 0.06 (ref <0.04).", "high troponin"),
+        ("Her ALT was 50 U/L, normal range 7 to 56.", "normal ALT"),
+        ("Potassium is high at 5.1 mmol/L (reference range 3.5-5).", "high potassium"),
+        ("Her temperature was 37.4 C (normal 36.1-37.2).", "high temperature"),
+        ("The infant's ALP was 300 U/L (normal 150-420).", "normal alkaline phosphatase"),
+        ("Her INR was 2.5 (goal 2-3).", "high INR"),
+        ("Her creatinine was 3.4 (1.0-1.2 last year).", "high creatinine"),
+        # A range's own ends are no value.
+        ("Potassium 3.5 - 5.0 mmol/L", None),
+        ("Potassium 3.5 mmol/L - 5.0 mmol/L", None),
+        ("Her creatinine 0.7\u20141.3 was not done.", None),
+        ("She had HR 60-100 bpm 130 on the chart.", None),
+        # The range is in another unit, is in doubt, or disagrees with the note's own word.
+        ("Her platelets were 200,000 (150-400).", None),
+        ("Her INR was 2.5 (2-3).", None),
+        ("Her ESR was 18 mm/hr (normal for men: 0-15; women: 0-20).", None),
+        ("Her CRP was 8 mg/dL (N = 0 ?? 10).", None),
+        ("Her potassium was elevated at 5.0.", None),
+        ("She had a low sodium of 135.", None),
+        ("Potassium 5.0 mmol/L (H)", None),
+        ("Mean cell hemoglobin 25 pg (27-33)", None),
+        ("WBC 8 /hpf (0-5)", None),
+        ("INR 2.5 (2.0-3.0)", None),
+        ("Creatinine clearance 0.9 mL/s (1.5-2.3)", None),
+    ],
+)
+def test_what_the_note_prints_beats_the_built_in_range(text, plainest):
+    assert [found.meanings[0] for found in measurements(text)] == [plainest] * bool(plainest)
+
+
+@pytest.mark.parametrize(
+    "layout", ["{v} ({r})", "{r}   {v}", "({r}): {v}", "| {r} | {v}", "was {v} [ref {r}]."]
+)
+def test_a_value_is_compared_with_the_range_printed_beside_it(layout):
+    draw = random.Random(0)
+    for _ in range(100):
+        low, high, value = draw.randint(130, 137), draw.randint(142, 148), draw.randint(125, 153)
+        [found] = measurements("Sodium " + layout.format(v=f"{value} mmol/L", r=f"{low} - {high}"))
+        assert found.level == ("low" if value < low else "high" if value > high else "normal")
+
+
+def test_the_ranges_saved_by_the_first_release_read_printed_ones_too():
+    released = FactLists.read(ROOT / "tests/release/format-1/runs/facts/model/facts")
+    assert [m.level for m in measurements("Potassium 3.5 - 5.0 mmol/L 6.8 (H)", released)] == ["high"]
 
 
 @pytest.mark.parametrize("piece", ["K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-"])

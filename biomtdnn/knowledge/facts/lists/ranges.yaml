@@ -82,7 +82,7 @@ measures:
     low: [50, low ejection fraction, reduced ejection fraction, systolic dysfunction]
     normal: [55, 70, normal ejection fraction, preserved ejection fraction]
   Glasgow coma scale:
-    names: [Glasgow coma scale, Glasgow coma score, GCS]
+    names: [Glasgow coma scale, Glasgow coma scale score, Glasgow coma score, GCS, GCS score]
     units: {/15: [1, 3, 15]}
     whole: [/15]
     vital: true
@@ -374,7 +374,7 @@ spellings:
 words:
   # Between a name and its value.
   link: [is, was, were, are, has, had, been, of, at, now, today, still, only, just, level, levels, value,
-         score, remains, remained, stable, steady, low, high, elevated, normal, markedly, mildly, critically,
+         remains, remained, stable, steady, low, high, elevated, normal, markedly, mildly, critically,
          peaked, peak, nadir, measured, reading, averages, averaging, around, about, approximately, estimated,
          came back, 'on (?:admission|arrival|presentation|repeat)', 'this (?:morning|am)', overnight,
          in the, '(?:low|mid|high)-', mid]
@@ -395,7 +395,7 @@ words:
            venous, transferrin, iron, room, water, ambient, bath, set, baseline, diastolic, pulmonary, PA, RV,
            right ventricular, gastric, vaginal, stool, sweat, fluid, delta, fractional excretion of,
            mean airway, gave, give, received, receiving, takes, taking, started, start, IV, PO, dietary,
-           reference,
+           reference, corpuscular, reticulocyte,
            '(?:drop|fall|rise|increase|decrease|decline|change|reduction) (?:in|of)(?: the| his| her)?']
   # Just after a value: a dose, a change, a goal, a ratio or another specimen.
   after: ['(?:was |were )?(?:given|administered|infus\w+)', IV, PO, drip, gtt, bolus, daily, BID, TID, drop,
