@@ -1,19 +1,27 @@
 """Count the facts written on real notes, and draw a seeded sample of them to be read and labelled.
 
     python -m benchmarks.accuracy.facts --half test --sample 200
+    python -m benchmarks.accuracy.facts --half test --labels results/facts/test.tsv > results/facts/test.json
 
 Each note is a premise. Its hypothesis is a sentence of another note of its set. Such a hypothesis seldom
 calls up a terminology's fact, so with --ask it names a synonym or an ancestor of one of the note's concepts.
 The counts are printed as JSON, and then the sample, one fact a line with the words around it.
+
+A file of labels has the columns corpus, id, start, end, source, meaning and label, which is true or false.
+The meaning is given as a checksum, so that the file holds no word of a note.
 """
 
 import argparse
+import csv
 import json
 import random
 import re
 import sys
+import zlib
 from collections import Counter
 from pathlib import Path
+
+from scipy.stats import binomtest
 
 from benchmarks.corpora.clinical_notes import CORPORA, HALVES, Note, read_notes
 from biomtdnn.cli.main import guarded
@@ -68,13 +76,42 @@ def draw_sample(facts: list[tuple[Note, Fact]], size: int) -> list[tuple[Note, F
     return sample
 
 
+def identity(note: Note, fact: Fact) -> tuple[str, ...]:
+    checksum = f"{zlib.crc32(fact.meaning.encode()):08x}"
+    return note.corpus, note.id, str(fact.start), str(fact.end), fact.source, checksum
+
+
+def score_labels(path: Path, facts: list[tuple[Note, Fact]]) -> dict:
+    """Return the share that is false, with its exact interval, and how many facts are still written."""
+    if not path.is_file():
+        raise BiomtdnnError(f"{path} is missing.")
+    with path.open(encoding="utf-8", newline="") as stream:
+        _, *rows = csv.reader(stream, delimiter="\t")
+    if not rows or any(row[-1:] not in (["true"], ["false"]) for row in rows):
+        raise BiomtdnnError(f"{path}: each row after the header must end in true or false.")
+    false = [row for row in rows if row[-1] == "false"]
+    written = {identity(*pair) for pair in facts}
+    return {
+        "labelled_by": "a language model",
+        "read": len(rows),
+        "false": len(false),
+        "share_false": round(len(false) / len(rows), 4),
+        "interval_95": [round(end, 4) for end in binomtest(len(false), len(rows)).proportion_ci()],
+        "read_by_source": dict(Counter(row[4] for row in rows)),
+        "false_by_source": dict(Counter(row[4] for row in false)),
+        "still_written": sum(tuple(row[:-1]) in written for row in rows),
+    }
+
+
 def in_context(note: Note, fact: Fact) -> str:
     before = note.text[max(fact.start - _CONTEXT, 0) : fact.start]
     shown = f"{before}«{fact.text} ({fact.meaning})»{note.text[fact.end : fact.end + _CONTEXT]}"
     return re.sub(r"\s*\n\s*", " ⏎ ", shown)
 
 
-def report(data: Path | None, terminology_name: str, half: str, size: int, ask: bool) -> None:
+def report(
+    data: Path | None, terminology_name: str, half: str, size: int, ask: bool, labels: Path | None
+) -> None:
     if data is None:
         raise BiomtdnnError("Name the data folder with --data or $BIOMTDNN_DATA.")
     terminology = open_terminology(terminology_name, data)
@@ -90,9 +127,9 @@ def report(data: Path | None, terminology_name: str, half: str, size: int, ask: 
         "facts_on_notes": dict(Counter(fact.source for _, fact in facts)),
         "facts_on_clinical_sample_dev": dict(Counter(fact.source for row in on_pairs for fact in row)),
     }
-    print(json.dumps(counts))
+    print(json.dumps(counts | score_labels(labels, facts), indent=2) if labels else json.dumps(counts))
     for note, fact in draw_sample(facts, size):
-        print(note.corpus, note.id, fact.start, fact.end, fact.source, in_context(note, fact), sep="\t")
+        print(*identity(note, fact), in_context(note, fact), sep="\t")
 
 
 def main() -> int:
@@ -102,8 +139,13 @@ def main() -> int:
     parser.add_argument("--half", choices=HALVES, default="dev")
     parser.add_argument("--sample", type=int, default=0, help="how many facts to print")
     parser.add_argument("--ask", action="store_true", help="call up the terminology's facts, and keep those")
+    parser.add_argument("--labels", type=Path, help="score this file of labels too")
     args = parser.parse_args()
-    return guarded(lambda: report(data_folder(args.data), args.terminology, args.half, args.sample, args.ask))
+    return guarded(
+        lambda: report(
+            data_folder(args.data), args.terminology, args.half, args.sample, args.ask, args.labels
+        )
+    )
 
 
 if __name__ == "__main__":
