@@ -31,11 +31,12 @@ def main() -> None:
     name = f"medspacy {medspacy.__version__}"
     results = {
         f"{name} with sections": [
-            marks_of(pipeline, *row, ["medspacy_context", "medspacy_sectionizer"]) for row in rows
+            marks_of(pipeline, sentence, span, ["medspacy_context", "medspacy_sectionizer"])
+            for sentence, span in rows
         ]
     }
     pipeline.remove_pipe("medspacy_sectionizer")
-    results[name] = [marks_of(pipeline, *row, ["medspacy_context"]) for row in rows]
+    results[name] = [marks_of(pipeline, sentence, span, ["medspacy_context"]) for sentence, span in rows]
     print(json.dumps(results))
 
 

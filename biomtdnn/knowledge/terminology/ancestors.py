@@ -15,12 +15,12 @@ def find_ancestors(
     id: str,
     parents: Callable[[str], Sequence[str]],
     categories: Callable[[str], Iterable[str]],
-    follows: Callable[[str], bool],
+    follows: Callable[[str], bool] | None,
 ) -> dict[str, int]:
     """Return each ancestor with the fewest is-a edges that lead to it, nearest first.
 
-    A path may use other sources' edges before and after its stretch in one MeSH tree. `follows` says
-    whether a path may step up from a tree number.
+    A path may use other sources' edges before and after its stretch in one MeSH tree. With `follows`, a
+    path leaves a MeSH descriptor only by a tree number, and only by one for which `follows` is true.
     """
 
     def steps(child: str, place: str) -> Iterator[tuple[str, str]]:
@@ -28,10 +28,10 @@ def find_ancestors(
         for parent in parents(child):
             above = tree_numbers(categories(parent)) if own else ()
             joining = [number for number in own if _step_up(number) in above]
-            if not joining:
+            if not joining and not (own and follows):
                 yield parent, place if place == _ANY_TREE else _NO_TREE
             for number in joining:
-                if place in (_ANY_TREE, number) and follows(number):
+                if place in (_ANY_TREE, number) and (not follows or follows(number)):
                     yield parent, _step_up(number)
 
     heights: dict[str, int] = {}

@@ -90,10 +90,10 @@ class Terminology:
     def children(self, id: str) -> list[str]:
         return [self._ids[index] for index in self._neighbours(self.index(id), _TO_CHILD)]
 
-    def ancestors(self, id: str, follows: Callable[[str], bool] = bool) -> dict[str, int]:
+    def ancestors(self, id: str, follows: Callable[[str], bool] | None = None) -> dict[str, int]:
         """Return the ids above a concept, each with its height. A path keeps to one of MeSH's trees.
 
-        `follows` says whether a path may step up from a tree number. By default, it may from any.
+        With `follows`, a path leaves a MeSH descriptor only by the tree numbers for which it is true.
         """
         own = self._ids[self.index(id)]
         return find_ancestors(own, self.parents, lambda other: self.concept(other).categories, follows)

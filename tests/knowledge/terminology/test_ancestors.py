@@ -35,6 +35,7 @@ def test_a_path_may_use_another_sources_edges_but_only_one_tree():
     places = {"a": ["C01"], "b": ["C02"], "both": ["C01.1", "C02.1"], "low": ["C01.1.1"], "x": [], "y": []}
     terminology = mesh_like(places, [("x", "low"), ("a", "y"), ("y", "both")])
     assert terminology.ancestors("x") == {"low": 1, "both": 2, "a": 3, "y": 4}
+    assert terminology.ancestors("x", follows=bool) == {"low": 1, "both": 2, "a": 3}
     assert [terminology.relation(top, "low") for top in "ab"] == ["ancestor", "other"]
     assert terminology.distance("low", "b") == 2
 
