@@ -1,0 +1,1 @@
+"""Measures checking statements against whole notes."""

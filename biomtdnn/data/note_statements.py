@@ -1,0 +1,111 @@
+"""Reads statements about public notes and transcripts. The package holds the statements, and no note."""
+
+import json
+import urllib.parse
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from biomtdnn.data.sources import MissingData
+from biomtdnn.data.tables.rows import Row, WantedColumns
+from biomtdnn.data.tables.tables import read_table
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import SourceFile
+from biomtdnn.files.downloads import download
+from biomtdnn.files.locations import builtin_folder, data_folder
+from biomtdnn.settings import read_yaml
+
+_ACI = ("train.csv", "valid.csv", "clinicalnlp_taskB_test1.csv", "clinicalnlp_taskC_test2.csv")
+_MTS = {
+    "train-": "MTS-Dialog-TrainingSet.csv",
+    "test1-": "MTS-Dialog-TestSet-1-MEDIQA-Chat-2023.csv",
+    "test2-": "MTS-Dialog-TestSet-2-MEDIQA-Sum-2023.csv",
+}
+_MEDEC = "MEDEC-MS-ValidationSet-with-GroundTruth-and-ErrorType.csv"
+# For each source that is a table: its files with the prefix of their ids, and its columns of ids and texts.
+_TABLES = {
+    "aci-note": ([("", name) for name in _ACI], "encounter_id", "note"),
+    "aci-transcript": ([("", name) for name in _ACI], "encounter_id", "dialogue"),
+    "mts-note": (list(_MTS.items()), "ID", "section_text"),
+    "mts-dialogue": (list(_MTS.items()), "ID", "dialogue"),
+    "medec": ([("", _MEDEC)], "Text ID", "Text"),
+}
+
+
+@dataclass(frozen=True)
+class NoteStatement:
+    note_id: str  # SOURCE/ID
+    note: str
+    statement: str
+    label: str  # supported, contradicted or not stated
+    kind: str  # faithful, or the kind of error
+    evidence: tuple[tuple[int, int], ...] = ()  # the parts of the note that bear on it
+    wrong: tuple[int, int] | None = None  # the part of a false statement that makes it false
+
+
+def read_statements(split: str, data: str | Path | None = None) -> list[NoteStatement]:
+    """Read the train, dev or test statements, each with its note."""
+    lines = (builtin_folder("tasks") / "note-statements" / f"{split}.jsonl").read_bytes().splitlines()
+    records = [json.loads(line) for line in lines]
+    ids = dict.fromkeys(record["note"] for record in records)
+    notes = dict(note for source in {id.partition("/")[0] for id in ids} for note in _notes(source, ids, data))
+    return [
+        NoteStatement(
+            record["note"],
+            notes[record["note"]],
+            record["statement"],
+            record["label"],
+            record["kind"],
+            tuple((start, end) for start, end in record["evidence"]),
+            tuple(record["wrong"]) if "wrong" in record else None,
+        )
+        for record in records
+    ]
+
+
+def read_scored_summaries(data: str | Path | None = None) -> list[NoteStatement]:
+    """Read MTS-Dialog's machine-written summaries, as faithful or not by people's scores of their facts.
+
+    A repeat counts once, or not at all if its scores disagree. Precision 0 with no hallucination is
+    ambiguous, and is left out.
+    """
+    summaries = _rows("MTS-Dialog-Automatic-Summaries-ValidationSet.csv", data, "ID", "Dialogue", "Automatic Summary")
+    scores = _rows("MTS-Dialog-Manual-Scores4CorrelationStudy.csv", data, "FactualPrecision", "HallucinationRate")
+    found: dict[tuple[int, str], list[NoteStatement]] = {}
+    for row, score in zip(summaries, scores, strict=True):
+        precision, invented = float(score.text("FactualPrecision")), float(score.text("HallucinationRate"))
+        dialogue, summary = row.text("Dialogue"), row.text("Automatic Summary")
+        label, kind = ("supported", "faithful") if precision == 1 and not invented else ("not stated", "natural")
+        if precision or invented:
+            note_id = f"mts-dialogue/validation-{row.text('ID')}"
+            repeats = found.setdefault((int(row.text("ID")), " ".join(summary.lower().split())), [])
+            repeats.append(NoteStatement(note_id, dialogue, summary, label, kind))
+    return [rows[0] for _, rows in sorted(found.items()) if len({row.kind for row in rows}) == 1]
+
+
+def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Iterator[tuple[str, str]]:
+    """Yield a source's notes exactly as they are published, so that the stored offsets hold."""
+    if source not in _TABLES:  # PriMock57, which has a file for each note
+        for id in (id for id in wanted if id.startswith(source)):
+            yield id, json.loads(_locate(id.partition("/")[2] + ".json", data).read_bytes())["note"]
+        return
+    files, id_column, text_column = _TABLES[source]
+    for prefix, name in files:
+        for row in _rows(name, data, id_column, text_column):
+            if (id := f"{source}/{prefix}{row.text(id_column, allow_empty=True)}") in wanted:
+                yield id, row.cells[text_column]
+
+
+def _rows(name: str, data: str | Path | None, *columns: str) -> Iterator[Row]:
+    return read_table(SourceFile(_locate(name, data)), WantedColumns({column: (column,) for column in columns}))
+
+
+def _locate(name: str, data: str | Path | None) -> Path:
+    sources = read_yaml(builtin_folder("tasks") / "note-statements" / "sources.yaml")["sources"]
+    source, root = next(source for source in sources if name in source["checksums"]), data_folder(data)
+    if root and (root / source["folder"] / name).is_file():
+        return root / source["folder"] / name
+    try:
+        return download(f"{source['url']}/{urllib.parse.quote(name)}", source["checksums"][name])
+    except BiomtdnnError as error:
+        raise MissingData(f"{error} Or put {name} in DATA/{source['folder']}/ and set BIOMTDNN_DATA=DATA.") from None
