@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers.activations import ACT2FN
 
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.packing import Packed, pack
 from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.ragged import Ragged
@@ -95,6 +96,19 @@ class Encoder(nn.Module):
                 vars(module).pop("forward", None)
                 if compiled:
                     module.forward = torch.compile(module.forward, dynamic=True)
+
+    def freeze(self, layers: int) -> None:
+        """Train only the layers above the lowest `layers`. Embeddings, which lie below, are frozen too."""
+        count = self.transformer.config.num_hidden_layers
+        stacks = (
+            one for one in self.transformer.modules() if isinstance(one, nn.ModuleList) and len(one) == count
+        )
+        if (stack := next(stacks, None)) is None or layers > count:
+            raise BiomtdnnError(
+                f"freeze is {layers}, but this encoder has {len(stack or ())} separate layers."
+            )
+        self.transformer.requires_grad_(False)
+        stack[layers:].requires_grad_(True)
 
     def set_dropout(self, rate: float) -> None:
         """Set every dropout rate, for this run only: the saved config keeps the encoder's own."""

@@ -34,7 +34,7 @@ class PaperAdamax(torch.optim.Optimizer):
 def build_optimizer(model: Model, config: TrainConfig) -> torch.optim.Optimizer:
     """Build the config's optimiser. Each group of weights keeps a `peak_lr`, which the schedule scales."""
     grouped: dict[tuple[float, float], list[torch.Tensor]] = {}
-    for name, weight in model.named_parameters():
+    for name, weight in (pair for pair in model.named_parameters() if pair[1].requires_grad):
         is_knowledge = name.startswith("branch.") or name.endswith(".knowledge_columns")
         rate = (config.knowledge.learning_rate if is_knowledge else None) or config.learning_rate
         # AdamW spares biases and norms, as is usual; the papers' optimisers did not.

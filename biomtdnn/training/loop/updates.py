@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.protocols import Batch, Features
 from biomtdnn.models.base import Model
 from biomtdnn.training.config import TrainConfig
@@ -38,12 +39,16 @@ class Updater:
         self._embeddings = None
         if model.encoder:
             model.encoder.set_compiled(config.compile)
+            if config.freeze is not None:
+                model.encoder.freeze(config.freeze)
             # Only decoupled decay can be applied to the unused rows afterwards.
-            if model.encoder.can_pack and config.optimizer in ("adamw", "adamax"):
+            elif model.encoder.can_pack and config.optimizer in ("adamw", "adamax"):
                 ids = [
                     split.contents()["word pieces"] for task in features.values() for split in task.values()
                 ]
                 self._embeddings = UsedEmbeddings(model.encoder.transformer, ids)
+        elif config.freeze is not None:
+            raise BiomtdnnError(f"freeze is for a transformer encoder, which the {config.model} model lacks.")
         self.optimizer = build_optimizer(model.to(processes.device), config)
         self._wrapped, self._stepper = processes.accelerator.prepare(model, self.optimizer)
 
