@@ -10,10 +10,13 @@ option = $(if $(value $2),--$1=$(call quoted,$2))
 # With LAUNCH="--num_processes 4" and its like, `accelerate launch` starts the clinical stage too.
 python = $(if $(LAUNCH),$(BIN)/accelerate launch $(LAUNCH),$(BIN)/python)
 
-.PHONY: demo test lint pretrain finetune-mednli paper-tables leaderboard bench results
+.PHONY: demo notes test lint pretrain finetune-mednli paper-tables leaderboard bench results
 
 demo: .venv/installed
 	$(BIN)/biomtdnn train demo $(SET)
+
+notes: .venv/installed
+	$(BIN)/biomtdnn train notes $(SET)
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from biomtdnn.experiments.recipes import train
     from biomtdnn.inference.explain.explanation import Explanation
     from biomtdnn.inference.predictor import Predictor, load
-    from biomtdnn.inference.verify.verification import Verdict
+    from biomtdnn.inference.verify.verdicts import Verdict
     from biomtdnn.knowledge.concepts import Linker, Mention
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology

@@ -7,7 +7,7 @@ import os
 import random
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +19,11 @@ from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Engine, Scored
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.verify.verification import NOT_STATED, VERDICTS, Search, Verifier, verifying_head
+from biomtdnn.inference.verify.verdicts import NOT_STATED
+from biomtdnn.inference.verify.verification import VERDICTS, Verifier, verifying_head
 
 VERDICT_OF_LABEL = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}
-SEARCH_GRID = {
-    "sentences": (1, 2, 4, 8),
-    "neighbours": (False, True),
-    "least_relevance": (0.0, 0.05, 0.1, 0.15),
-}
+BUDGETS = (130, 260, 520)  # characters of evidence for a claim, before the allowance for its length
 
 
 @dataclass(frozen=True)
@@ -103,8 +100,8 @@ def is_gold_evidence(case: Case, start: int, end: int) -> bool:
     return sum(max(0, min(end, b) - max(start, a)) for a, b in set(case.evidence)) > (end - start) / 2
 
 
-def score_verify(cases: Sequence[Case], verifiers: dict[str, Verifier], search: Search) -> dict[str, float]:
-    verdicts = [next(verifiers[case.note].verify([case.claim], search=search)) for case in cases]
+def score_verify(cases: Sequence[Case], verifiers: dict[str, Verifier]) -> dict[str, float]:
+    verdicts = [next(verifiers[case.note].verify([case.claim])) for case in cases]
     cited = [
         [is_gold_evidence(case, item.start, item.end) for item in verdict.evidence]
         for case, verdict in zip(cases, verdicts, strict=True)
@@ -123,11 +120,11 @@ def evaluate(arguments: argparse.Namespace) -> None:
     report: dict[str, Any] = {"encoder": engine.manifest.encoder, "trained_on": engine.manifest.stages}
     for split in ("dev",) if arguments.tune else ("dev", "test"):
         cases = read_cases(arguments.data / "check_covid", split)
-        verifiers = {note: Verifier(engine, head, note) for note in {case.note for case in cases}}
+        notes = {case.note for case in cases}
         if arguments.tune:
-            for values in itertools.product(*SEARCH_GRID.values()):
-                search = Search(**dict(zip(SEARCH_GRID, values, strict=True)))  # type: ignore[arg-type]
-                print(json.dumps(asdict(search) | score_verify(cases, verifiers, search)))
+            for budget in BUDGETS:
+                verifiers = {note: Verifier(engine, head, note, budget=budget) for note in notes}
+                print(json.dumps({"budget": budget} | score_verify(cases, verifiers)))
             return
         whole = engine.score(head.name, [Example("", case.note, case.claim) for case in cases])
         labels = [VERDICTS.get(head.labels[best], NOT_STATED) for best in whole.scores.argmax(1)]
@@ -135,7 +132,7 @@ def evaluate(arguments: argparse.Namespace) -> None:
         by_chance = [sum(b - a for a, b in set(case.evidence)) / len(case.note) for case in stated]
         report[split] = {
             "claims": sum(case.kind != "other" for case in cases),
-            "verify": score_verify(cases, verifiers, Search()),
+            "verify": score_verify(cases, {note: Verifier(engine, head, note) for note in notes}),
             "abstract_as_one_premise": accuracies(cases, labels)
             | {"cut": round(float(whole.stats.truncated.mean()), 4)},
             "share_of_text_that_is_evidence": round(float(np.mean(by_chance)), 4),
@@ -147,7 +144,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("--data", type=Path, default=os.environ.get("BIOMTDNN_DATA"), help="has check_covid/")
-    parser.add_argument("--tune", action="store_true", help="try the search's settings, on dev alone")
+    parser.add_argument("--tune", action="store_true", help="try several amounts of evidence, on dev alone")
     arguments = parser.parse_args()
     if arguments.data is None or not (arguments.data / "check_covid/corpus.json").is_file():
         parser.error("--data or BIOMTDNN_DATA must name a folder that holds check_covid/corpus.json")

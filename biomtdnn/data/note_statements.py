@@ -48,7 +48,9 @@ def read_statements(split: str, data: str | Path | None = None) -> list[NoteStat
     lines = (builtin_folder("tasks") / "note-statements" / f"{split}.jsonl").read_bytes().splitlines()
     records = [json.loads(line) for line in lines]
     ids = dict.fromkeys(record["note"] for record in records)
-    notes = dict(note for source in {id.partition("/")[0] for id in ids} for note in _notes(source, ids, data))
+    notes = dict(
+        note for source in {id.partition("/")[0] for id in ids} for note in _notes(source, ids, data)
+    )
     return [
         NoteStatement(
             record["note"],
@@ -69,13 +71,19 @@ def read_scored_summaries(data: str | Path | None = None) -> list[NoteStatement]
     A repeat counts once, or not at all if its scores disagree. Precision 0 with no hallucination is
     ambiguous, and is left out.
     """
-    summaries = _rows("MTS-Dialog-Automatic-Summaries-ValidationSet.csv", data, "ID", "Dialogue", "Automatic Summary")
-    scores = _rows("MTS-Dialog-Manual-Scores4CorrelationStudy.csv", data, "FactualPrecision", "HallucinationRate")
+    summaries = _rows(
+        "MTS-Dialog-Automatic-Summaries-ValidationSet.csv", data, "ID", "Dialogue", "Automatic Summary"
+    )
+    scores = _rows(
+        "MTS-Dialog-Manual-Scores4CorrelationStudy.csv", data, "FactualPrecision", "HallucinationRate"
+    )
     found: dict[tuple[int, str], list[NoteStatement]] = {}
     for row, score in zip(summaries, scores, strict=True):
         precision, invented = float(score.text("FactualPrecision")), float(score.text("HallucinationRate"))
         dialogue, summary = row.text("Dialogue"), row.text("Automatic Summary")
-        label, kind = ("supported", "faithful") if precision == 1 and not invented else ("not stated", "natural")
+        label, kind = (
+            ("supported", "faithful") if precision == 1 and not invented else ("not stated", "natural")
+        )
         if precision or invented:
             note_id = f"mts-dialogue/validation-{row.text('ID')}"
             repeats = found.setdefault((int(row.text("ID")), " ".join(summary.lower().split())), [])
@@ -97,7 +105,9 @@ def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Ite
 
 
 def _rows(name: str, data: str | Path | None, *columns: str) -> Iterator[Row]:
-    return read_table(SourceFile(_locate(name, data)), WantedColumns({column: (column,) for column in columns}))
+    return read_table(
+        SourceFile(_locate(name, data)), WantedColumns({column: (column,) for column in columns})
+    )
 
 
 def _locate(name: str, data: str | Path | None) -> Path:
@@ -108,4 +118,6 @@ def _locate(name: str, data: str | Path | None) -> Path:
     try:
         return download(f"{source['url']}/{urllib.parse.quote(name)}", source["checksums"][name])
     except BiomtdnnError as error:
-        raise MissingData(f"{error} Or put {name} in DATA/{source['folder']}/ and set BIOMTDNN_DATA=DATA.") from None
+        raise MissingData(
+            f"{error} Or put {name} in DATA/{source['folder']}/ and set BIOMTDNN_DATA=DATA."
+        ) from None

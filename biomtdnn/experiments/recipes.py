@@ -34,6 +34,7 @@ class Recipe(Settings):
     pretrain: dict[str, Any] | None
     finetune: dict[str, Any]
     seeds: int = Field(1, gt=0)
+    control: bool = True  # whether each run with knowledge gets a twin without
     examples: tuple[tuple[str, str], ...] = ()
 
 
@@ -92,13 +93,15 @@ def _stage(own: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
 def clinical_runs(recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> list[TrainConfig]:
     """List two configs for each seed: the run with knowledge, and the one without."""
     first = TrainConfig.parse(recipe.finetune | {"output": str(folder)}, "finetune")
-    variants = {with_knowledge: first.terminology} if first.terminology else {}
+    variants: dict[str, str | None] = {with_knowledge: first.terminology} if first.terminology else {}
+    if recipe.control or not variants:
+        variants["no-knowledge"] = None
     return [
         first.model_copy(
             update={"seed": seed, "terminology": terms, "output": str(folder / name / f"seed-{seed}")}
         )
         for seed in range(first.seed, first.seed + recipe.seeds)
-        for name, terms in (variants | {"no-knowledge": None}).items()
+        for name, terms in variants.items()
     ]
 
 

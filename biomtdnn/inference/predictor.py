@@ -19,7 +19,8 @@ from biomtdnn.inference.explain.explanation import Explanation, explain
 from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.verify.verification import Verdict, Verifier, verifying_head
+from biomtdnn.inference.verify.verdicts import Verdict
+from biomtdnn.inference.verify.verification import Verifier, verifying_head
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.document import split_statements
 

@@ -30,13 +30,17 @@ def window_checker(name: str, precision: str) -> Checker:
 
     @torch.no_grad()
     def check(note: str, statements: Sequence[str]) -> list[tuple[str, float]]:
-        spans = tokenizer(note, add_special_tokens=False, return_offsets_mapping=True, verbose=False)["offset_mapping"]
+        spans = tokenizer(note, add_special_tokens=False, return_offsets_mapping=True, verbose=False)[
+            "offset_mapping"
+        ]
         starts = range(0, max(len(spans) - _OVERLAP, 1), _WINDOW - _OVERLAP)
         windows = [note[spans[start][0] : spans[start : start + _WINDOW][-1][1]] for start in starts]
         answers = []
         for statement in statements:
             # One window at a time, so that none is padded.
-            inputs = (tokenizer(window, statement, truncation=True, return_tensors="pt") for window in windows)
+            inputs = (
+                tokenizer(window, statement, truncation=True, return_tensors="pt") for window in windows
+            )
             shares = torch.cat([model(**one).logits.float().softmax(-1) for one in inputs])
             deciding = shares[shares[:, labels.index("not stated")].argmin()]
             answers.append((labels[int(deciding.argmax())], float(deciding[labels.index("supported")])))

@@ -30,12 +30,17 @@ def read_rows(split: str) -> list[NoteStatement]:
 
 def answer_note(check: Checker, rows: list[NoteStatement], are_summaries: bool) -> dict[str, Any]:
     """Answer the rows of one note. A summary gets the answer of its least supported sentence."""
-    parts = [split_statements(row.statement, wrapped=True) if are_summaries else [row.statement] for row in rows]
+    parts = [
+        split_statements(row.statement, wrapped=True) if are_summaries else [row.statement] for row in rows
+    ]
     parts = [own or [row.statement] for own, row in zip(parts, rows, strict=True)]
     began = time.process_time()
     flat = iter(check(rows[0].note, [sentence for own in parts for sentence in own]))
     seconds = time.process_time() - began
-    worst = [min(itertools.islice(flat, len(own)), key=lambda one: (one[0] == "supported", one[1])) for own in parts]
+    worst = [
+        min(itertools.islice(flat, len(own)), key=lambda one: (one[0] == "supported", one[1]))
+        for own in parts
+    ]
     return {
         "verdicts": "".join(LETTERS[verdict] for verdict, _ in worst),
         "supported": [round(probability, 3) for _, probability in worst],

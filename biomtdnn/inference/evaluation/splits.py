@@ -1,4 +1,4 @@
-"""Gets a task's split, by reading it or by generating it from a terminology."""
+"""Gets a task's split, by reading it or by generating it."""
 
 from pathlib import Path
 
@@ -8,6 +8,10 @@ from biomtdnn.data.task_spec import TaskSpec
 
 
 def read_split(spec: TaskSpec, split: str, data: str | Path | None, location: str | Path | None) -> Split:
+    if spec.generator == "note-claims" and split in spec.splits:
+        from biomtdnn.inference.verify.training_pairs import claim_split
+
+        return claim_split(split, data)
     if spec.generator and split in spec.splits:
         from biomtdnn.knowledge.generated import generate_split
 

@@ -1,11 +1,11 @@
-"""Cuts and joins a note's passages, so that each fits the model's window."""
+"""Cuts a note's long passages, so that several fit the model's window."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from biomtdnn.text.parts import Passage
 
-LONGEST = 800  # characters; a longer run without a full stop is read in overlapping parts
+LONGEST = 300  # characters; a longer run without a full stop is read in overlapping parts
 
 
 def within_limit(note: str, passage: Passage) -> Iterator[Passage]:
@@ -20,23 +20,6 @@ def within_limit(note: str, passage: Passage) -> Iterator[Passage]:
         yield _part(passage, places, start, end)
         start = _word_break(text, end - 2 * margin, margin)
     yield _part(passage, places, start, len(text))
-
-
-def halves(note: str, passage: Passage) -> list[Passage]:
-    """Return the first and the last three fifths, so that words near the middle keep their neighbours."""
-    text, places = passage.text, _places(note, passage)
-    fifth = len(text) // 5
-    end, start = (_word_break(text, count * fifth, fifth // 2) for count in (3, 2))
-    return [_part(passage, places, 0, end), _part(passage, places, start, len(text))]
-
-
-def joined(first: Passage, second: Passage) -> Passage | None:
-    """Return two passages as one, if the second follows the first and both fit."""
-    if first.end > second.start or second.end - first.start > LONGEST:
-        return None
-    heading, colon, _ = first.text.partition(": ")
-    rest = second.text.removeprefix(heading + colon) if colon else second.text
-    return Passage(first.start, second.end, f"{first.text} {rest}", first.summary or second.summary)
 
 
 def _places(note: str, passage: Passage) -> list[int]:

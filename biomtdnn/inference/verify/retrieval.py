@@ -1,42 +1,169 @@
-"""Processes a note's sentences by the words and concepts that they share with a statement."""
+"""Gathers the passages of a note that bear on a claim, by words, concepts and what values imply."""
 
-from collections.abc import Sequence
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer, TfidfTransformer
 
-from biomtdnn.models.methods.linking import Linking
-from biomtdnn.text.tokens import SEARCH_WORD
+from biomtdnn.inference.verify.passages import within_limit
+from biomtdnn.inference.verify.reading import AssertedTerm, ReadText, TextReader
+from biomtdnn.text.cues import NEGATION
+from biomtdnn.text.document import Document
+from biomtdnn.text.parts import Passage
+from biomtdnn.text.quantities import Quantity, find_quantities
 
-_IGNORED = ENGLISH_STOP_WORDS | {"patient", "patients", "pt", "s", "does", "did"}
-_STEM = 5  # letters; "infected" meets "infection"
-_GENERATIONS = 3  # of ancestors; "pneumonia" meets "lung disease"
+# How far a match counts, from 0 to 1, if it is not the word itself.
+_SYNONYM, _RELATED, _BROADER, _SAME_DIMENSION = 0.7, 0.6, 0.4, 0.25
+_NEIGHBOUR = 0.35  # a reply is about its question, and a sentence often about the one before
+_CONTEXT = 0.25  # the weight of the statement's other claims, which say which knee or which day is meant
+_ALREADY_FOUND = (
+    0.65  # so a second passage on the same words still counts a little: it may overrule the first
+)
+_LEAST_GAIN = 0.08  # of the best passage's
+
+_Need = dict[str, float]  # the keys that would satisfy one word of a claim, and how well
 
 
-class SentenceIndex:
-    """TF-IDF. Rarity is counted in the note alone, so a statement's ranking depends on no other statement."""
+class NoteIndex:
+    """Rarity is counted in the note alone, so a claim's evidence depends on no other statement."""
 
-    def __init__(self, sentences: Sequence[str], linking: Linking | None) -> None:
-        self._linking = linking
-        self._counter = HashingVectorizer(analyzer=list, alternate_sign=False, norm=None, binary=True)
-        self._weights = TfidfTransformer()
-        counts = self._counter.transform(self._terms(sentences, _GENERATIONS))
-        self._sentences = self._weights.fit_transform(counts).T.tocsr()
-
-    def relevance(self, statements: Sequence[str]) -> np.ndarray:
-        """Cosines, [statements, sentences]."""
-        counts = self._counter.transform(self._terms(statements, 0))
-        return (self._weights.transform(counts) @ self._sentences).toarray()
-
-    def _terms(self, texts: Sequence[str], generations: int) -> list[list[str]]:
-        terms = [
-            [w[:_STEM] for w in SEARCH_WORD.findall(text.casefold()) if w not in _IGNORED] for text in texts
+    def __init__(self, note: ReadText, reader: TextReader) -> None:
+        self._reader, text = reader, note.document.text
+        whole = list(_as_written_or_spoken(note.document))
+        self.passages = [
+            part
+            for one in whole
+            for part in within_limit(text, one)
+            if reader.stems(part.text) or find_quantities(part.text) or len(whole) == 1
         ]
-        if self._linking:
-            parents = self._linking.terminology.parents
-            for found, mentions in zip(terms, self._linking.linker.link(texts), strict=True):
-                concepts = {mention.id for mention in mentions}
-                for _ in range(generations):
-                    concepts |= {parent for concept in concepts for parent in parents(concept)}
-                found += [f"concept {concept}" for concept in concepts]
-        return terms
+        self._lengths = np.array([len(passage.text) + 1 for passage in self.passages])
+        self._starts = np.array([passage.start for passage in self.passages])
+        self._summaries = np.array([passage.summary for passage in self.passages], bool)
+        self._holders: dict[str, dict[int, float]] = defaultdict(dict)
+        starts = [found.term.start for found in note.terms]
+        for number, passage in enumerate(self.passages):
+            near = note.terms[bisect_left(starts, passage.start) : bisect_left(starts, passage.end)]
+            for key, strength in self._keys(passage.text, near):
+                self._holders[key][number] = max(strength, self._holders[key].get(number, 0))
+
+    def gather(
+        self, claim: ReadText, statement: str, budget: int, hidden: Sequence[tuple[int, int]]
+    ) -> dict[int, float]:
+        """Return the best passages' numbers, best first, each with its share of the best one's gain.
+
+        They have up to `budget` characters in all. Each is chosen for the claim's words that the earlier ones lack, so that every fact gets its evidence.
+        """
+        own = list(self._needs(claim))
+        context = [{stem: 1.0} for stem in dict.fromkeys(self._reader.stems(statement))]
+        context = [need for need in context if not any(need.keys() <= other.keys() for other in own)]
+        matches = np.array([self._matches(need) for need in own + context or [{}]])  # [needs, passages]
+        weights = np.log1p(len(self.passages) / np.maximum(matches.sum(1), 1))
+        weights[len(own) :] *= _CONTEXT
+        nearby = np.maximum(
+            np.pad(matches, ((0, 0), (1, 0)))[:, :-1], np.pad(matches, ((0, 0), (0, 1)))[:, 1:]
+        )
+        matches = np.maximum(matches, _NEIGHBOUR * nearby)
+        cost, found = (self._lengths + 100.0) ** 0.3, np.zeros(len(weights))
+        is_free, chosen, best = np.ones(len(cost), bool), dict[int, float](), 0.0
+        # A model takes the later items of a long denial for findings, so only a denial meets it whole.
+        if not NEGATION.search(claim.document.text) and not self._summaries.all():
+            is_free &= ~self._summaries
+        for start, end in hidden:
+            is_free &= [passage.end <= start or end <= passage.start for passage in self.passages]
+        while is_free.any():
+            gains = (weights * (1 - _ALREADY_FOUND * found)) @ matches / cost + 1e-9
+            gains *= is_free
+            number = int(gains.argmax())
+            best = max(best, gains[number])
+            # With most of the claim's words not found, the note may say it in others, so the budget is spent.
+            is_enough = 2 * weights[: len(own)] @ found[: len(own)] > weights[: len(own)].sum()
+            if is_enough and gains[number] <= _LEAST_GAIN * best:
+                break
+            chosen[number] = float(gains[number] / best) if matches[: len(own), number].any() else 0
+            found, budget = np.maximum(found, matches[:, number]), budget - self._lengths[number]
+            is_free &= self._lengths <= budget
+            # A long denial and its items say the same thing, so one form is enough.
+            twins = self._starts == self._starts[number]
+            is_free &= ~(twins & (self._summaries | self._summaries[number]))
+            is_free[number] = False
+        return chosen
+
+    def passage_of(self, found: AssertedTerm) -> Passage | None:
+        """Return the shortest passage that holds a mention."""
+        holding = (
+            self.passages[number] for stem in found.stems[:1] for number in self._holders.get(stem, ())
+        )
+        own = (passage for passage in holding if passage.start <= found.term.start < passage.end)
+        return min(own, key=lambda passage: len(passage.text), default=None)
+
+    def _matches(self, need: _Need) -> np.ndarray:
+        row = np.zeros(len(self.passages), np.float32)
+        for key, wanted in need.items():
+            if holders := self._holders.get(key):
+                places = list(holders)
+                row[places] = np.maximum(row[places], wanted * np.fromiter(holders.values(), np.float32))
+        return row
+
+    def _keys(self, text: str, terms: list[AssertedTerm]) -> Iterator[tuple[str, float]]:
+        stems = set(self._reader.stems(text))
+        yield from ((stem, 1.0) for stem in stems)
+        for quantity in find_quantities(text):
+            yield from _quantity_keys(quantity).items()
+        for found in terms:
+            if stems.issuperset(found.stems):  # each item of a long denial has the span of them all
+                yield from ((f"concept {id}", 1.0) for id in found.concepts)
+                yield from self._meaning_keys(found)
+
+    def _needs(self, claim: ReadText) -> Iterator[_Need]:
+        text, needs = claim.document.text, dict[str, _Need]()
+        quantities = find_quantities(text)
+        for stem in self._reader.stems(_without(text, quantities)):
+            needs[stem] = dict.fromkeys(self._reader.related.get(stem, ()), _RELATED) | {stem: 1.0}
+        for found in claim.terms:
+            others = sorted(self._meaning_keys(found), key=lambda pair: pair[1])
+            others += [(f"concept {found.term.mention.id}", 1.0)] if found.term.mention else []
+            for stem in needs.keys() & set(found.stems):
+                needs[stem] = dict(others) | needs[stem]
+        yield from needs.values()
+        yield from map(_quantity_keys, quantities)
+
+    def _meaning_keys(self, found: AssertedTerm) -> Iterator[tuple[str, float]]:
+        for source, meanings in found.term.meanings.items():
+            if source == "glossary":  # the terms of one entry, such as a drug's brands, share their meanings
+                yield f"entry {meanings}", _SYNONYM
+            # What a value implies is as good as a synonym: "Sodium 131" is evidence on hyponatremia.
+            broader = _SYNONYM if source == "reference range" else _BROADER
+            for phrases, strength in ((meanings.same, _SYNONYM), (meanings.broader[:4], broader)):
+                for stems in map(self._reader.stems, phrases):
+                    yield from ((stem, strength / math.sqrt(len(stems))) for stem in stems)
+
+
+def _as_written_or_spoken(document: Document) -> Iterator[Passage]:
+    """Yield a note's plain passages, but a transcript's own words, which no rule rewords safely."""
+    last = None
+    for passage in document.passages():
+        sentence = document.sentence_at(passage.start)
+        if sentence is None or sentence.speaker is None:
+            yield passage
+        elif sentence is not last:
+            end = max(sentence.end, passage.end)
+            yield Passage(sentence.start, end, " ".join(document.unwrapped[sentence.start : end].split()))
+        last = sentence
+
+
+def _quantity_keys(quantity: Quantity) -> _Need:
+    keys = {f"dimension {quantity.dimension}": math.sqrt(_SAME_DIMENSION)}
+    keys[f"number {quantity.low:g}"] = 0.8
+    return (
+        keys | {f"{quantity.dimension} {quantity.low * quantity.size:.2g}": 1.0}
+        if quantity.dimension
+        else keys
+    )
+
+
+def _without(text: str, quantities: Iterable[Quantity]) -> str:
+    for quantity in quantities:
+        text = text[: quantity.start] + " " * (quantity.end - quantity.start) + text[quantity.end :]
+    return text

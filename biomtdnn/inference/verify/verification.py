@@ -1,183 +1,139 @@
-"""Checks statements against a note of any length: find the likely sentences, and ask the model."""
+"""Checks statements against a note of any length, claim by claim."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.verify.passages import halves, joined, within_limit
-from biomtdnn.inference.verify.retrieval import SentenceIndex
+from biomtdnn.inference.verify.reading import open_reader
+from biomtdnn.inference.verify.verdicts import (
+    CONTRADICTED,
+    NOT_STATED,
+    SUPPORTED,
+    Claim,
+    Evidence,
+    Verdict,
+    join_claims,
+    label_of,
+)
+from biomtdnn.inference.verify.windows import BUDGET, NoteReader, Window
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.cues import NEGATION
-from biomtdnn.text.document import MAX_TEXT, Document
+from biomtdnn.text.document import MAX_TEXT
 from biomtdnn.text.parts import Passage
 from biomtdnn.text.rule_set import TextRules
 
 MAX_STATEMENT = 2_000  # characters
-VERDICTS = {"entailment": "supported", "contradiction": "contradicted"}
-NOT_STATED = "not stated"
+VERDICTS = {"entailment": SUPPORTED, "contradiction": CONTRADICTED}
 
-_SHORTEST_CUT = 120  # characters; halving further would leave a passage no meaning
 _CHUNK = 64  # statements at a time
-_EVEN = 0.05  # added to relevance, so that probability decides among passages with no word in common
+_MISMATCH_PRECISION = 0.95  # how often a comparison in code was right on the training statements
+_SURE = 0.8  # each side of a conflict must be at least this likely
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """`text` is the note from `start` to `end`, in characters."""
-
-    label: str  # supported or contradicted
-    probability: float
-    start: int
-    end: int
-    text: str
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`evidence` has the deciding passage first. `label` is None if the model abstains."""
-
-    statement: str
-    label: str | None
-    conflicting: bool
-    evidence: tuple[Evidence, ...]
-    truncated: bool = False
-
-
-@dataclass(frozen=True)
-class Search:
-    """Which sentences are read, and believed. Chosen on dev data by scripts/eval_verify.py --tune."""
-
-    sentences: int = 4
-    neighbours: bool = True  # read the best match with the sentence before it, and with the one after
-    # Below this a passage is unrelated. A model finds false contradictions there, but may know a synonym.
-    least_relevance: float = 0.05
-
-
-_CHOSEN = Search()
-
-
-@dataclass(frozen=True)
-class _Candidate:
-    statement: int
-    passage: Passage
-    relevance: float
-    joined: bool = False  # two sentences
-
-
-@dataclass(frozen=True)
-class _Answer:
-    candidate: _Candidate
-    label: str
-    probability: float
+class _Answer(NamedTuple):
+    probabilities: dict[str, float]
     truncated: bool
 
 
 class Verifier:
-    def __init__(self, engine: Engine, head: HeadSpec, note: str, rules: TextRules | None = None) -> None:
+    def __init__(
+        self, engine: Engine, head: HeadSpec, note: str, rules: TextRules | None = None, budget: int = BUDGET
+    ) -> None:
         if engine.manifest.hypothesis_only:
             raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
         if len(note) > MAX_TEXT:
             raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
         self._engine, self._head, self._note = engine, head, note
-        passages = Document.parse(note, rules).passages()
-        self._sentences = [part for whole in passages for part in within_limit(note, whole)]
-        if not self._sentences:
-            raise BiomtdnnError("The note has no text.")
-        self._index = SentenceIndex([sentence.text for sentence in self._sentences], engine.linking)
-        self._summaries = np.array([sentence.summary for sentence in self._sentences])
+        self._reader = NoteReader(note, open_reader(engine.linking, rules), budget)
 
-    def verify(
-        self, statements: Sequence[str], abstain_below: float = 0, search: Search = _CHOSEN
-    ) -> Iterator[Verdict]:
+    def verify(self, statements: Sequence[str], abstain_below: float = 0) -> Iterator[Verdict]:
         for number, statement in enumerate(statements, 1):
             if len(statement) > MAX_STATEMENT:
                 raise BiomtdnnError(f"Statement {number} has over {MAX_STATEMENT:,} characters. Split it.")
         for start in range(0, len(statements), _CHUNK):
             chunk = statements[start : start + _CHUNK]
-            relevance = self._index.relevance(chunk)
-            candidates = [
-                item
-                for number, row in enumerate(relevance)
-                for item in self._candidates(number, row, bool(NEGATION.search(chunk[number])), search)
-            ]
-            answers: list[list[_Answer]] = [[] for _ in chunk]
-            for answer in self._answers(chunk, candidates):
-                answers[answer.candidate.statement].append(answer)
-            for statement, own in zip(chunk, answers, strict=True):
-                yield self._verdict(statement, own, abstain_below, search)
+            windows = [self._reader.windows(statement) for statement in chunk]
+            answers = iter(self._ask([(one.passages, one.claim.text) for own in windows for one in own]))
+            for statement, own in zip(chunk, windows, strict=True):
+                answered = [(window, next(answers)) for window in own]
+                claims = [self._claim(window, answer.probabilities) for window, answer in answered]
+                yield join_claims(
+                    statement, claims, any(answer.truncated for _, answer in answered), abstain_below
+                )
 
-    def _candidates(
-        self, statement: int, relevance: np.ndarray, denies: bool, search: Search
-    ) -> Iterator[_Candidate]:
-        ranked = np.argsort(-relevance, kind="stable")
-        # A model takes the later items of a long denial for findings, so only a denial meets it whole.
-        ranked = ranked if denies or self._summaries.all() else ranked[~self._summaries[ranked]]
-        best = int(ranked[0])
-        for place in ranked[: search.sentences].tolist():
-            yield _Candidate(statement, self._sentences[place], relevance[place])
-        if search.neighbours:
-            for place in range(max(best - 1, 0), min(best + 1, len(self._sentences) - 1)):
-                both = joined(*self._sentences[place : place + 2])
-                if both and (denies or not both.summary):
-                    yield _Candidate(statement, both, relevance[best], joined=True)
+    def _ask(self, questions: Sequence[tuple[Sequence[Passage], str]]) -> list[_Answer]:
+        """Read each claim with its passages. If they do not fit the model, the worst are left out."""
+        if not questions:
+            return []
+        examples = [
+            Example("1", self._reader.premise(passages, claim), claim) for passages, claim in questions
+        ]
+        scored, verdicts = self._engine.score(self._head.name, examples), self._head.labels
+        answers = []
+        for scores, cut in zip(np.exp(scored.scores).tolist(), scored.stats.truncated.tolist(), strict=True):
+            probabilities = dict.fromkeys((SUPPORTED, CONTRADICTED, NOT_STATED), 0.0)
+            for label, share in zip(verdicts, scores, strict=True):
+                probabilities[VERDICTS.get(label, NOT_STATED)] += share
+            answers.append(_Answer(probabilities, cut))
+        again = [row for row, answer in enumerate(answers) if answer.truncated and len(questions[row][0]) > 1]
+        shorter = [(questions[row][0][: len(questions[row][0]) // 2], questions[row][1]) for row in again]
+        for row, answer in zip(again, self._ask(shorter), strict=True):
+            answers[row] = answer
+        return answers
 
-    def _answers(self, statements: Sequence[str], candidates: list[_Candidate]) -> Iterator[_Answer]:
-        """A sentence that does not fit the model's window is read again in halves."""
-        while candidates:
-            examples = [
-                Example(str(item.statement + 1), item.passage.text, statements[item.statement])
-                for item in candidates
-            ]
-            scored, again = self._engine.score(self._head.name, examples), []
-            for item, scores, cut in zip(candidates, scored.scores, scored.stats.truncated, strict=True):
-                if cut and item.joined:
-                    continue
-                if cut and len(item.passage.text) > _SHORTEST_CUT:
-                    parts = halves(self._note, item.passage)
-                    again += [_Candidate(item.statement, half, item.relevance) for half in parts]
-                else:
-                    label = VERDICTS.get(self._head.labels[scores.argmax()], NOT_STATED)
-                    yield _Answer(item, label, float(np.exp(scores.max())), bool(cut))
-            candidates = again
-
-    def _verdict(
-        self, statement: str, answers: list[_Answer], abstain_below: float, search: Search
-    ) -> Verdict:
-        stated = [item for item in answers if item.label != NOT_STATED]
-        found = [item for item in stated if item.candidate.relevance >= search.least_relevance]
-        found = found or [item for item in stated if item.label == "supported"]
-        # One sentence is better evidence than two, and two must not hide a conflict between them.
-        found.sort(
-            key=lambda item: (item.candidate.joined, -item.probability * (item.candidate.relevance + _EVEN))
+    def _claim(self, window: Window, probabilities: dict[str, float]) -> Claim:
+        spans, check = [(one.start, one.end) for one in window.cited or window.passages], None
+        if not window.cited:  # a model finds false contradictions in unrelated text, but may know a synonym
+            probabilities = probabilities | {CONTRADICTED: 0.0, NOT_STATED: 1 - probabilities[SUPPORTED]}
+        if found := window.mismatch:
+            if label_of(probabilities) == SUPPORTED or found.verdict == CONTRADICTED:
+                probabilities = {
+                    verdict: (1 - _MISMATCH_PRECISION) * share
+                    + _MISMATCH_PRECISION * (verdict == found.verdict)
+                    for verdict, share in probabilities.items()
+                }
+                spans, check = [(found.start, found.end)], found.check
+        label = label_of(probabilities)
+        cited = (
+            []
+            if label == NOT_STATED
+            else [(label, probabilities[label], span) for span in dict.fromkeys(spans)]
         )
-        evidence: list[Evidence] = []
-        for answer in found:
-            start, end = answer.candidate.passage.start, answer.candidate.passage.end
-            if all(end <= other.start or other.end <= start for other in evidence):
-                evidence.append(Evidence(answer.label, answer.probability, start, end, self._note[start:end]))
-        label: str | None = NOT_STATED
-        if evidence:
-            label = evidence[0].label if evidence[0].probability >= abstain_below else None
-        conflicting = len({item.label for item in evidence}) > 1
-        return Verdict(
-            statement, label, conflicting, tuple(evidence), any(item.truncated for item in answers)
-        )
+        evidence = self._conflict(window, label) or [self._evidence(*one) for one in cited]
+        return Claim(*window.claim, label, probabilities, tuple(evidence), check)
+
+    def _conflict(self, window: Window, label: str) -> list[Evidence]:
+        """Give both sides, if the note affirms and denies a term and the model finds that this splits the claim."""
+        passages = self._reader.opposed_passages(window)
+        answers = self._ask([([passage], window.claim.text) for passage in passages])
+        sides = [
+            self._evidence(verdict, answer.probabilities[verdict], (passage.start, passage.end))
+            for passage, answer in zip(passages, answers, strict=True)
+            for verdict in (SUPPORTED, CONTRADICTED)
+            if answer.probabilities[verdict] >= _SURE
+        ]
+        is_split = len({side.label for side in sides}) == 2
+        return sorted(sides, key=lambda side: side.label != label) if is_split else []
+
+    def _evidence(self, label: str, probability: float, span: tuple[int, int]) -> Evidence:
+        return Evidence(label, probability, *span, self._note[slice(*span)])
 
 
 def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
-    """The named head, or the only one that can give all three verdicts."""
-    able = {h.name: h for h in heads if h.task_type.reads_pairs and set(h.task_type.outputs) > set(VERDICTS)}
+    """Give the named head, or the only one for inference. One with three verdicts goes before one with two."""
+    able = {head.name: head for head in heads if head.task_type.reads_pairs and "entailment" in head.labels}
+    full = {name: head for name, head in able.items() if set(head.labels) > set(VERDICTS)}
+    able = full | {name: head for name, head in able.items() if "not_entailment" in head.labels}
     if not able:
         raise BiomtdnnError(
-            "verify needs a head with the labels entailment, contradiction and a third, such as neutral. "
-            "This model has none."
+            "verify needs a head with the labels entailment, contradiction and a third, such as neutral, "
+            "or with entailment and not_entailment. This model has none."
         )
-    if task is None and len(able) == 1:
-        return next(iter(able.values()))
+    if task is None and len(full or able) == 1:
+        return next(iter((full or able).values()))
     if not isinstance(task, str) or task not in able:
         raise BiomtdnnError(f"Choose a task to verify with, from: {', '.join(able)}.")
     return able[task]

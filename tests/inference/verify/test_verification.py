@@ -13,11 +13,8 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
-from biomtdnn.inference.verify.passages import LONGEST, within_limit
 from biomtdnn.inference.verify.verification import Verifier, verifying_head
-from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.document import Document
 
 HEAD = HeadSpec(name="nli", type="pair", labels=("neutral", "contradiction", "entailment"))
 FILLER = " ".join(f"Walked {number} metres on the ward." for number in range(300))
@@ -49,6 +46,13 @@ def verify(note, *statements, reader=None, **options):
     return list(Verifier(reader or Reader(), HEAD, note).verify(statements, **options))
 
 
+class Believer(Reader):
+    """Finds every claim supported, so that only a comparison in code can object."""
+
+    def answer(self, premise, hypothesis):
+        return 2
+
+
 def test_each_verdict_with_its_evidence_from_a_long_note():
     note = f"😀 {FILLER} Febrile overnight.\r\n\r\n{FILLER} No chest\r\npain today. {FILLER}"
     reader = Reader()
@@ -61,77 +65,117 @@ def test_each_verdict_with_its_evidence_from_a_long_note():
     ]
     assert all(note[e.start : e.end] == e.text for v in verdicts for e in v.evidence)
     assert not any(v.conflicting or v.truncated for v in verdicts)
-    assert len(reader.premises) < 40  # of 900 sentences, three times
+    assert len(reader.premises) < 8  # of 900 sentences, three times
 
 
-def test_an_unrelated_sentence_supports_only_where_no_related_one_speaks():
-    class Guesser(Reader):
+def test_a_statement_is_supported_only_if_every_claim_is():
+    note = f"She has gout. {FILLER} She has diabetes. {FILLER} She has no cough."
+    both, one, denied = verify(
+        note, "She has gout and diabetes.", "She has gout and asthma.", "She has gout, asthma and cough."
+    )
+    assert (both.label, [e.text for e in both.evidence]) == (
+        "supported",
+        ["She has gout.", "She has diabetes."],
+    )
+    assert (one.label, one.evidence) == ("not stated", ())
+    assert [(one.statement[c.start : c.end], c.label) for c in one.claims] == [
+        ("gout", "supported"),
+        ("asthma.", "not stated"),
+    ]
+    assert denied.label == "contradicted"
+    assert both.probabilities == pytest.approx({"supported": 0.64, "contradicted": 0.19, "not stated": 0.17})
+
+
+def test_one_claims_evidence_is_read_together():
+    [verdict] = verify(
+        f"{FILLER} Started vancomycin. {FILLER} It caused a rash. {FILLER}", "Vancomycin caused a rash"
+    )
+    assert {e.text for e in verdict.evidence} == {"Started vancomycin.", "It caused a rash."}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "statement"),
+    [
+        ("Sodium 121.", "Hyponatremia."),
+        ("Pyrexia.", "Fever."),
+        ("Has pneumonia.", "A respiratory tract infection."),
+        ("On Lasix.", "Furosemide."),
+        ("Ten cigarettes.", "A smoker."),
+    ],
+)
+def test_evidence_is_found_with_no_word_in_common(evidence, statement):
+    [verdict] = verify(f"{FILLER} {evidence} {FILLER}", statement, reader=Believer())
+    assert verdict.evidence[0].text == evidence
+
+
+def test_a_transcript_is_read_in_its_speakers_own_words():
+    reader = Reader(window=200)
+    verify(
+        "[doctor] any fevers ?\n[patient] no , i do n't think so .\n[doctor] good .", "Fevers", reader=reader
+    )
+    assert reader.premises[0].startswith("Doctor: any fevers? Patient: no, i don't think so.")
+
+
+@pytest.mark.parametrize(
+    ("note", "statement", "label", "check"),
+    [
+        ("Warfarin 2.5 mg daily.", "Warfarin 25 mg daily.", "contradicted", "quantity"),
+        ("Warfarin 2.5 mg daily.", "Warfarin 2.5 g daily.", "contradicted", "quantity"),
+        ("Metformin 500 mg BID.", "Metformin once a day.", "contradicted", "quantity"),
+        ("Metformin 500 mg BID.", "Metformin 0.5 g every 12 hours.", "supported", None),
+        ("Cough for 3/7.", "Cough for three weeks.", "contradicted", "quantity"),
+        ("Cough for 14 days.", "Cough for a fortnight.", "supported", None),
+        ("Sodium 131, potassium 4.", "Sodium was below 130.", "contradicted", "quantity"),
+        ("Sodium 131, potassium 4.", "Sodium was below 135.", "supported", None),
+        ("Saturations were 93%, 84% and 96%.", "All saturations were above 90%.", "contradicted", "quantity"),
+        ("Metformin 500 mg twice daily.", "A total of 1 g of metformin a day.", "supported", None),
+        ("Swollen L knee.", "The right knee is swollen.", "contradicted", "side"),
+        ("Swollen L knee. Right knee too.", "The right knee is swollen.", "supported", None),
+        ("Her mother has asthma.", "She has asthma.", "not stated", "assertion"),
+        ("Her mother has asthma.", "Her mother has asthma.", "supported", None),
+        ("Return if you develop chest pain.", "She has chest pain.", "not stated", "assertion"),
+        ("Fever: No  Cough: Yes", "She has a fever.", "contradicted", "assertion"),
+        ("Fever: No  Cough: Yes", "She has a cough.", "supported", None),
+        ("Takes ramipril.\n\nRamipril was discontinued.", "She takes ramipril.", "contradicted", "assertion"),
+    ],
+)
+def test_code_overrules_a_model_that_guesses(note, statement, label, check):
+    [verdict] = verify(note, statement, reader=Believer())
+    assert (verdict.label, verdict.claims[0].mismatch) == (label, check)
+    assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_an_equal_quantity_is_given_in_the_claims_unit():
+    verify("CT shows a 0.5 cm stone.", "CT shows a 5 mm stone.", reader=(reader := Reader()))
+    assert reader.premises == ["CT shows a 0.5 cm (5 mm) stone."]
+
+
+def test_unrelated_text_may_support_a_claim_but_contradicts_nothing():
+    class Contrary(Reader):
         def answer(self, premise, hypothesis):
-            return 2 if premise == ["angina"] else super().answer(premise, hypothesis)
+            return 1
 
-    [alone] = verify("Angina.", "Chest pain", reader=Guesser())
-    [beside] = verify("Angina. No chest pain.", "Chest pain", reader=Guesser())
-    assert alone.label == "supported"
-    assert [e.text for e in beside.evidence] == ["No chest pain."] and not beside.conflicting
+    note, statements = "The patient broke a hip.", ("The patient has diabetes.", "The hip is intact.")
+    assert [v.label for v in verify(note, *statements, reader=Contrary())] == ["not stated", "contradicted"]
+    assert verify(note, statements[0], reader=Believer())[0].evidence[0].text == note
 
 
 @pytest.mark.parametrize("between", ["", FILLER])
-def test_conflicting_evidence_is_shown(between):
+def test_a_note_that_affirms_and_denies_a_finding_is_conflicting(between):
     [verdict] = verify(f"No chest pain. {between} Chest pain at night.", "Chest pain")
-    assert verdict.conflicting
+    assert verdict.conflicting and verdict.label == verdict.evidence[0].label
     assert {e.text: e.label for e in verdict.evidence} == {
         "No chest pain.": "contradicted",
         "Chest pain at night.": "supported",
     }
-    assert verdict.label == verdict.evidence[0].label
-
-
-@pytest.mark.parametrize(
-    ("note", "statement", "label", "evidence"),
-    [
-        ("Fever: No  Cough: Yes", "Has cough", "supported", "Cough: Yes"),
-        ("Fever: No  Cough: Yes", "Has fever", "contradicted", "Fever: No"),
-        ("[x] Cough\r\n[ ] Rash", "Has rash", "contradicted", "[ ] Rash"),
-        ("Doctor: Any rash?\nPatient: Nope.", "Has rash", "contradicted", "Any rash?\nPatient: Nope."),
-        ("Sodium\t135-145\t118", "Sodium is low", "supported", "Sodium\t135-145\t118"),
-    ],
-)
-def test_a_form_is_read_as_sentences_and_cited_as_written(note, statement, label, evidence):
-    [verdict] = verify(note, statement)
-    assert (verdict.label, verdict.evidence[0].text) == (label, evidence)
-
-
-def test_only_a_denial_meets_a_long_denial_whole():
-    note, reader = "No fever, chills, cough, rash or gout.", Reader()
-    verify(note, "Rash", reader=reader)
-    assert "No rash." in reader.premises and note not in reader.premises
-    verify(note, "No fever or gout", reader=reader)
-    assert note in reader.premises
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_every_word_is_read_in_parts_whose_offsets_are_true(seed):
-    draw = random.Random(seed)
-    breaks = [*" " * 8, ". ", "\n", "\r\n", "\n\n", ":\n", ": ", "\n- ", "\n1. ", " 😀 ", ", ", "\t", " ("]
-    words = [f"{draw.choice('éwW')}x{number}z" for number in range(draw.choice([5, 50, 600]))]
-    note = "".join(word + draw.choice(breaks if seed % 4 else [" ", "  ", "\r\n"]) for word in words)
-    parts = [part for whole in Document.parse(note).passages() for part in within_limit(note, whole)]
-    assert set(words) <= set(re.findall(r"\w+", " ".join(part.text for part in parts)))
-    for part in parts:
-        assert len(part.text) <= LONGEST
-        assert part.text.endswith(" ".join(note[part.start : part.end].split()))
-
-
-def test_evidence_may_span_two_sentences():
-    [verdict] = verify(f"{FILLER} Started vancomycin. It caused a rash. {FILLER}", "Vancomycin caused a rash")
-    assert [e.text for e in verdict.evidence] == ["Started vancomycin. It caused a rash."]
+    assert not verify(f"No chest pain. {between} Her father has chest pain.", "Chest pain")[0].conflicting
 
 
 @pytest.mark.parametrize("place", [0, 59, 130, 400, 999])
 def test_a_sentence_longer_than_the_window_is_read_to_its_end(place):
     words = ["stable"] * 1000
     words[place] = "febrile overnight"
-    [verdict] = verify(" ".join(words), "Febrile overnight")
+    [verdict] = verify(" ".join(words), "Febrile overnight", reader=Reader(window=60))
     assert (verdict.label, verdict.truncated) == ("supported", False)
     assert "febrile overnight" in verdict.evidence[0].text
 
@@ -140,29 +184,11 @@ def test_a_statement_that_fills_the_window_is_marked():
     assert verify("Febrile overnight.", "Febrile " * 50)[0].truncated
 
 
-def test_an_unrelated_sentence_contradicts_nothing():
-    class Contrary(Reader):
-        def answer(self, premise, hypothesis):
-            return 1
-
-    verdicts = verify(
-        "The patient broke a hip.", "The patient has diabetes.", "The hip is intact.", reader=Contrary()
-    )
-    assert [verdict.label for verdict in verdicts] == ["not stated", "contradicted"]
-
-
-def test_concepts_find_a_sentence_with_no_word_in_common(snomed):
-    terminology = biomtdnn.open_terminology(snomed)
-    reader = Reader(linking=Linking(terminology, biomtdnn.open_linker(terminology), 1))
-    verify(f"{FILLER} Has pneumonia. {FILLER} Pyrexia. {FILLER}", "Lung disease", "Fever", reader=reader)
-    assert {"Has pneumonia.", "Pyrexia."} <= set(reader.premises)
-
-
 def test_a_verdict_does_not_depend_on_the_other_statements():
     statements = [f"Walked {number} metres" for number in range(0, 600, 4)]
     verifier = Verifier(Reader(), HEAD, FILLER)
     together = list(verifier.verify(statements))
-    assert [v.label for v in together] == ["supported"] * 75 + ["not stated"] * 75
+    assert [v.label == "supported" for v in together] == [True] * 75 + [False] * 75
     assert together[::10] == [next(verifier.verify([one])) for one in statements[::10]]
 
 
@@ -171,11 +197,47 @@ def test_weak_evidence_is_shown_without_a_label():
     assert (verdict.label, len(verdict.evidence)) == (None, 1)
 
 
-def test_only_a_head_with_three_verdicts_serves():
+def test_any_text_gets_a_verdict_whose_offsets_hold():
+    pieces = [
+        "no",
+        "fever",
+        ", ",
+        "and ",
+        "; ",
+        "left knee ",
+        "5 mg ",
+        "[doctor] ",
+        "\n",
+        "Plan: ",
+        "she has ",
+        "(",
+        ")",
+        "twenty ",
+        "3/7 ",
+        ". ",
+        "? ",
+        "or ",
+        "é",
+        "😀",
+        "but ",
+    ]
+    draw = random.Random(0)
+    for _ in range(150):
+        note, statement = (
+            "".join(draw.choices(pieces, k=draw.randrange(1, size))) + " x" for size in (60, 14)
+        )
+        [verdict] = verify(note, statement, reader=Believer(window=500))
+        assert sum(verdict.probabilities.values()) == pytest.approx(1)
+        assert all(0 <= claim.start < claim.end <= len(statement) for claim in verdict.claims)
+        assert all(e.text and note[e.start : e.end] == e.text for e in verdict.evidence)
+
+
+def test_a_head_with_three_verdicts_goes_before_one_with_two():
     binary = HeadSpec(name="rte", type="pair", labels=("entailment", "not_entailment"))
     assert verifying_head([binary, HEAD], None) == HEAD
+    assert verifying_head([binary], None) == binary
     with pytest.raises(BiomtdnnError, match="has none"):
-        verifying_head([binary], None)
+        verifying_head([binary.model_copy(update={"labels": ("same", "other")})], None)
     with pytest.raises(BiomtdnnError, match="from: nli, other"):
         verifying_head([HEAD, HEAD.model_copy(update={"name": "other"})], None)
 
@@ -201,7 +263,7 @@ def command(model, tmp_path, capsys):
     return run
 
 
-def test_the_commands_evidence_is_the_models_own_answer(command, model):
+def test_the_command_prints_what_python_gets(command, model):
     note = "Caf\xe9 worker.\r\nHas a fever. Denies cough.\r\n\r\nCXR showed pneumonia. Has asthma."
     statements = [
         f"The patient has {what}." for what in ("a fever", "a cough", "no cough", "pneumonia", "asthma")
@@ -210,13 +272,10 @@ def test_the_commands_evidence_is_the_models_own_answer(command, model):
     predictor = biomtdnn.load(model)
     assert [line["statement"] for line in lines] == statements
     assert [line["label"] for line in lines] == [v.label for v in predictor.verify(note, statements)]
-    cited = [(line["statement"], item) for line in lines for item in line["evidence"]]
-    assert cited
-    for statement, item in cited:
-        assert note[item["start"] : item["end"]] == item["text"]
-        [answer] = predictor.predict([(" ".join(item["text"].split()), statement)])
-        assert answer.label == {"supported": "entailment", "contradicted": "contradiction"}[item["label"]]
-        assert item["probability"] == pytest.approx(answer.probabilities[answer.label], abs=1e-5)
+    for line, verdict in zip(lines, predictor.verify(note, statements), strict=True):
+        assert line["probabilities"] == pytest.approx(verdict.probabilities, abs=1e-5)
+    cited = [item for line in lines for item in line["evidence"]]
+    assert cited and all(note[item["start"] : item["end"]] == item["text"] for item in cited)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

@@ -1,0 +1,173 @@
+"""Splits a statement into claims that can be checked alone. Where the grammar is in doubt, it stays whole."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from biomtdnn.text.cues import NEGATION
+from biomtdnn.text.tokens import word_set
+
+_BE = word_set("is are was were")
+_AUXILIARIES = _BE | word_set("has have had does do did will would can cannot could should must may might")
+# Forms that are finite verbs, and seldom nouns or participles, in a summary.
+_ACTIVE = word_set(
+    "takes took denies denied reports reported presents presented complains complained shows showed reveals "
+    "revealed demonstrates demonstrated remains remained appears appeared seems feels felt lives lived works "
+    "smokes smoked drinks drank uses continues includes developed underwent received noticed describes "
+    "endorses experiences experienced sustained began came fell went died needs requires gets got suffers "
+    "suffered attends returns returned admits sleeps eats walks checks plans wants wears radiates worsens "
+    "improves persists resolved helps helped became quit keeps"
+)
+_VERBS = _AUXILIARIES | _ACTIVE
+_ADVERBS = word_set(
+    "also now still then currently previously never only occasionally recently later otherwise no longer"
+)
+# A claim that started with one of these would lose what it is about.
+_REFERS_BACK = word_set("it its this these they that which who both neither each all none")
+_CONDITIONS = word_set("if unless whether until should when")
+_PREPOSITIONS = word_set(
+    "of for with without in on to at from by after before since during including as than over around along"
+)
+# A list may follow one of these, and each item then reads as a claim with the words up to it.
+_LIST_OPENER = re.compile(
+    rf"\b(?:{'|'.join(sorted(_ACTIVE))}|has|have|had|no|without|include|including|taking"
+    r"|(?:history|hx|signs|evidence|complain\w+) of|(?:\w+ed|presents?|positive|negative|notable) (?:with|for)"
+    r"|(?:is|was|are|remains|started) on) ",
+    re.IGNORECASE,
+)
+# An item that starts with any other word in -ed or -ing may be a verb, and so no item.
+_NOUNS_IN_ING = word_set(
+    "vomiting swelling bleeding itching tingling wheezing sweating bloating bruising hearing"
+)
+_NOT_ALONE = word_set("left right upper lower between both either neither not inner outer front back new")
+_ADJECTIVE = re.compile(r"\w+(?:al|ic|ary|ar|ous|ive|ior|ly|ed)|[\d./-]+")
+_MAX_ITEM_WORDS = 5
+_HEADING = re.compile(r"[^\W\d][\w /&-]{0,40}: ")
+_BRACKETS = re.compile(r"\([^()]{0,200}\)")
+_FULL_STOP = re.compile(r"; |(?<=[a-z]{3}[.!?]) (?=[A-Z])(?<!Mrs\. )")
+_JOINT = re.compile(r",? (?:and|but|yet|while|whereas|although|though) |, ")
+_SEPARATOR = re.compile(r",? (?:and|or|nor) |, ")
+
+
+class ClaimText(NamedTuple):
+    """`text` stands alone. Its own words, without any that it shares, are from `start` to `end`."""
+
+    text: str
+    start: int
+    end: int
+
+
+def split_claims(statement: str, lists: bool = True) -> list[ClaimText]:
+    """Return the statement's clauses and the items of its lists, each with the words that it depends on."""
+    plain = _BRACKETS.sub(lambda found: "_" * len(found[0]), statement)  # nothing splits within brackets
+    heading = found[0] if plain.count(": ") == 1 and (found := _HEADING.match(plain)) else ""
+    claims: list[ClaimText] = []
+    for start, end in _cut(_FULL_STOP, plain, len(heading), len(plain)):
+        if claims and _words(plain[start:end])[:1] and _words(plain[start:end])[0] in _REFERS_BACK:
+            return [ClaimText(statement, 0, len(statement))]
+        for subject, first, stop in _clauses(statement, plain, start, end):
+            items = list(_items(statement, plain, subject, first, stop)) if lists else []
+            claims += items or [ClaimText(subject + statement[first:stop], first, stop)]
+    if len(claims) < 2:
+        return [ClaimText(statement, 0, len(statement))]
+    return [claim._replace(text=heading + _as_sentence(claim.text)) for claim in claims]
+
+
+def _clauses(statement: str, plain: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+    """Yield each clause's place, after the subject that it takes from an earlier one."""
+    subject, first, joints = "", start, list(_JOINT.finditer(plain, start, end))
+    for joint, following in zip(joints, [*joints[1:], None], strict=False):
+        left = _words(subject + plain[first : joint.start()])
+        right = _words(plain[joint.end() : following.start() if following else end])
+        lead = next((word for word in right if word not in _ADVERBS), "")
+        if (
+            _VERBS.isdisjoint(left)
+            or not _CONDITIONS.isdisjoint(left[:1])
+            or {"if", "unless", "who"} & set(left)
+        ):
+            continue
+        own = subject or _subject(statement[first : joint.start()])
+        rest = _words(plain[joint.end() : end])
+        if not rest or rest[-1] in _AUXILIARIES | {"not"}:  # "but the other was not" needs what came before
+            continue
+        is_coordinated = joint[0] != ", " or "and" in rest
+        if lead in _VERBS and own and is_coordinated and not {"that", "which"} & set(left):
+            yield subject, first, joint.start()
+            subject, first = own, joint.end()
+        elif _starts_clause(joint[0], right):
+            yield subject, first, joint.start()
+            subject, first = "", joint.end()
+    yield subject, first, end
+
+
+def _starts_clause(joint: str, words: list[str]) -> bool:
+    """Say whether the words after a joint have a subject and a verb of their own."""
+    if not words or words[0] in _REFERS_BACK | _VERBS or {"which", "who", "that"} & set(words):
+        return False
+    if joint in (" and ", ", "):  # these may as well join the last items of a list
+        return words[0] in ("he", "she", "you", "we", "there") and not _VERBS.isdisjoint(words)
+    return not _VERBS.isdisjoint(words)
+
+
+def _subject(clause: str) -> str:
+    """Return the words before a clause's first verb, if they can be repeated as they are."""
+    for word in re.finditer(r"[\w'-]+", clause):
+        if word[0].lower() in _VERBS | _ADVERBS:
+            before = clause[: word.start()]
+            return "" if before.lower().startswith("there") or NEGATION.search(before) else before
+    return ""
+
+
+def _items(statement: str, plain: str, subject: str, start: int, end: int) -> Iterator[ClaimText]:
+    """Yield a claim for each item of the list that ends a clause, or nothing if it has no plain list."""
+    spans = _cut(_SEPARATOR, plain, start, end)
+    joints = [
+        plain[before[1] : after[0]].strip(", ") for before, after in zip(spans, spans[1:], strict=False)
+    ]
+    openers = list(_LIST_OPENER.finditer(plain, start, spans[0][1]))
+    if not joints or not joints[-1] or any(joints[:-1]) or not openers:
+        return
+    spans[0] = (openers[-1].end(), spans[0][1])
+    stem, items = subject + statement[start : spans[0][0]], [_words(plain[slice(*span)]) for span in spans]
+    is_denial = bool(NEGATION.search(stem))
+    if (joints[-1] == "and") == is_denial and not (is_denial and len(items) > 2):
+        return
+    if not _CONDITIONS.isdisjoint(_words(stem)) or not _are_items(items, is_denial):
+        return
+    for first, stop in spans:
+        yield ClaimText(stem + statement[first:stop], first, stop)
+
+
+def _are_items(items: list[list[str]], is_denial: bool) -> bool:
+    """Say whether each is a short phrase that means alone what it means in its list."""
+    for number, words in enumerate(items, 1):
+        is_last = number == len(items)
+        if not 0 < len(words) <= _MAX_ITEM_WORDS or not _VERBS.isdisjoint(words) or words[0] in _PREPOSITIONS:
+            return False
+        is_verb_form = words[0].endswith(("ed", "ing")) and words[0] not in _NOUNS_IN_ING
+        if (is_verb_form and number > 1) or (not is_last and not _PREPOSITIONS.isdisjoint(words)):
+            return False
+        if not _NOT_ALONE.isdisjoint(words[-1:]) or {"between", "both", "no", "not"} & set(words):
+            return False
+        if not is_last and _ADJECTIVE.fullmatch(words[-1]):  # "cervical or axillary nodes"
+            return False
+        # "No swelling or pain in the knee" does not deny all swelling, nor "no knee swelling or pain" all pain.
+        if is_denial and (_PREPOSITIONS - {"of"}) & set(words):
+            return False
+    return not (is_denial and len(items) == 2 and len(items[0]) != len(items[1]))
+
+
+def _cut(pattern: re.Pattern[str], text: str, start: int, end: int) -> list[tuple[int, int]]:
+    edges = [start, *(edge for found in pattern.finditer(text, start, end) for edge in found.span()), end]
+    return [
+        (first, stop) for first, stop in zip(edges[::2], edges[1::2], strict=True) if text[first:stop].strip()
+    ] or [(start, end)]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[\w'/-]+", text.lower())
+
+
+def _as_sentence(text: str) -> str:
+    text = text.strip().rstrip(".,;")
+    return f"{text[:1].upper()}{text[1:]}."

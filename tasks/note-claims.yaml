@@ -1,0 +1,8 @@
+description: Claims about public notes and transcripts, each with the evidence that verify gathers; model-labelled
+type: pair
+labels: [entailment, neutral, contradiction]
+metrics: [accuracy]
+generator: note-claims
+splits:
+  train: {}
+  dev: {}
