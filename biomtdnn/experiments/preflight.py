@@ -47,7 +47,7 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
 def _require_files(config: TrainConfig) -> None:
     if config.word_vectors:
         config.vector_file()
-    for key in ("linker", "shorthand") if config.terminology else ():
+    for key in ("linker", "shorthand", "rules") if config.terminology else ():
         path = getattr(config.knowledge, key)
         if path and not Path(path).expanduser().is_file():
             raise BiomtdnnError(f"knowledge.{key}: there is no file {path}.")

@@ -116,7 +116,8 @@ def stream_verdicts(
     """Check the arguments of `Predictor.verify` at once, and give its verdicts as they are made."""
     head = verifying_head(engine.manifest.heads, task)
     if isinstance(statements, str):
-        statements = split_statements(_checked_text("The text of statements", statements), wrapped=True)
+        rules = engine.linking.rules if engine.linking else None
+        statements = split_statements(_checked_text("The text of statements", statements), True, rules)
     if not isinstance(statements, Iterable) or isinstance(statements, dict | Set):
         raise BiomtdnnError("The statements must be a list of texts, or one text.")
     checked = [_checked_text(f"Statement {number}", text) for number, text in enumerate(statements, 1)]

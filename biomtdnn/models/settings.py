@@ -29,6 +29,7 @@ class KnowledgeSettings(Settings):
     learning_rate: float | None = Field(default=None, gt=0)
     linker: str | None = None
     shorthand: str | None = None
+    rules: str | None = None
 
     @field_validator("method")
     @classmethod

@@ -52,7 +52,7 @@ def _noun_phrase_follows(wording: Wording, place: int) -> bool:
     classes = wording.classes
     before, after, trigger = wording.word(place - 1), wording.word(place + 1), wording.trigger(place + 1)
     if after in PAUSES:  # "Denied: fever", but "fever denied - see above"
-        return not wording.is_content(place - 1) or before in ("patient", "pt")
+        return not wording.is_content(place - 1) or before in {"patient", "pt", *classes.placeholders}
     if wording.words[place] in ("no", "nil"):
         return after[:1].isalnum() and not {"subject", "contrast"} & trigger.keys() and after != "it"
     if before in _COPULAS and after not in ("that", "to"):

@@ -18,7 +18,7 @@ _SEPARATOR = re.compile(
 )
 _AFTER_LABEL = re.compile(rf"[(\[]?\by(?:es)? ?/ ?no?\b|{_TOLD}$", re.IGNORECASE)
 _PROMPT = re.compile(r"[(\[]?\by(?:es)? ?/ ?no?\b[)\]]?", re.IGNORECASE)
-_CLOSED = re.compile(r"[*_]{0,2}(?:[ \x1f]{0,200}(?:$|[.,;|()\]\t!\[\u2610-\u2612]|- |/ )|  +(?![a-z ]))")
+_CLOSED = re.compile(r"[*_]{0,20}(?:[ \x1f]{0,200}(?:$|[.,;|()\]\t!\[\u2610-\u2612]|- |/ )|  +(?![a-z ]))")
 _NEXT_LABEL = re.compile(r"\s{1,200}(?:[A-Z][\w/-]{0,30}(?: [a-z][\w/-]{0,30}){0,4}|[\w/-]{1,30}) ?:")
 _LABEL_ONLY = re.compile(r"\s{1,200}[A-Za-z][\w/'-]{0,30}(?:\s[\w/'-]{1,30}){0,5}[\s:?=.\u2013-]{0,200}")
 _LABEL_START = re.compile(r"[:;|\t]|  |(?<=[a-z]) (?=[A-Z][a-z])")

@@ -37,6 +37,7 @@ class _Opened:
 class Outline:
     def __init__(self, flat: str, rules: TextRules) -> None:
         self._flat, self._rules, self._words = flat, rules, rules.words
+        self._deniers = tuple(rules.words.deniers)
         self.sections: list[Section] = []
         self._opened: _Opened | None = None
         self._leads: list[_Lead] = []
@@ -79,6 +80,7 @@ class Outline:
         else:
             is_deeper = opened is not None and title.level > opened.level > 0
             is_inside = title.kind is None and (is_deeper or bool(opened and self._names_kin(title.words)))
+            is_inside |= title.kind is None and self._text(title.words).lower().endswith(self._deniers)
         if is_inside:
             self._leads = [_Lead(title.words, self._line, is_subheading=True)]
         else:

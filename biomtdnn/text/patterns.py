@@ -25,7 +25,8 @@ class Patterns:
         box = rf"{_BOX}\ufe0f?"
         tail = rf"\s{{1,9}}{any_of(words.answer_tails)}\b"
         self.answer = re.compile(
-            rf"(?<![^\W_])(?<![/+])(?P<word>{answers}|not(?={tail}))(?![\w/'\u2019]|-\w|[.,]\d)(?:{tail}){{0,4}}"
+            rf"(?<![^\W_])(?<![/+])(?P<word>{answers}|not(?={tail}))"
+            rf"(?![^\W_]|[/'\u2019]|[-_][^\W_]|[.,]\d)(?:{tail}){{0,4}}"
             r"|(?P<sign>[-+]ve)\b",
             re.IGNORECASE,
         )

@@ -13,6 +13,7 @@ from biomtdnn.text.tokens import cue_words, word_set
 
 _LONG_DENIAL = 4  # items
 _LONGEST_OPENING = 60  # characters before a denial's trigger that each of its items repeats
+_LONGEST_QUESTION = 100  # characters
 _READABLE = re.compile(r"[^\W_]")
 _INVERTED = re.compile(
     r"(?P<verb>do|does|did|have|has|are|is|were|was) (?:you|he|she|the patient|patient) (?P<rest>.+)",
@@ -47,6 +48,9 @@ class Rewriter:
         marks = {cue.mark for cue in self._context.inherited(place)}
         if sentence.lab_row:
             yield Passage(start, end, self._lab_row(sentence.lab_row))
+        elif sentence.answer and sentence.speaker and not self._is_simple_question(sentence.answer):
+            end = max(end, sentence.answer.given.end)
+            yield Passage(start, end, self._words((start, end)))
         elif sentence.answer:
             yield from self._answered(place, sentence, sentence.answer, marks)
         elif marks & _FRAMES.keys() and self._is_fragment(place, sentence):
@@ -81,6 +85,15 @@ class Rewriter:
             return False
         is_empty = " ".join(words) in classes.no | classes.unknown | classes.nothing_to_report
         return not is_empty and words[0] not in classes.affirming
+
+    def _is_simple_question(self, answer: Answer) -> bool:
+        """Say whether a spoken question can be reworded safely. A frame would garble a rambling one."""
+        label = self._words(answer.label)
+        words = cue_words(label)
+        if answer.value == "unknown" or len(label) > _LONGEST_QUESTION:
+            return False
+        is_asked = _INVERTED.fullmatch(label) or words[:1] in (("any",), ("no",)) or "there" in words[:2]
+        return bool(is_asked) or (len(words) <= 3 and self._rules.words.all_verbs.isdisjoint(words))
 
     def _lab_row(self, row: LabRow) -> str:
         value = " ".join(self._words(part) for part in (row.value, row.unit) if part)

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_DAY = 86_400
+_DAY = 86_400.0
 # For each dimension, the spellings of its units and their sizes.
 # Transcripts spell units out letter by letter, as in "twenty five M G".
 _UNITS: dict[str, dict[str, float]] = {
     "mass": {"m ?c ?g|[uµμ]g|micrograms?": 1e-6, "m ?gs?|milligram(?:me)?s?": 1e-3, "gm?|gram(?:me)?s?": 1.0}
     | {"kgs?|kilo(?:gram)?s?": 1e3, "lbs?|pounds?": 453.59, "oz|ounces?": 28.35},
-    "length": {"m ?m|millimet(?:er|re)s?": 1e-3, "c ?m|centimet(?:er|re)s?": 0.01, "met(?:er|re)s?": 1}
+    "length": {"m ?m|millimet(?:er|re)s?": 1e-3, "c ?m|centimet(?:er|re)s?": 0.01, "met(?:er|re)s?": 1.0}
     | {"inch(?:es)?": 0.0254, "ft|foot|feet": 0.3048, "km|kilomet(?:er|re)s?": 1e3, "miles?": 1609.3},
     "volume": {"ml|cc|millilit(?:er|re)s?": 1e-3, "l|lit(?:er|re)s?": 1},
-    "time": {"sec(?:ond)?s?": 1, "min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?|/7": _DAY}
+    "time": {"sec(?:ond)?s?": 1.0, "min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?|/7": _DAY}
     | {"wks?|weeks?|/52": 7 * _DAY, "fortnights?": 14 * _DAY, "mos?|months?|/12": 30.4 * _DAY}
     | {"y/?o|yrs?|years?": 365 * _DAY, "decades?": 3650 * _DAY},
     "share": {"%|per ?cent": 1},
@@ -38,12 +38,14 @@ _WORDS |= {
 _WORD = "(?:" + "|".join(sorted(_WORDS, key=len, reverse=True)) + r")\b"
 _NUMBER = (
     r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{0,12}\.\d{1,12}|\d{1,12}"
-    rf"|(?:{_WORD}|a(?= (?:hundred|thousand)))(?:[ -](?:{_WORD}|(?:hundred|thousand)(?: and)?\b|point(?= {_WORD}))){{0,7}})"
+    rf"|(?:{_WORD}|a(?= (?:hundred|thousand)))"
+    rf"(?:[ -](?:{_WORD}|(?:hundred|thousand)(?: and)?\b|point(?= {_WORD}))){{0,7}})"
     r"(?: and a half|[ -]1/2)?"
 )
 _QUANTITY = re.compile(
     rf"(?:(?<![\w.])|(?<=\bx)|(?<=\dx))(?:(?P<low>{_NUMBER})(?: ?(?:[-\u2013]|to|or) ?(?P<high>{_NUMBER}))?"
-    r"|(?P<vague>half an?|(?:a )?couple(?: of)?|(?:a )?few|several|an?)(?=[ -](?:min|hour|day|week|fortn|month|year)))",
+    r"|(?P<vague>half an?|(?:a )?couple(?: of)?|(?:a )?few|several|an?)"
+    r"(?=[ -](?:min|hour|day|week|fortn|month|year)))",
     re.I,
 )
 _VAGUE = {"half": (0.5, 0.5), "couple": (2, 3), "few": (2, 5), "several": (3, 9)}
@@ -60,8 +62,10 @@ _TIMES = {"once": 1, "twice": 2, "thrice": 3, "bid": 2, "bd": 2, "tid": 3, "tds"
 _BEFORE_SPAN = re.compile(r"(?:\b(?:for|in|after|than|about|over|within) |^)$", re.I)
 _AFTER_SPAN = re.compile(r" (?:ago|of|earlier|later)\b")
 _BOUND = re.compile(
-    r"(?:(?P<below><=?|≤|\b(?:below|under|(?:less|fewer|lower|younger|shorter|smaller|no more) than|up to|at most|within))"
-    r"|(?P<above>>=?|≥|\b(?:above|over|exceed\w*|(?:more|greater|higher|older|longer|larger) than|at least|beyond))"
+    r"(?:(?P<below><=?|≤|\b(?:below|under|(?:less|fewer|lower|younger|shorter|smaller|no more) than"
+    r"|up to|at most|within))"
+    r"|(?P<above>>=?|≥|\b(?:above|over|exceed\w*|(?:more|greater|higher|older|longer|larger) than"
+    r"|at least|beyond))"
     r"|(?P<about>~|\b(?:about|around|approximately|approx\.?|roughly|nearly|almost|some))) ?$",
     re.I,
 )

@@ -191,6 +191,9 @@ def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
             before in classes.nothing_to_report or (has_verb and _has_own_subject(wording, place + 1))
         ):
             return
+        turns_to_present = not classes.present.isdisjoint(wording.words[place + 1 : place + 4])
+        if mark == "hypothetical" and word == "and" and turns_to_present and _was_told(wording, position):
+            return  # "was told to come back if worse, and returns today with fever"
         has_verb = has_verb or word in classes.all_verbs or word == "left"
         if mark != "relative" and "contrast" in trigger and wording.word(place + 1) != "not":
             return
@@ -200,6 +203,10 @@ def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
             direction == Direction.TEACHING and teaches_signs(wording, place)
         ):
             return
+
+
+def _was_told(wording: Wording, position: int) -> bool:
+    return not {"was", "were", "been"}.isdisjoint(wording.words[max(position - _ITEM, 0) : position])
 
 
 def _has_own_subject(wording: Wording, first: int) -> bool:

@@ -9,9 +9,10 @@ from biomtdnn.text.assertion import Cue
 from biomtdnn.text.parts import Span
 from biomtdnn.text.reach import ForwardScan, clause_after, compound_before, list_before
 from biomtdnn.text.triggers import DRUG_MARKS, Direction
-from biomtdnn.text.wording import OR, Wording
+from biomtdnn.text.wording import OR, PAUSES, Wording
 
 _NEAR_THE_END = 8  # words
+_CONJUNCTIONS = ("because", "since", "when", "while", "if", "although", "but", "after", "before", "as")
 
 
 class Denial(NamedTuple):
@@ -75,9 +76,21 @@ class Scopes:
         words = self.wording.words
         if cue.mark in ("negated", "uncertain"):
             self._forward(0, cue, firm=True)
+            if place := self._after_asked_have():
+                self._mark(ForwardScan(self.wording, cue.mark, firm=True).run(place).places, cue)
             return
         ends = (place for place, word in enumerate(words) if word in self.wording.classes.present)
         self._mark(range(next(ends, len(words)) if cue.mark == "historical" else len(words)), cue)
+
+    def _after_asked_have(self) -> int:
+        """Find what a question asks about, whoever its subject is: "Were you told that you have asthma"."""
+        words = self.wording.words
+        for place in range(1, len(words)) if self.wording.word(0) in self.wording.classes.auxiliaries else ():
+            if words[place] in _CONJUNCTIONS:
+                break
+            if words[place] in ("have", "has", "had"):
+                return place + 1
+        return 0
 
     def _counts(self, place: int, mark: str) -> bool:
         """A denial cancels a doubt or an order: "no mass suspicious for cancer", "do not stop aspirin"."""
@@ -117,7 +130,7 @@ class Scopes:
 
     def _resolved(self, place: int, mark: str, direction: Direction) -> Direction:
         wording = self.wording
-        if direction == Direction.BACK and place == 0 and wording.word(1) in (":", ""):
+        if direction == Direction.BACK and place == 0 and wording.word(1) in (*PAUSES, ""):
             return Direction.FORWARD  # a lead such as "Not present:"
         if direction == Direction.EITHER:
             return directions.way_of_either(wording, place, mark)

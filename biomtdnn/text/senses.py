@@ -15,7 +15,7 @@ ITSELF, TERM, NAME, PLAIN = "I", "T", "N", "P"  # the marks
 
 _SLOT = "_"
 _KINDS = {_SLOT: ITSELF, "<term>": rf"{TERM}\S+", "<name>": rf"{NAME}\S+"}
-_KINDS |= {"<number>": r"\w\d\S*", "<postcode>": r"\w\d{5}"}
+_KINDS |= {"<number>": r"\w\d\S*", "<year>": r"\w(?:19|20)\d\d", "<postcode>": r"\w\d{5}"}
 _ENTRY = re.compile(r"(?P<words>[^:]+) (?P<rule>only|never) with: (?P<cues>.+)")
 
 

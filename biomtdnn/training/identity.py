@@ -23,7 +23,7 @@ _RECORDED_LATER = {"rules version", "text rules", "the linker's links"}
 # These follow from the rules for reading text, which a new release may correct.
 _FROM_TEXT_RULES = {*_RECORDED_LATER, "glossary and ranges", "word pieces", "links"}
 _ENCODER_FILES = ("config.json", "model*.safetensors", "pytorch_model*.bin", "tokenizer.json", "vocab.*")
-_FILES = ("word_vectors", "knowledge.linker", "knowledge.shorthand")
+_FILES = ("word_vectors", "knowledge.linker", "knowledge.shorthand", "knowledge.rules")
 
 
 def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None) -> dict[str, Any]:

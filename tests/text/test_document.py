@@ -77,6 +77,10 @@ def test_what_is_no_lab_row(text):
         ("HIV -ve.", ["The patient is negative for HIV."]),
         ("Gout: unknown", ["It is not known whether the patient has gout."]),
         ("Do you smoke? No.", ["The patient does not smoke."]),
+        (
+            "Doctor: So you said that the knee locks?\nPatient: Yes.",
+            ["So you said that the knee locks? Patient: Yes."],
+        ),
         ("Doctor: Have you had any falls?\nPatient: Um, yes.", ["The patient has had falls."]),
         ("FAMILY HISTORY\n\nGout.", ["A family member, not the patient, has gout."]),
         ("Family history:\nGout: no", ["No relative of the patient has gout."]),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from biomtdnn.text.cues import NEGATION
@@ -31,7 +32,8 @@ _PREPOSITIONS = word_set(
 # A list may follow one of these, and each item then reads as a claim with the words up to it.
 _LIST_OPENER = re.compile(
     rf"\b(?:{'|'.join(sorted(_ACTIVE))}|has|have|had|no|without|include|including|taking"
-    r"|(?:history|hx|signs|evidence|complain\w+) of|(?:\w+ed|presents?|positive|negative|notable) (?:with|for)"
+    r"|(?:history|hx|signs|evidence|complain\w+) of"
+    r"|(?:\w+ed|presents?|positive|negative|notable) (?:with|for)"
     r"|(?:is|was|are|remains|started) on) ",
     re.IGNORECASE,
 )
@@ -121,9 +123,7 @@ def _subject(clause: str) -> str:
 def _items(statement: str, plain: str, subject: str, start: int, end: int) -> Iterator[ClaimText]:
     """Yield a claim for each item of the list that ends a clause, or nothing if it has no plain list."""
     spans = _cut(_SEPARATOR, plain, start, end)
-    joints = [
-        plain[before[1] : after[0]].strip(", ") for before, after in zip(spans, spans[1:], strict=False)
-    ]
+    joints = [plain[before[1] : after[0]].strip(", ") for before, after in pairwise(spans)]
     openers = list(_LIST_OPENER.finditer(plain, start, spans[0][1]))
     if not joints or not joints[-1] or any(joints[:-1]) or not openers:
         return
@@ -151,7 +151,7 @@ def _are_items(items: list[list[str]], is_denial: bool) -> bool:
             return False
         if not is_last and _ADJECTIVE.fullmatch(words[-1]):  # "cervical or axillary nodes"
             return False
-        # "No swelling or pain in the knee" does not deny all swelling, nor "no knee swelling or pain" all pain.
+        # "No swelling or pain in the knee" does not deny all swelling.
         if is_denial and (_PREPOSITIONS - {"of"}) & set(words):
             return False
     return not (is_denial and len(items) == 2 and len(items[0]) != len(items[1]))

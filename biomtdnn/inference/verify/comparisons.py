@@ -24,7 +24,8 @@ _WORKED_OUT = re.compile(
     r"\b(?:total\w*|divided|combined|altogether|gained|lost|apart|pack[- ]years?)\b", re.IGNORECASE
 )
 _DATE = re.compile(
-    r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d|\d [A-Z][a-z]{2,}|\b\d\d?/\d\d?/|\b[01]?\d/[1-3]\d\b"
+    r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d"
+    r"|\d [A-Z][a-z]{2,}|\b\d\d?/\d\d?/|\b[01]?\d/[1-3]\d\b"
 )
 _OF_ALL = re.compile(r"\b(?:all|always|throughout)\b", re.IGNORECASE)
 _HEDGE = re.compile(
@@ -56,7 +57,7 @@ def with_conversions(premise: str, claim: str) -> str:
 
 
 def _is_same_in_other_words(own: Quantity, claimed: Quantity) -> bool:
-    """A loose match, as of "five days" with "a few days", is left to the model: they may be different things."""
+    """A loose match, as of "five days" with "a few days", is left to the model."""
     converted = own.converted(claimed)
     if converted is None or bool(own.dimension) != bool(claimed.dimension):
         return False
@@ -104,7 +105,7 @@ class NoteComparer:
         return min(found, key=lambda one: one.verdict != CONTRADICTED, default=None)
 
     def opposed_mentions(self, claim: ReadText) -> Iterator[tuple[AssertedTerm, AssertedTerm]]:
-        """Yield a mention that affirms one of the claim's terms for the patient now, with one that denies it."""
+        """Yield a mention that affirms a claimed term for the patient now, with one that denies it."""
         for claimed in claim.terms:
             same = [
                 one
@@ -137,12 +138,7 @@ class NoteComparer:
                 if (is_rival and not agreeing) or (
                     in_other_unit and not any(one.dimension for one in agreeing)
                 ):
-                    yield Mismatch(
-                        CONTRADICTED,
-                        "quantity",
-                        passage.start,
-                        passage.end,
-                    )
+                    yield Mismatch(CONTRADICTED, "quantity", passage.start, passage.end)
 
     def _named_quantities(self, text: str) -> Iterator[tuple[Quantity, set[str]]]:
         """Yield each quantity with the words around it, which say what it measures."""
@@ -162,7 +158,7 @@ class NoteComparer:
     def _values_of(
         self, claim: str, limit: Quantity, evidence: Sequence[Passage]
     ) -> Iterator[tuple[Passage, Quantity]]:
-        """Yield the values that follow the name which the claim sets a limit on, as "sodium" in "sodium below 135"."""
+        """Yield the note's values for what the claim limits, such as sodium in "sodium below 135"."""
         words = self._reader.stems(re.split(r",| and ", claim[: limit.start])[-1])[-3:]
         names = {stem for word in words for stem in (word, *self._reader.related.get(word, ()))}
         for passage in evidence:

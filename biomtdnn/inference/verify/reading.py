@@ -102,9 +102,9 @@ class TextReader:
         return AssertedTerm(term, assertion, tuple(self.stems(text[term.start : term.end])), concepts)
 
 
-def open_reader(linking: Linking | None = None, rules: TextRules | None = None) -> TextReader:
+def open_reader(linking: Linking | None = None) -> TextReader:
     """Search with a model's own terminology if its links can be trusted, or else with the embedded one."""
-    rules = rules or TextRules.built_in()
+    rules = linking.rules if linking else TextRules.built_in()
     if linking is None or not isinstance(linking.linker, DictionaryLinker):
         linking = _embedded_linking(rules)
     return TextReader(linking.terminology, linking.linker, _built_in_lists(), rules)
@@ -113,7 +113,7 @@ def open_reader(linking: Linking | None = None, rules: TextRules | None = None) 
 @lru_cache(maxsize=2)
 def _embedded_linking(rules: TextRules) -> Linking:
     terminology = open_terminology("embedded")
-    return Linking(terminology, DictionaryLinker(terminology, None, rules))
+    return Linking(terminology, DictionaryLinker(terminology, None, rules), rules=rules)
 
 
 @cache

@@ -18,9 +18,7 @@ from biomtdnn.text.quantities import Quantity, find_quantities
 _SYNONYM, _RELATED, _BROADER, _SAME_DIMENSION = 0.7, 0.6, 0.4, 0.25
 _NEIGHBOUR = 0.35  # a reply is about its question, and a sentence often about the one before
 _CONTEXT = 0.25  # the weight of the statement's other claims, which say which knee or which day is meant
-_ALREADY_FOUND = (
-    0.65  # so a second passage on the same words still counts a little: it may overrule the first
-)
+_ALREADY_FOUND = 0.65  # a second passage on the same words still counts, since it may overrule the first
 _LEAST_GAIN = 0.08  # of the best passage's
 
 _Need = dict[str, float]  # the keys that would satisfy one word of a claim, and how well
@@ -53,7 +51,8 @@ class NoteIndex:
     ) -> dict[int, float]:
         """Return the best passages' numbers, best first, each with its share of the best one's gain.
 
-        They have up to `budget` characters in all. Each is chosen for the claim's words that the earlier ones lack, so that every fact gets its evidence.
+        They have up to `budget` characters in all. Each is chosen for the claim's words that the earlier
+        ones lack, so that every fact gets its evidence.
         """
         own = list(self._needs(claim))
         context = [{stem: 1.0} for stem in dict.fromkeys(self._reader.stems(statement))]
@@ -156,11 +155,11 @@ def _as_written_or_spoken(document: Document) -> Iterator[Passage]:
 def _quantity_keys(quantity: Quantity) -> _Need:
     keys = {f"dimension {quantity.dimension}": math.sqrt(_SAME_DIMENSION)}
     keys[f"number {quantity.low:g}"] = 0.8
-    return (
-        keys | {f"{quantity.dimension} {quantity.low * quantity.size:.2g}": 1.0}
-        if quantity.dimension
-        else keys
-    )
+    if quantity.dimension:
+        value = quantity.low * quantity.size
+        keys[f"{quantity.dimension} about {value:.2g}"] = 0.9
+        keys[f"{quantity.dimension} {value:.4g}"] = 1.0
+    return keys
 
 
 def _without(text: str, quantities: Iterable[Quantity]) -> str:

@@ -20,7 +20,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Claim:
-    """One part of a statement, worded to stand alone. Its own words are the statement from `start` to `end`."""
+    """A part of a statement, worded to stand alone. It is the statement from `start` to `end`."""
 
     text: str
     start: int

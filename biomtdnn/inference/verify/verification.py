@@ -23,14 +23,13 @@ from biomtdnn.inference.verify.windows import BUDGET, NoteReader, Window
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.document import MAX_TEXT
 from biomtdnn.text.parts import Passage
-from biomtdnn.text.rule_set import TextRules
 
 MAX_STATEMENT = 2_000  # characters
 VERDICTS = {"entailment": SUPPORTED, "contradiction": CONTRADICTED}
 
 _CHUNK = 64  # statements at a time
 _MISMATCH_PRECISION = 0.95  # how often a comparison in code was right on the training statements
-_SURE = 0.8  # each side of a conflict must be at least this likely
+_SURE = 0.75  # each side of a conflict must be at least this likely
 
 
 class _Answer(NamedTuple):
@@ -39,15 +38,13 @@ class _Answer(NamedTuple):
 
 
 class Verifier:
-    def __init__(
-        self, engine: Engine, head: HeadSpec, note: str, rules: TextRules | None = None, budget: int = BUDGET
-    ) -> None:
+    def __init__(self, engine: Engine, head: HeadSpec, note: str, budget: int = BUDGET) -> None:
         if engine.manifest.hypothesis_only:
             raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
         if len(note) > MAX_TEXT:
             raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
         self._engine, self._head, self._note = engine, head, note
-        self._reader = NoteReader(note, open_reader(engine.linking, rules), budget)
+        self._reader = NoteReader(note, open_reader(engine.linking), budget)
 
     def verify(self, statements: Sequence[str], abstain_below: float = 0) -> Iterator[Verdict]:
         for number, statement in enumerate(statements, 1):
@@ -88,14 +85,13 @@ class Verifier:
         spans, check = [(one.start, one.end) for one in window.cited or window.passages], None
         if not window.cited:  # a model finds false contradictions in unrelated text, but may know a synonym
             probabilities = probabilities | {CONTRADICTED: 0.0, NOT_STATED: 1 - probabilities[SUPPORTED]}
-        if found := window.mismatch:
-            if label_of(probabilities) == SUPPORTED or found.verdict == CONTRADICTED:
-                probabilities = {
-                    verdict: (1 - _MISMATCH_PRECISION) * share
-                    + _MISMATCH_PRECISION * (verdict == found.verdict)
-                    for verdict, share in probabilities.items()
-                }
-                spans, check = [(found.start, found.end)], found.check
+        found = window.mismatch
+        if found and (label_of(probabilities) == SUPPORTED or found.verdict == CONTRADICTED):
+            probabilities = {
+                verdict: (1 - _MISMATCH_PRECISION) * share + _MISMATCH_PRECISION * (verdict == found.verdict)
+                for verdict, share in probabilities.items()
+            }
+            spans, check = [(found.start, found.end)], found.check
         label = label_of(probabilities)
         cited = (
             []
@@ -106,7 +102,7 @@ class Verifier:
         return Claim(*window.claim, label, probabilities, tuple(evidence), check)
 
     def _conflict(self, window: Window, label: str) -> list[Evidence]:
-        """Give both sides, if the note affirms and denies a term and the model finds that this splits the claim."""
+        """Give both sides, if the note affirms and denies a term and the model answers each differently."""
         passages = self._reader.opposed_passages(window)
         answers = self._ask([([passage], window.claim.text) for passage in passages])
         sides = [
@@ -123,7 +119,7 @@ class Verifier:
 
 
 def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
-    """Give the named head, or the only one for inference. One with three verdicts goes before one with two."""
+    """Give the named head, or the only one for inference. Three verdicts are preferred to two."""
     able = {head.name: head for head in heads if head.task_type.reads_pairs and "entailment" in head.labels}
     full = {name: head for name, head in able.items() if set(head.labels) > set(VERDICTS)}
     able = full | {name: head for name, head in able.items() if "not_entailment" in head.labels}

@@ -39,6 +39,8 @@ class KnowledgeMethod:
         """Read the method's files from the `saved` model's folder or, for a new run, from the package."""
         self.settings = settings
         self.rules = TextRules.read(saved / _RULES) if saved else TextRules.built_in()
+        if settings.rules:
+            self.rules = self.rules.extended(settings.rules)
         self.shorthand = Path(settings.shorthand).expanduser() if settings.shorthand else None
 
     @property
@@ -68,7 +70,8 @@ class KnowledgeMethod:
         """Pair the terminology with `linker`, or with the dictionary linker under this method's rules."""
         chosen = choose_linker(terminology, linker, self.shorthand if linker is None else None, self.rules)
         shuffled = self.settings.shuffled
-        return Linking(terminology, ShuffledLinker(terminology, chosen) if shuffled else chosen, shuffled)
+        linker = ShuffledLinker(terminology, chosen) if shuffled else chosen
+        return Linking(terminology, linker, shuffled, self.rules)
 
     def featurizer(self, plain: Any, linking: Linking) -> Featurizer:
         """Make the featurizer that adds knowledge to what `plain` gives."""

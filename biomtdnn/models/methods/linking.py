@@ -1,10 +1,11 @@
 """A terminology together with the linker that finds its concepts in text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.text.rule_set import TextRules
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,11 @@ class Linking:
     terminology: Terminology
     linker: Linker
     shuffled: bool = False  # whether the linker leads each term to a random concept, as a control
+    rules: TextRules = field(default_factory=TextRules.built_in)
 
     def without_knowledge(self) -> "Linking":
         """Return a copy whose linker finds nothing, to measure what knowledge adds."""
-        return Linking(self.terminology, _NoLinks())
+        return Linking(self.terminology, _NoLinks(), rules=self.rules)
 
 
 class _NoLinks:

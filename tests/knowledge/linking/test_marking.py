@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,15 @@ def test_the_collected_cases(real_data):
     path = real_data.parent / "cases" / "notes.jsonl"
     if not path.exists():
         pytest.skip("there are no cases beside the data folder")
+    wrong, count = _failures(path)
+    assert len(wrong) <= 0.05 * count, wrong
+
+
+def test_the_cases_written_without_sight_of_the_rules():
+    assert _failures(Path(__file__).with_name("cases.jsonl")) == ([], 200)
+
+
+def _failures(path):
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     cases = [case for case in cases if case["command"] == "link"]
     linked = biomtdnn.open_linker(biomtdnn.open_terminology("embedded")).link(
@@ -59,7 +69,7 @@ def test_the_collected_cases(real_data):
         for case, mentions in zip(cases, linked, strict=True)
         if _answer(mentions, case["text"].index(case["mention"]), case["mention"]) not in case["accept"]
     ]
-    assert len(wrong) <= 0.05 * len(cases), wrong
+    return wrong, len(cases)
 
 
 def _answer(mentions, start, words):

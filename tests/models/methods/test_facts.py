@@ -54,6 +54,17 @@ def test_the_encoder_reads_the_premise_with_its_facts(folder):
     assert np.abs(shares(explained.without_knowledge) - shares(by_hand)).max() > 1e-3
 
 
+def test_a_file_of_rules_travels_with_the_model_and_serves_verify(train, folder, tmp_path):
+    (rules := tmp_path / "ward.txt").write_text("[negated forward]\nnix\n")
+    extended = train(rules=rules)
+    rules.unlink()
+    for run, is_denied in ((folder, False), (extended, True)):
+        model = biomtdnn.load(run / "model")
+        assert model.explain("Nix pneumonia.", PAIR[1]).premise_concepts[0].negated == is_denied
+        [verdict] = model.verify("Nix pneumonia.", ["She has pneumonia."])
+        assert (verdict.claims[0].mismatch == "assertion") == is_denied
+
+
 def test_the_run_is_named_and_saves_no_branch(folder):
     results = json.loads((folder / "results.json").read_text())
     assert results["system"] == "Single-task + facts"
