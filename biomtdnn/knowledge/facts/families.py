@@ -19,6 +19,7 @@ _MAX_WORDS = 5
 _TREES_OF_KINDS = ("B01.300", "B03", "B04", "C", "D27", "E04", "F03")
 _MISFILED = ("C04.182", "E04.074")  # cysts are under neoplasms, and biopsies under operations
 _DRUGS = "D"
+_MEDICAL_TREES = (*_TREES_OF_KINDS, "A", "D", "E", "F01", "G")  # a note's "Turkey" is not MeSH's bird
 _SYMPTOMS = "C23.888"  # each is also filed under the diseases that cause it
 # Nausea is under "nausea and vomiting", and a kidney stone under "male urogenital diseases".
 _NOT_IMPLIED = word_set("and or male female")
@@ -51,7 +52,10 @@ class Families(dict[str, Family]):
         names = (name for ancestor in near for name in self._plain_names(ancestor))
         broader = tuple(name for name in names if is_implied(name) and "abnormal" not in name)
         is_clinical = relevance_of(concept.categories) is Relevance.CLINICAL
-        family = self[id] = Family(Meanings(self._plain_names(id), broader), frozenset(above), is_clinical)
+        numbers = list(tree_numbers(concept.categories))
+        is_medical = not numbers or any(number.startswith(_MEDICAL_TREES) for number in numbers)
+        own = self._plain_names(id) if is_medical else ()
+        family = self[id] = Family(Meanings(own, broader), frozenset(above), is_clinical)
         return family
 
     def is_exact(self, mention: Mention) -> bool:

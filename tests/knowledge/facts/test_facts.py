@@ -155,6 +155,17 @@ def test_only_the_mesh_trees_of_kinds_are_followed():
     assert written_for == {("twinge", "general complaint"), ("nerve rot", "nerve ailment")}
 
 
+def test_a_mesh_concept_from_outside_medicine_gets_no_synonym():
+    graph = nx.DiGraph()
+    graph.add_node("bird", name="gobbler", synonyms=["wattle fowl"], categories=["B01.050"])
+    graph.add_node("ill", name="wuzzle", synonyms=["nerve rot"], categories=["C10"])
+    mesh = biomtdnn.open_terminology(graph)
+    writer = FactWriter(mesh, biomtdnn.open_linker(mesh), LISTS)
+    assert (
+        read(writer, "Gobbler and wuzzle.", "Wattle fowl and nerve rot.") == "Gobbler and wuzzle (nerve rot)."
+    )
+
+
 def test_no_glossary_class_is_written_under_a_denial(writer):
     listed = list(entries(LISTS.glossary_text))
     pairs = [(f"No {term}.", " ".join(meanings.broader)) for term, meanings in listed]
