@@ -14,10 +14,9 @@ from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
-from biomtdnn.inference.evaluation.results import reorder_scores
 from biomtdnn.inference.export.onnx_model import OnnxModel
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.scoring import naming_full_device, score
+from biomtdnn.inference.scoring import naming_full_device, reorder_scores, score
 from biomtdnn.inference.terminology_check import find_terminology
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.models.attention_map import AttentionMap

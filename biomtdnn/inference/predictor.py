@@ -13,12 +13,13 @@ from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.chunks import in_chunks
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.evaluation.results import reorder_scores, split_summary
+from biomtdnn.inference.evaluation.results import split_summary
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.explain.explanation import Explanation, explain
 from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
+from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.inference.verify.verdicts import Verdict
 from biomtdnn.inference.verify.verification import Verifier, verifying_head
 from biomtdnn.models.specs import HeadSpec

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from biomtdnn.data.task_spec import TypeAndLabels
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.protocols import Features
 from biomtdnn.models.base import Model
@@ -14,6 +15,11 @@ from biomtdnn.models.base import Model
 # Tokens a batch. A CPU is quickest while a layer's activations fit its cache; a GPU wants to be filled.
 _CPU_TOKENS = 1280
 _DEVICE_TOKENS = 32_768
+
+
+def reorder_scores(scores: np.ndarray, head: TypeAndLabels, wanted: TypeAndLabels) -> np.ndarray:
+    """Put a head's columns in the order of a task, or of another head, with the same labels."""
+    return scores[:, [head.task_type.outputs.index(name) for name in wanted.task_type.outputs]]
 
 
 @contextlib.contextmanager

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from biomtdnn.text.assertion import Cue
-from biomtdnn.text.parts import Section, Sentence, Span
+from biomtdnn.text.parts import Answer, Section, Sentence, Span
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.scope import Scopes
 from biomtdnn.text.speakers import offers_choice
 from biomtdnn.text.tokens import cue_words
+from biomtdnn.text.triggers import Direction
 from biomtdnn.text.wording import Wording
 
 _MARKS_OF_SECTIONS = {
@@ -23,6 +24,7 @@ _MARKS_OF_SECTIONS = {
 }
 _OWN = ("relative", "negated", "uncertain")  # the marks that a sentence about the patient does not inherit
 _PRONOUN = re.compile(r"s?he\b", re.IGNORECASE)
+_TOLERATES = re.compile(r"(?:(?:s?he|patient|pt) )?(?:has )?(?:tolerat|can take|current med)", re.IGNORECASE)
 _OPENING = 60  # characters in which a sentence's subject is sought
 
 
@@ -53,6 +55,8 @@ class Context:
         cues = _cues_of(sentence.section) if sentence.section else []
         if sentence.section and sentence.start < sentence.section.heading.end and sentence.answer:
             cues = []  # "Allergies: none" says something of the heading itself
+        if cues and _TOLERATES.match(self._flat, sentence.body):
+            cues = [cue for cue in cues if cue.mark != "allergy"]
         for lead in sentence.leads:
             if lead not in self._leads:
                 self._leads[lead] = Scopes(Wording(self._flat, lead, self._rules)).open_cues()
@@ -81,6 +85,8 @@ class Context:
             )
             own = [Cue("uncertain", *given)] if is_open else [Cue("negated", *given)] * (answer.value == "no")
             outer = [cue for cue in inherited if cue.mark not in ("negated", "uncertain")]
+            if answer.value == "no" and self.denies_a_denial(answer):
+                own, terms = [], [answer.label]  # so that no word of the label acts as a trigger
             parts = [
                 (Span(sentence.body, min(answer.label.start, max(given.start, sentence.body))), outer),
                 (answer.label, outer + own),
@@ -92,6 +98,12 @@ class Context:
             for span, cues in parts
             if span.start < span.end
         ]
+
+    def denies_a_denial(self, answer: Answer) -> bool:
+        """Say whether "no" affirms the finding, as after "Has the pain gone away?" or "Pain free:"."""
+        wording = Wording(self._flat, answer.label, self._rules)
+        last = wording.trigger(len(wording.words) - 1 - (wording.words[-1:] in (["away"], ["yet"], ["now"])))
+        return len(wording.words) > 1 and last.get("negated") in (Direction.BACK, Direction.EITHER)
 
     def _opening(self, sentence: Sentence) -> list[str]:
         words = cue_words(self._flat[sentence.body : min(sentence.body + _OPENING, sentence.end)])

@@ -1,5 +1,6 @@
 """Decides, from the words next to a trigger, whether it has its usual meaning and which way it reaches."""
 
+from biomtdnn.text.forms import is_reference_value
 from biomtdnn.text.tokens import word_set
 from biomtdnn.text.triggers import Direction
 from biomtdnn.text.wording import PAUSES, SEPARATORS, Wording
@@ -17,6 +18,8 @@ def has_usual_meaning(wording: Wording, place: int, mark: str) -> bool:
         return not is_duration and after not in classes.time_units and not after.isdigit()
     if word in ("may", "no") and after.isdigit() and wording.text[wording.starts[place]].isupper():
         return word == "no" and wording.text[wording.ends[place]] != "."  # a month, or "No. 2"
+    if is_reference_value(word, wording.words[max(place - 3, 0) : place], classes) and not after.isalpha():
+        return False
     if word == "\u00b0":
         return not before[:1].isdigit()
     if word == "were":  # "were fever to develop", but "were you dizzy"
@@ -101,6 +104,9 @@ def way_of_kin(wording: Wording, place: int) -> Direction:
     if before == "old" and not classes.definite.isdisjoint(wording.words[max(first - 4, 0) : first]):
         before = ""  # "her 5-year-old son", but "a 60-year-old grandmother"
     is_patient = before in ("is", "as") and wording.word(place - 1) == "a"
+    comes_along = after == "with" and wording.word(place + 2) in ("him", "her", "patient", "pt")
+    if comes_along and (wording.word(place + 3) in classes.times or not wording.is_content(place + 3)):
+        return Direction.NONE
     if is_patient or (before in classes.before_informants and not has_it) or tells_the_story(wording, place):
         return Direction.NONE
     return Direction.CLAUSE

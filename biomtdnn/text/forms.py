@@ -1,7 +1,7 @@
 """Reads the answers on a form: words after a label, tick boxes, signs, and ticks in a table's columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ _BARE_SIGN = re.compile(
 _EDGE_SIGN = re.compile(r"(?P<first>^[-+](?= ?[A-Za-z]))|(?P<letter>^[YN]\s+(?=[A-Za-z]))|(?P<last>[-+]+$)")
 _SIGNED_LIST = re.compile(r"[-+](?<![^\s].) ?[A-Za-z][\w ]{1,30}, [-+] ?[A-Za-z]{3}")
 _EDGES = " \t\x1f\r\n:?=|,;.>_*\u2013\u2014\u2192-"
+_EXPECTED = ("negative", "neg", "nonreactive", "non-reactive", "non reactive", "not detected", "undetected")
 _LABEL_LENGTH = 200  # characters
 _TICKS = frozenset("xXyY*+\u2713\u2714\u221a\u2611\u2612\u25a0\u25fc\u2705")
 
@@ -66,6 +67,13 @@ def answer_follows(flat: str, place: int, end: int, words: WordClasses) -> bool:
         return True
     found = patterns.answer.match(flat, place, end)
     return found is not None and _is_closed(flat, found.end(), end, asked=True)
+
+
+def is_reference_value(word: str, before: Sequence[str], words: WordClasses) -> bool:
+    """Say whether a "negative" is what a laboratory expects, and stands after what it found."""
+    last = [one for one in before[-3:] if one not in ("|", ":")][-1:]
+    is_labelled = not {"ref", "reference", "range"}.isdisjoint(last)
+    return word in _EXPECTED and (is_labelled or (not words.results.isdisjoint(last) and before[-1] != ":"))
 
 
 def signed_lines(lines: list[str]) -> list[bool]:
@@ -137,6 +145,8 @@ def _worded(flat: str, start: int, end: int, words: WordClasses) -> Iterator[_Fo
             start if is_first else matches[place - 1].end(),
         )
         before = flat[max(free, match.start() - _LABEL_LENGTH) : match.start()]
+        if is_reference_value(answer, cue_words(before[-30:]), words):
+            continue
         closed = _is_closed(flat, match.end(), end, before.rstrip().endswith("?")) or (
             later is not None and _is_one_label(flat[match.end() : later.start()], words)
         )

@@ -32,12 +32,18 @@ class HeadingTable:
     def listed_kind(self, title: str) -> str | None:
         """Return the kind of a title that is listed in full."""
         words = _words_of(title)
-        return self._whole.get(words) if words else None
+        return self._refined(self._whole.get(words), title) if words else None
 
     def likely_kind(self, title: str) -> str | None:
         """Return the kind of the longest entry with a * that fits the title."""
         words = _words_of(title)
         for length in range(len(words), 0, -1) if len(words) <= MAX_WORDS else ():
             if kind := self._first.get(words[:length]) or self._last.get(words[-length:]):
-                return kind
+                return self._refined(kind, title)
         return None
+
+    def _refined(self, kind: str | None, title: str) -> str | None:
+        """A word in brackets counts only where it turns a list round, as in "Home medications (held)"."""
+        asides = _ASIDE.findall(title) if kind == "medications" else []
+        is_stopped = any(self._whole.get(_words_of(aside[1:-1])) == "stopped" for aside in asides)
+        return "stopped" if is_stopped else kind

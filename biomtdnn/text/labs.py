@@ -10,6 +10,8 @@ from biomtdnn.text.word_classes import WordClasses
 _NAME_WORD = r"(?:[^\W\d_][\w+'/%-]{0,30}+|\([^\W\d_]{2}[\w -]{0,20}\))"
 _NAME = re.compile(rf"[|\s]{{0,9}}+(?P<name>(?:25-)?{_NAME_WORD}(?:,?\s{_NAME_WORD}){{0,5}})")
 _LETTER_UNIT = re.compile(r"[^(\[][a-z]")  # "Oxygen 2 l" and "Fasted 8 h" have no flag
+_TREND = re.compile(r".*[-=]>| ?>")  # "Cr 1.0 -> 3.4" gives two values, and no range
+_LITRES_OR_HOURS = re.compile(r"\d ?[LH]")
 _DIGIT = re.compile(r"\d")
 _MOST_PARTS = 24  # in a row, with the gaps between them
 
@@ -32,6 +34,8 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
         rows.append(row)
     # A bare name and number, such as "Room 12", is a result only among others or in a table's cells.
     is_sure = any(row.unit or row.printed_range or row.flag for row in rows)
+    if len(rows) == 1 and (flag := rows[0].flag) and not rows[0].printed_range:
+        is_sure = not _LITRES_OR_HOURS.fullmatch(flat, rows[0].value.end - 1, flag.end)
     return rows if is_sure or (rows and re.search(r"[\t|]|  ", flat[rows[0].name.end : end])) else []
 
 
@@ -66,6 +70,8 @@ def _row(flat: str, name: Span, parts: list[re.Match[str]], words: WordClasses) 
     values = [part for part in parts if part["value"]]
     ranges = [part for part in parts if part["range"]]
     if not ranges and len(values) == 2 and any(part["bound"] for part in values):  # "Troponin 0.5 <0.04"
+        if _TREND.fullmatch(flat, values[0].end(), values[1].start() + 1):
+            return None
         ranges = [values.pop(1 if values[1]["bound"] else 0)]
     if len(values) != 1 or len(ranges) > 1:
         return None  # with several days' values, which of them is meant is in doubt

@@ -214,6 +214,8 @@ class _Block:
         bullet = BULLET.match(before)
         if BULLET.match(line) or patterns.marker.match(line) or line[0] in "#+" or before.startswith("##"):
             return True
+        if line.rstrip(".") in ("NKDA", "NKA") and not self._dangles(before):
+            return True
         if (line[0] == "-" and line[1:2].isalpha() and line[:3] != "-ve") or line[0] == "[":
             return not line.startswith("[**")
         if _CELLS.search(line) or (

@@ -11,6 +11,10 @@ from biomtdnn.text.tokens import cue_words
 from biomtdnn.text.triggers import STOPS
 
 _MOST_LEADS = 3
+_PRESCRIPTION = re.compile(
+    r"\d ?(?:mg|mcg|g|units?)\b[\w ]{0,20}\b(?:daily|nightly|bid|tid|qid|qd|qhs|od|bd|tds|prn)\.?$",
+    re.IGNORECASE,
+)
 _OPENING = 40  # characters that show what a line or sentence is about
 
 
@@ -134,6 +138,8 @@ class Outline:
         line = self._line
         if line.after_blank and not (opened.spaced or opened.level or line.bulleted):
             return True  # a blank line ends a section that is written without them
+        if opened.section.kind == "allergies" and _PRESCRIPTION.search(self._flat, line.start, line.end):
+            return True
         if not opened.inline or line.indent > opened.line.indent:
             return False
         return opened.line.bulleted or (opened.section.kind == "family" and not self._adds_to(opened.section))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from biomtdnn.text.context import Context
 from biomtdnn.text.parts import Answer, LabRow, Passage, Sentence, Span
@@ -22,6 +23,8 @@ _INVERTED = re.compile(
 _ASKS_FOR = re.compile(
     r"(?:(?:is|are|was|were) there |(?:how|what) about |and |no )?(?:any )?", re.IGNORECASE
 )
+_PREVENTION = re.compile(r"immuni[sz]|vaccin|prophyla|prevent", re.IGNORECASE)
+_ECHOES = word_set("i he she not t n nt don doesn didn haven really at all")  # as in "No, I don't"
 _SUBJECTS = word_set("the patient pt he she i also specifically currently further otherwise and but , ; is")
 _THIRD_PERSON = {"do": "does", "have": "has", "are": "is", "were": "was"}
 # How an item with no verb of its own reads under each mark. The first that applies is used.
@@ -47,17 +50,17 @@ class Rewriter:
         start, end = sentence.start, sentence.end
         marks = {cue.mark for cue in self._context.inherited(place)}
         if sentence.lab_row:
-            yield Passage(start, end, self._lab_row(sentence.lab_row))
-        elif sentence.answer and sentence.speaker and not self._is_simple_question(sentence.answer):
+            yield Passage(start, end, ": ".join([*self._headings(sentence), self._lab_row(sentence.lab_row)]))
+        elif sentence.answer and not self._can_reword(sentence, sentence.answer):
             end = max(end, sentence.answer.given.end)
-            yield Passage(start, end, self._words((start, end)))
+            yield Passage(start, end, self.with_heading(sentence._replace(end=end)))
         elif sentence.answer:
             yield from self._answered(place, sentence, sentence.answer, marks)
         elif marks & _FRAMES.keys() and self._is_fragment(place, sentence):
             yield Passage(start, end, _framed(self._phrase((sentence.body, end)), marks))
         else:
             denials = [one for scope in self._context.scopes(place) for one in scope.denials]
-            long = [one for one in denials if len(one.items) >= _LONG_DENIAL and one.cue.start >= start]
+            long = [self._joined(one) for one in denials if one.cue.start >= start and self._can_split(one)]
             yield Passage(start, end, self.with_heading(sentence), summary=bool(long))
             yield from self._itemised(sentence, long, marks) if long else ()
 
@@ -83,17 +86,62 @@ class Rewriter:
         marks = {mark for scope in scopes for trigger in scope.wording.triggers.values() for mark in trigger}
         if not words or marks - {"historical"} or ":" in words or not classes.all_verbs.isdisjoint(words):
             return False
+        # A frame fits only a name, with its dose or its reaction in brackets.
+        named = words[: words.index("(")] if "(" in words else words
+        is_phrase = "-" in named or not (classes.prepositions - {"on", "as", "for", "per", "by"}).isdisjoint(
+            named
+        )
+        if (
+            is_phrase
+            or not {"taken", "include", "includes"}.isdisjoint(named)
+            or self._is_preventive(sentence)
+        ):
+            return False
         is_empty = " ".join(words) in classes.no | classes.unknown | classes.nothing_to_report
         return not is_empty and words[0] not in classes.affirming
 
-    def _is_simple_question(self, answer: Answer) -> bool:
-        """Say whether a spoken question can be reworded safely. A frame would garble a rambling one."""
-        label = self._words(answer.label)
+    def _is_preventive(self, sentence: Sentence) -> bool:
+        title = sentence.section.title if sentence.section else ""
+        return any(map(_PREVENTION.search, [title, *self._headings(sentence)]))
+
+    def _can_reword(self, sentence: Sentence, answer: Answer) -> bool:
+        """Say whether a frame would keep all of an answer's meaning. If not, the note's words are kept."""
+        classes, label = self._rules.words, self._words(answer.label)
         words = cue_words(label)
-        if answer.value == "unknown" or len(label) > _LONGEST_QUESTION:
+        rest = cue_words(self._words((max(answer.label.end, answer.given.end), sentence.end)))
+        said = {word for word in rest if word.isalnum()} - classes.fillers - classes.no - classes.auxiliaries
+        if said - _ECHOES or len(label) > _LONGEST_QUESTION or classes.empty.issuperset(words):
             return False
-        is_asked = _INVERTED.fullmatch(label) or words[:1] in (("any",), ("no",)) or "there" in words[:2]
-        return bool(is_asked) or (len(words) <= 3 and self._rules.words.all_verbs.isdisjoint(words))
+        marks = {mark for word in words for mark in self._rules.triggers.get([word])}
+        if "relative" in marks or "otherwise" in words or self._is_preventive(sentence):
+            return False
+        if "negated" in marks or self._context.denies_a_denial(answer):
+            return False
+        if not sentence.speaker:
+            return True
+        is_asked = _INVERTED.fullmatch(label) or words[:1] == ("any",) or "there" in words[:2]
+        is_named = len(words) <= 3 and classes.all_verbs.isdisjoint(words)
+        return answer.value != "unknown" and bool(is_asked or is_named)
+
+    def _can_split(self, denial: Denial) -> bool:
+        """In a short list, "in the left knee" or "until today" at the end may belong to every item."""
+        if len(denial.items) < _LONG_DENIAL:
+            return False
+        last = denial.items[-1]
+        words = {*cue_words(self._words(last))[1:], *cue_words(self._words((last.end, last.end + 8)))[:1]}
+        is_qualified = "until" in words or not self._rules.words.prepositions.isdisjoint(words)
+        return len(denial.items) >= 2 * _LONG_DENIAL or not is_qualified
+
+    def _joined(self, denial: Denial) -> Denial:
+        """Keep together items that may share a word, as in "loss of bowel or bladder control"."""
+        items = denial.items[:1]
+        for before, item in pairwise(denial.items):
+            has_comma = re.search("[,;]", self._flat[before.end : item.start])
+            if has_comma or " " not in self._words(before) + self._words(item):
+                items.append(item)
+            else:
+                items[-1] = Span(items[-1].start, item.end)
+        return denial._replace(items=items)
 
     def _lab_row(self, row: LabRow) -> str:
         value = " ".join(self._words(part) for part in (row.value, row.unit) if part)
@@ -113,29 +161,27 @@ class Rewriter:
             yield Passage(start, end, self.with_heading(sentence))
             return
         marks = marks - {"negated", "uncertain"}
+        is_heading = sentence.section is not None and sentence.start < sentence.section.heading.end
+        # A frame says what the heading does. Without one, the heading may say which eye, or what was ordered.
+        headings = [] if marks & _FRAMES.keys() or is_heading else self._headings(sentence)
+        items = self._denied_items(place, answer) if answer.value == "no" else []
         if is_open:
-            yield Passage(start, end, _framed(label, {"uncertain"}))
+            texts = [_framed(label, {"uncertain"})]
         elif given in ("-ve", "+ve", "negative", "positive", "neg", "pos") and not marks & {"relative"}:
-            result = "negative" if answer.value == "no" else "positive"
-            yield Passage(start, end, f"The patient is {result} for {label}.")
+            texts = [f"The patient is {'negative' if answer.value == 'no' else 'positive'} for {label}."]
         else:
-            items = self._denied_items(place, answer) if answer.value == "no" else []
-            yield Passage(start, end, self._reply(label, answer, marks), summary=bool(items))
-            yield from (Passage(start, end, self._reply(item, answer, marks)) for item in items)
-        rest = (max(answer.label.end, answer.given.end), sentence.end)
-        if rest[0] < rest[1] and len(cue_words(self._words(rest))) > 2:
-            yield Passage(
-                start, end, self.with_heading(sentence) if answer.value == "yes" else self._phrase(rest)
-            )
+            texts = [self._reply(one, answer, marks, bool(headings)) for one in (label, *items)]
+        for number, text in enumerate(texts):
+            yield Passage(start, end, ": ".join([*headings, text]), summary=len(texts) > 1 and not number)
 
     def _denied_items(self, place: int, answer: Answer) -> list[str]:
         for scope in self._context.scopes(place):
             for denial in scope.denials:
-                if denial.cue.start == answer.given.start and len(denial.items) >= _LONG_DENIAL:
-                    return [self._phrase(item) for item in denial.items]
+                if denial.cue.start == answer.given.start and self._can_split(denial):
+                    return [self._phrase(item) for item in self._joined(denial).items]
         return []
 
-    def _reply(self, label: str, answer: Answer, marks: set[str]) -> str:
+    def _reply(self, label: str, answer: Answer, marks: set[str], has_heading: bool) -> str:
         """Turn "Do you have asthma?" or "Asthma", and its answer, into a sentence."""
         is_no = answer.value == "no"
         if inverted := _INVERTED.fullmatch(label):
@@ -151,13 +197,12 @@ class Rewriter:
             return f"{'It is not true that' if is_no else 'It is true that'} {label}."
         opener = _ASKS_FOR.match(label)
         thing = label[opener.end() :] if opener else label
+        if words[0] in self._rules.words.states and not marks & _FRAMES.keys():
+            return f"The patient is {'not ' * is_no}{'a ' * words[0].endswith('er')}{thing}."
+        if has_heading:
+            return f"No {thing}." if is_no else f"{thing[:1].upper()}{thing[1:]}."
         if not is_no:
-            is_denial = words[:1] == ("no",)
-            return (
-                f"The patient has {'no ' * is_denial}{thing}."
-                if not marks & _FRAMES.keys()
-                else _framed(thing, marks)
-            )
+            return _framed(thing, marks) if marks & _FRAMES.keys() else f"The patient has {thing}."
         if "relative" in marks:
             return f"No relative of the patient has {thing}."
         if marks & {"allergy", "current"}:
@@ -171,7 +216,10 @@ class Rewriter:
             if denial.cue.start < place:
                 continue
             before = Span(place, denial.cue.start)
-            is_opening = before.end - place <= _LONGEST_OPENING and "," not in self._flat[place : before.end]
+            is_when = self._words(before).partition(" ")[0].lower() in self._rules.words.prepositions
+            is_opening = before.end - place <= _LONGEST_OPENING and (
+                is_when or "," not in self._words(before)
+            )
             is_patients = is_opening and _SUBJECTS.issuperset(cue_words(self._words(before)))
             yield from () if is_patients else self._stretch(headings, before)
             trigger = self._words((place if is_opening else before.end, denial.cue.end)).lstrip(",; ")

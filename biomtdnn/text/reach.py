@@ -188,7 +188,9 @@ def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
             return
         may_end = mark == "relative" and word in (",", "and") and not depth
         if may_end and (
-            before in classes.nothing_to_report or (has_verb and _has_own_subject(wording, place + 1))
+            before in classes.nothing_to_report
+            or (wording.word(place + 1) in classes.present and not has_verb)
+            or (has_verb and _has_own_subject(wording, place + 1))
         ):
             return
         turns_to_present = not classes.present.isdisjoint(wording.words[place + 1 : place + 4])

@@ -164,7 +164,10 @@ class Scopes:
             place += 1
         head, after = wording.word(place).partition(" ")[0], wording.word(place + 1)
         is_verb = wording.word(position - 1) in classes.modals or head.endswith(("ed", "ing"))
-        if head in classes.carriers or head in classes.prepositions or not is_verb:
+        is_passive = wording.word(position - 1) in classes.auxiliaries and head in classes.observed
+        if is_passive and after not in ("to", "with") and not wording.is_content(place + 1):
+            self._mark(list_before(wording, position, cue.mark), cue)
+        elif head in classes.carriers or head in classes.prepositions or not is_verb:
             # Before an adjective or a noun, "not" denies one phrase: "not diabetic, asthma".
             self._forward(place, cue, briefly=head not in classes.carriers)
         elif after in ("up", "out", "blood") or after in OR or (after == "," and wording.reaches_or[place]):

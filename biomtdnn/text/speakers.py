@@ -13,6 +13,15 @@ from biomtdnn.text.word_classes import WordClasses
 
 _ADDRESSES = re.compile(r"[^\n\r]{0,400}?(?:\?|\b(?:you|your|any)\b)", re.IGNORECASE)
 _LABEL_END = re.compile(r"[:\]>](?!\d\d)")
+_NO_AFTER_ALL = re.compile(
+    r"\W{0,3}(?:now\W{1,3})?(?:(?:no|nope|never|not really)\s?(?:[,.]|$)"
+    r"|(?:i )?(?:do|did|have|am) ?n[o'\u2019]?t\s?(?:[,.]|$)"
+    r"|my (?:mo[mt]|mum|dad|father|sister|brother|grand|aunt|uncle|wife|husband|son|daughter))",
+    re.IGNORECASE,
+)
+_YES_AFTER_ALL = re.compile(
+    r"\W{0,3}(?:(?:well|actually|wait|sorry|i mean)\W{1,3}){0,3}(?:yes|yeah|wait)\b", re.IGNORECASE
+)
 _LONGEST_LABEL = 48  # characters, with its time
 _LONGEST_REPLY = 60  # characters; a longer reply is a sentence of its own
 
@@ -87,12 +96,19 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
                     following.end - following.start <= _LONGEST_REPLY and flat[following.end - 1] != "?"
                 )
                 end = following.end if is_short else sentence.end
+                if _is_mixed(value, flat[given.end : min(following.end, given.end + _LONGEST_REPLY)]):
+                    value = "unknown"
                 if value == "no":
                     _deny_series(answered, sentence, given)
                 answered.append(sentence._replace(end=end, answer=Answer(value, label, given)))
                 continue
         answered.append(sentence._replace(answer=Answer("unknown", label, Span(label.end, sentence.end))))
     return answered
+
+
+def _is_mixed(value: str, rest: str) -> bool:
+    """Say whether a reply takes back its first word, as "Yeah, no" and "No, wait, yes" do."""
+    return bool((_NO_AFTER_ALL if value == "yes" else _YES_AFTER_ALL).match(rest))
 
 
 def _deny_series(answered: list[Sentence], last: Sentence, given: Span) -> None:

@@ -8,6 +8,7 @@ from biomtdnn.text.word_classes import WordClasses
 
 _CELL = re.compile(r"[^|\t\s](?:[^|\t ]| (?![ |\t]))*")
 _TICK = re.compile(r"[(\[]?[xX*+\u2713\u2714\u221a\u2611\u2612\u2705][)\]]?")
+_TICKED_CELL = re.compile(rf"(?:[|\t] ?|  ){_TICK.pattern}(?!\S)(?! \w)|[|\t]{_TICK.pattern}\|")
 _LONGEST = 300  # characters in a row
 
 
@@ -23,7 +24,9 @@ class Columns:
             (_role(flat[cell.start : cell.end], words), place) for cell, place in _cells(flat, line, indent)
         ]
         roles = {role for role, _ in columns}
-        return cls(columns) if {"yes", "no"} <= roles or {"value", "low", "high"} <= roles else None
+        # With no ticks below it, "Ketones | Positive | Negative" is a result and its reference value.
+        has_ticks = {"yes", "no"} <= roles and _TICKED_CELL.search(flat, line.end, line.end + 3 * _LONGEST)
+        return cls(columns) if has_ticks or {"value", "low", "high"} <= roles else None
 
     def read(self, flat: str, line: Span, indent: int, words: WordClasses) -> Answer | LabRow | None:
         cells = _cells(flat, line, indent)

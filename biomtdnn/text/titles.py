@@ -20,6 +20,7 @@ _DOTTED = re.compile(
 _TWO_STYLES = re.compile(r"\w  +\w|[a-z] [A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z](?<!\S.)[A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")
+_ORDERS = ("stop", "start", "continue", "change", "pause", "ask", "take")  # "STOP taking these medications"
 _LOOK_BACK = 60  # characters before a colon
 
 
@@ -56,7 +57,12 @@ def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Titl
     kind = kind_of(title, rules)
     if not (marked or level or ":" in found["close"]):
         is_listed = rules.headings.listed_kind(title) and len(title) > 1
-        kind = kind if is_listed or title.isupper() or title.istitle() else None
+        is_order = kind in ("stopped", "medications") and title.split()[0].lower() in _ORDERS
+        kind = (
+            kind
+            if is_listed or (is_order and title[:2].isupper()) or title.isupper() or title.istitle()
+            else None
+        )
     if kind is None and (not marked or (framed and ":" in found["close"])):
         return None  # a single # starts an entry of a problem list, and a colon leads into a list
     return Title(Span(*found.span("title")), len(line), kind, level)

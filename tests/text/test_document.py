@@ -64,7 +64,18 @@ def test_a_lab_row(text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["Metformin 500 mg", "Room 12", "Sodium  131  135  138", "BP 120/80 mmHg", "Fasted 8 h", "RBC 1-2/hpf"],
+    [
+        "Metformin 500 mg",
+        "Room 12",
+        "Sodium  131  135  138",
+        "BP 120/80 mmHg",
+        "Fasted 8 h",
+        "RBC 1-2/hpf",
+        "Cr 1.0 -> 3.4",
+        "Cr 1.0 mg/dL => 3.4",
+        "Cr 1.0 > 3.4",
+        "Output 3.1 L",
+    ],
 )
 def test_what_is_no_lab_row(text):
     assert not Document.parse(text).lab_rows
@@ -86,7 +97,44 @@ def test_what_is_no_lab_row(text):
         ("Family history:\nGout: no", ["No relative of the patient has gout."]),
         ("Family history: Mother had gout.", ["Family history: Mother had gout."]),
         ("Allergies:\n- Codeine", ["The patient is allergic to codeine."]),
-        ("Allergies: NKDA", ["The patient has no allergies."]),
+        ("Allergies: NKDA", ["Allergies: NKDA"]),
+        ("Meds:\nMetformin\nNKDA", ["The patient takes metformin.", "Meds: NKDA"]),
+        ("Meds (held):\nWarfarin", ["The patient no longer takes warfarin."]),
+        ("STOP taking these medications\nibuprofen", ["The patient no longer takes ibuprofen."]),
+        ("Meds:\nWarfarin - ran out", ["Meds: Warfarin - ran out"]),
+        (
+            "Allergies: Latex. Tolerates nitrile.",
+            ["The patient is allergic to latex.", "Allergies: Tolerates nitrile."],
+        ),
+        (
+            "Allergies: Latex\nRamipril 5 mg daily",
+            ["The patient is allergic to latex.", "Ramipril 5 mg daily"],
+        ),
+        ("Vaccines: tetanus", ["Vaccines: tetanus"]),
+        ("CSF:\nGlucose 40 mg/dL", ["CSF: Glucose is 40 mg/dL."]),
+        ("Left eye: [x] Cataract [ ] Glaucoma", ["Left eye: Cataract.", "Left eye: No glaucoma."]),
+        ("Asthma: Yes, mother", ["Asthma: Yes, mother"]),
+        ("Mother HIV positive.", ["Mother HIV positive."]),
+        ("Pregnant: No  Smoker: Yes", ["The patient is not pregnant.", "The patient is a smoker."]),
+        ("Pain free: Yes", ["Pain free: Yes"]),
+        ("Ketones | Positive | Negative", ["The patient is positive for ketones."]),
+        ("Doctor: Any fever?\nPatient: Yeah, no.", ["Any fever? Patient: Yeah, no."]),
+        ("Pain:\n8 of 10", ["Pain: 8 of 10"]),
+        ("Confidential - HIV positive\nGout.", ["Confidential - HIV positive", "Gout."]),
+        (
+            "No pain, heat, redness, or edema in the left knee.",
+            ["No pain, heat, redness, or edema in the left knee."],
+        ),
+        (
+            "Denies gout, rash, loss of bowel or bladder control.",
+            [
+                "Denies gout, rash, loss of bowel or bladder control.",
+                *(
+                    f"The patient has no {one}."
+                    for one in ("gout", "rash", "loss of bowel or bladder control")
+                ),
+            ],
+        ),
         ("STOP taking:\nAspirin 81 mg", ["The patient no longer takes aspirin 81 mg."]),
         ("She denies:\n- fever", ["The patient has no fever."]),
         (

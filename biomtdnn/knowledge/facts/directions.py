@@ -16,6 +16,7 @@ from biomtdnn.text.tokens import Tokens, word_set
 _ABOUT_IT = word_set("test tests testing antigen panel clinic education workup status")
 _FILLERS = word_set("the patient pt he she there any history of")
 _SEPARATORS = word_set(", / and or nor")
+_NEVER_THERE = {"ruled out", "excluded", "denied", "absent"}
 _BARE_LIST = re.compile(r",*T(?:,+T)*,*")
 
 
@@ -37,6 +38,9 @@ def directions(
         pairs = list(group)
         denies = any(assertion.negated for _, assertion in pairs)
         is_bare = denies and sentence is not None and _is_bare_denial(sentence, pairs, tokens, rules)
+        # In "Her knee was examined. No pain", an earlier sentence may say where.
+        if is_bare and sentence is not None and sentence is not document.sentences[0]:
+            is_bare = document.unwrapped[sentence.start : sentence.start + 3].lower() != "no "
         for term, assertion in pairs:
             if _is_plainly_stated(term, assertion, tokens):
                 found.append(Direction.BROADER)
@@ -72,6 +76,11 @@ def _is_bare_denial(
     if sentence.section or sentence.leads or sentence.body > sentence.start:
         return False
     cues = {cue for _, assertion in pairs for cue in assertion.cues}
+    triggers = (assertion.trigger or "" for _, assertion in pairs)
+    if min(cue.start for cue in cues) > pairs[0][0].start and not _NEVER_THERE.issuperset(
+        map(str.lower, triggers)
+    ):
+        return False  # "Pain resolved" does not say that there was a chest pain
     roles = {at: "" for cue in cues for at in range(*token_span(tokens, cue.start, cue.end))}
     for term, _ in pairs:
         first, stop = token_span(tokens, term.start, term.end)

@@ -19,7 +19,7 @@ _MAX_WORDS = 5
 _TREES_OF_KINDS = ("B01.300", "B03", "B04", "C", "D27", "E04", "F03")
 _MISFILED = ("C04.182", "E04.074")  # cysts are under neoplasms, and biopsies under operations
 _DRUGS = "D"
-_MEDICAL_TREES = (*_TREES_OF_KINDS, "A", "D", "E", "F01", "G")  # a note's "Turkey" is not MeSH's bird
+_MEDICAL_TREES = (*_TREES_OF_KINDS, "A", _DRUGS, "E", "F01", "G")
 _SYMPTOMS = "C23.888"  # each is also filed under the diseases that cause it
 # Nausea is under "nausea and vomiting", and a kidney stone under "male urogenital diseases".
 _NOT_IMPLIED = word_set("and or male female")
@@ -52,10 +52,7 @@ class Families(dict[str, Family]):
         names = (name for ancestor in near for name in self._plain_names(ancestor))
         broader = tuple(name for name in names if is_implied(name) and "abnormal" not in name)
         is_clinical = relevance_of(concept.categories) is Relevance.CLINICAL
-        numbers = list(tree_numbers(concept.categories))
-        is_medical = not numbers or any(number.startswith(_MEDICAL_TREES) for number in numbers)
-        own = self._plain_names(id) if is_medical else ()
-        family = self[id] = Family(Meanings(own, broader), frozenset(above), is_clinical)
+        family = self[id] = Family(Meanings(self._plain_names(id), broader), frozenset(above), is_clinical)
         return family
 
     def is_exact(self, mention: Mention) -> bool:
@@ -71,6 +68,11 @@ class Families(dict[str, Family]):
         """Say whether `upper` is narrower than its concept only in being malignant, which `lower` is too."""
         is_cancer = not _MALIGNANT.isdisjoint(self._words(lower.text))
         return is_cancer and self._names(upper.id, _CANCER.sub("neoplasm", upper.text))
+
+    def is_medical(self, id: str) -> bool:
+        """Say whether a note is likely to mean the concept. Its "Turkey" is not MeSH's bird."""
+        numbers = list(tree_numbers(self._terminology.concept(id).categories))
+        return not numbers or any(number.startswith(_MEDICAL_TREES) for number in numbers)
 
     def is_loose(self, mention: Mention) -> bool:
         """Say whether a mention is only related to its concept, and so may be the broader of the two.

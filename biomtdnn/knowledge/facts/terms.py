@@ -100,7 +100,7 @@ class TermFinder:
         short = mention.text
         if _SHORT_ACRONYM.fullmatch(short) and short not in defined:
             return not self._rules.shorthand.keys().isdisjoint([(short,), (short.lower(),)])
-        return not self._families.is_loose(mention)
+        return self._families.is_medical(mention.id) and not self._families.is_loose(mention)
 
     def _doubtful_words(
         self, tokens: Tokens, words: list[Term], mentions: Sequence[Mention]

@@ -29,7 +29,8 @@ def writer():
     nx.set_node_attributes(graph, {node: node for node in graph}, "name")
     graph.add_node("blorpitis", synonyms=["swollen blorp", "acute blorpitis"])
     graph.add_node("glum neoplasm", synonyms=["glum cancer"])
-    graph.add_node("blorpitis", related_terms=["glumrot"], categories=["C01"])
+    graph.add_node("blorpitis", related_terms=["glumrot"], categories=["C01.1"])
+    graph.add_node("gland ailment", categories=["C01"])
     graph.add_node("snarkosis", synonyms=["SNK"], related_terms=["grumbles"])
     graph.add_node("nasal wuzzling", name="nasal wuzzling", synonyms=["wuzzling"])
     graph.add_node("acute pancreatitis", name="acute pancreatitis")
@@ -109,6 +110,8 @@ def test_what_is_written(writer, expected, hypothesis):
         ("Neck: no gland ailment.", "She has snarkosis."),
         # Words that are narrower than the concept that they link to.
         ("Has glumrot (blorpitis).", "She has blorpitis."),
+        ("Gland ailment resolved.", "She has snarkosis."),
+        ("Her knee was examined. No gland ailment.", "She has snarkosis."),
         ("No glumrot.", "She has blorpitis."),
         ("Has blorpitis.", "She has glumrot."),
         ("Has wimple blorpitis.", "She has glumrot."),
