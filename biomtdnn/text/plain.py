@@ -67,7 +67,7 @@ class Rewriter:
     def _headings(self, sentence: Sentence) -> list[str]:
         section = sentence.section
         titles = [section.title] if section and section.heading.end <= sentence.start else []
-        return titles + [self._words(lead) for lead in sentence.leads]
+        return list(dict.fromkeys([*titles, *map(self._words, sentence.leads)]))
 
     def _words(self, span: tuple[int, int]) -> str:
         return " ".join(self._flat[span[0] : span[1]].split())

@@ -53,7 +53,8 @@ _AFTER_UNIT = re.compile(r" ?(?:/|per )(?P<per>d?l|ml|kg|mm3|hpf|m2)\b|(?P<press
 _OTHER_SIDES = re.compile(r"(?: ?(?:x|\u00d7|by) ?[\d.]{1,8}){1,2}")
 _PER = r" ?(?:(?:a|an|per|each|every) |/ ?)?(?P<period>da(?:y|ily)|w(?:ee)?k(?:ly)?|month(?:ly)?)\b"
 _FREQUENCY = re.compile(
-    rf"\b(?:(?P<count>once|twice|thrice|{_NUMBER}(?= ?(?:times|x)))(?: ?(?:times|x))?[ -]?{_PER}"
+    rf"\b(?:(?:(?P<least_count>once|{_NUMBER}) ?(?:-|to|or) ?)?"
+    rf"(?P<count>once|twice|thrice|{_NUMBER}(?= ?(?:times|x)))(?: ?(?:times|x))?[ -]?{_PER}"
     rf"|(?:every|q\.?) ?(?P<hours>{_NUMBER})(?: ?(?:-|to) ?(?P<most_hours>{_NUMBER}))? ?(?:h|hrs?|hours?)\b"
     r"|(?P<latin>b\.?i?\.?d|t\.?i\.?d|tds|q\.?i\.?d|qds|q\.?d|daily|nightly|qhs)\b)",
     re.I,
@@ -132,7 +133,8 @@ def _frequencies(text: str) -> Iterator[Quantity]:
             low = high = _TIMES.get(match["latin"].lower().replace(".", ""), 1)
         else:
             days = {"d": 1, "w": 7, "m": 30}[match["period"][0].lower()]
-            low = high = (_TIMES.get(match["count"].lower()) or _value(match["count"])) / days
+            counts = (match[name] or match["count"] for name in ("least_count", "count"))
+            low, high = sorted((_TIMES.get(count.lower()) or _value(count)) / days for count in counts)
         yield Quantity(*match.span(), low, high, "frequency")
 
 

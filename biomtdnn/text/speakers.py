@@ -50,7 +50,7 @@ def find_turns(text: str, words: WordClasses) -> list[Turn]:
             turns.append(Turn(*found.span(), found["label"], role))
     asks = any(
         turn.role == "clinician"
-        and other.role != "clinician"
+        and other.speaker != turn.speaker
         and _ADDRESSES.match(text, turn.end, other.start)
         for turn, other in pairwise(turns)
     )

@@ -147,7 +147,10 @@ def _are_items(items: list[list[str]], is_denial: bool) -> bool:
         is_verb_form = words[0].endswith(("ed", "ing")) and words[0] not in _NOUNS_IN_ING
         if (is_verb_form and number > 1) or (not is_last and not _PREPOSITIONS.isdisjoint(words)):
             return False
-        if not _NOT_ALONE.isdisjoint(words[-1:]) or {"between", "both", "no", "not"} & set(words):
+        if not _NOT_ALONE.isdisjoint(words[-1:]) or {"between", "both", "not"} & set(words):
+            return False
+        # "Pallor and no tenderness" splits, but an earlier "no" may reach the items after it.
+        if "no" in words[is_last and not is_denial :]:
             return False
         if not is_last and _ADJECTIVE.fullmatch(words[-1]):  # "cervical or axillary nodes"
             return False

@@ -47,10 +47,16 @@ def with_conversions(premise: str, claim: str) -> str:
     """Write the claim's wording after each quantity that equals it in other words: "0.5 cm (5 mm)"."""
     claimed = [one for one in find_quantities(claim) if one.bound not in ("below", "above")]
     parts, done = [], 0
-    for own in find_quantities(premise) if claimed else ():
+    stated = find_quantities(premise) if claimed else []
+    for before, own in zip([None, *stated], stated, strict=False):
         same = (one for one in claimed if _is_same_in_other_words(own, one))
         wording = next((claim[one.start : one.end] for one in same), "")
-        if wording and _letters(wording) not in _letters(premise) and not _is_plain(own, premise, claimed):
+        if before and premise[before.end : own.start] == " over " and f"{before.low:g}/{own.low:g}" in claim:
+            parts += [premise[done : own.end], f" ({before.low:g}/{own.low:g})"]  # a blood pressure
+            done = own.end
+        elif premise.startswith(" over ", own.end):
+            continue
+        elif wording and _letters(wording) not in _letters(premise) and not _is_plain(own, premise, claimed):
             parts += [premise[done : own.end], f" ({wording})"]
             done = own.end
     return "".join([*parts, premise[done:]])

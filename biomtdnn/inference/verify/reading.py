@@ -60,7 +60,7 @@ class TextReader:
         terms = self._finder.find(document, Tokens(document.unwrapped), mentions)
         assertions = document.assertions([(term.start, term.end) for term in terms])
         return ReadText(
-            document, [self._asserted(text, *pair) for pair in zip(terms, assertions, strict=True)]
+            document, [self._asserted(document, *pair) for pair in zip(terms, assertions, strict=True)]
         )
 
     def siblings(self, found: AssertedTerm) -> list[str]:
@@ -96,7 +96,11 @@ class TextReader:
         stem = _ENDING.sub("", key)[:_STEM_LETTERS]
         return "" if not _UNINFORMATIVE.isdisjoint((key, stem)) else stem
 
-    def _asserted(self, text: str, term: Term, assertion: Assertion) -> AssertedTerm:
+    def _asserted(self, document: Document, term: Term, assertion: Assertion) -> AssertedTerm:
+        text = document.text
+        # The glossary knows "DVT prophylaxis" as one term, but it does not affirm a DVT.
+        if not term.mention and (inner := document.assertion(term.start, term.start + 1)).hypothetical:
+            assertion = inner
         id = term.mention.id if term.mention else None
         concepts = self._families[id].ancestors | {id} if id else frozenset[str]()
         return AssertedTerm(term, assertion, tuple(self.stems(text[term.start : term.end])), concepts)

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from biomtdnn.inference.verify.passages import within_limit
+from biomtdnn.inference.verify.passages import passages_of
 from biomtdnn.inference.verify.reading import AssertedTerm, ReadText, TextReader
 from biomtdnn.text.cues import NEGATION
-from biomtdnn.text.document import Document
 from biomtdnn.text.parts import Passage
 from biomtdnn.text.quantities import Quantity, find_quantities
 
@@ -28,14 +27,9 @@ class NoteIndex:
     """Rarity is counted in the note alone, so a claim's evidence depends on no other statement."""
 
     def __init__(self, note: ReadText, reader: TextReader) -> None:
-        self._reader, text = reader, note.document.text
-        whole = list(_as_written_or_spoken(note.document))
-        self.passages = [
-            part
-            for one in whole
-            for part in within_limit(text, one)
-            if reader.stems(part.text) or find_quantities(part.text) or len(whole) == 1
-        ]
+        self._reader = reader
+        every = list(passages_of(note.document))
+        self.passages = [one for one in every if reader.stems(one.text) or find_quantities(one.text)] or every
         self._lengths = np.array([len(passage.text) + 1 for passage in self.passages])
         self._starts = np.array([passage.start for passage in self.passages])
         self._summaries = np.array([passage.summary for passage in self.passages], bool)
@@ -137,19 +131,6 @@ class NoteIndex:
             for phrases, strength in ((meanings.same, _SYNONYM), (meanings.broader[:4], broader)):
                 for stems in map(self._reader.stems, phrases):
                     yield from ((stem, strength / math.sqrt(len(stems))) for stem in stems)
-
-
-def _as_written_or_spoken(document: Document) -> Iterator[Passage]:
-    """Yield a note's plain passages, but a transcript's own words, which no rule rewords safely."""
-    last = None
-    for passage in document.passages():
-        sentence = document.sentence_at(passage.start)
-        if sentence is None or sentence.speaker is None:
-            yield passage
-        elif sentence is not last:
-            end = max(sentence.end, passage.end)
-            yield Passage(sentence.start, end, " ".join(document.unwrapped[sentence.start : end].split()))
-        last = sentence
 
 
 def _quantity_keys(quantity: Quantity) -> _Need:

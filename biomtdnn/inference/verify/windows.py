@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.verify.claims import ClaimText, split_claims
@@ -12,6 +13,7 @@ from biomtdnn.inference.verify.retrieval import NoteIndex
 from biomtdnn.text.parts import Passage
 
 BUDGET, _PER_CHARACTER, _MOST = 260, 3, 700  # characters of evidence: a longer claim has more facts to find
+_WORDINESS = 150  # more characters for a transcript
 _CITED = 0.4  # of the best passage's gain
 _SPEAKERS = {"clinician": "Doctor", "patient": "Patient", "companion": "Companion"}
 _SPACED_MARK = re.compile(r" (?=[,.?!](?: |$)|n't\b)")  # as in transcripts: "i do n't know , sorry ."
@@ -36,6 +38,7 @@ class NoteReader:
         self._document, self._index = read.document, NoteIndex(read, reader)
         if not self._index.passages:
             raise BiomtdnnError("The note has no text.")
+        self._is_spoken = any(sentence.speaker for sentence in read.document.sentences)
         self._comparer = NoteComparer(read, self._index.passages, reader)
 
     def windows(self, statement: str) -> list[Window]:
@@ -44,7 +47,7 @@ class NoteReader:
     def window(self, claim: ClaimText, statement: str, hidden: Sequence[tuple[int, int]] = ()) -> Window:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
         read = self._reader.read(claim.text)
-        budget = min(self._budget + _PER_CHARACTER * len(claim.text), _MOST)
+        budget = min(self._budget + _PER_CHARACTER * len(claim.text), _MOST) + self._is_spoken * _WORDINESS
         chosen = self._index.gather(read, statement, budget, hidden)
         passages = tuple(self._index.passages[number] for number in chosen)
         cited = tuple(self._index.passages[number] for number, gain in chosen.items() if gain >= _CITED)
@@ -71,7 +74,14 @@ class NoteReader:
                     lambda tag: f"{tag[1].title()}:", text
                 )
             heading = found[0] if (found := _HEADING.match(text)) else ""
-            text = text.removeprefix(heading) if heading == last else text
+            shown = heading if heading == last else _shared_headings(heading, last)
             last = "" if is_spoken and ": " in text.removeprefix(heading) else heading  # a reply ends a turn
+            text = text.removeprefix(shown)
             parts.append(text if text.endswith((".", "?", "!", ":")) else f"{text}.")
         return with_conversions(" ".join(parts), claim)
+
+
+def _shared_headings(own: str, last: str) -> str:
+    """Return the outer headings that need no repeating. The innermost stays, to show that it has changed."""
+    pairs = zip(own.split(": ")[:-2], last.split(": "), strict=False)
+    return "".join(f"{title}: " for title, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

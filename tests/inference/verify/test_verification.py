@@ -123,6 +123,7 @@ def test_a_transcript_is_read_in_its_speakers_own_words():
         ("Warfarin 2.5 mg daily.", "Warfarin 2.5 g daily.", "contradicted", "quantity"),
         ("Metformin 500 mg BID.", "Metformin once a day.", "contradicted", "quantity"),
         ("Metformin 500 mg BID.", "Metformin 0.5 g every 12 hours.", "supported", None),
+        ("Codeine every 6 to 8 hours.", "Codeine three to four times a day.", "supported", None),
         ("Cough for 3/7.", "Cough for three weeks.", "contradicted", "quantity"),
         ("Cough for 14 days.", "Cough for a fortnight.", "supported", None),
         ("Sodium 131, potassium 4.", "Sodium was below 130.", "contradicted", "quantity"),
@@ -134,6 +135,7 @@ def test_a_transcript_is_read_in_its_speakers_own_words():
         ("Her mother has asthma.", "She has asthma.", "not stated", "assertion"),
         ("Her mother has asthma.", "Her mother has asthma.", "supported", None),
         ("Return if you develop chest pain.", "She has chest pain.", "not stated", "assertion"),
+        ("On enoxaparin for DVT prophylaxis.", "She has a DVT.", "not stated", "assertion"),
         ("Fever: No  Cough: Yes", "She has a fever.", "contradicted", "assertion"),
         ("Fever: No  Cough: Yes", "She has a cough.", "supported", None),
         ("Takes ramipril.\n\nRamipril was discontinued.", "She takes ramipril.", "contradicted", "assertion"),
@@ -143,6 +145,18 @@ def test_code_overrules_a_model_that_guesses(note, statement, label, check):
     [verdict] = verify(note, statement, reader=Believer())
     assert (verdict.label, verdict.claims[0].mismatch) == (label, check)
     assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_reply_stays_with_its_question():
+    talk = "Doctor: How is the garden?\nPatient: The roses are doing very well this year.\n" * 30
+    note = f"{talk}Doctor: Do you smoke?\nPatient: Nope. I never have.\n{talk}"
+    [verdict] = verify(note, "Smoke", reader=Believer(window=500))
+    assert verdict.evidence[0].text == "Do you smoke?\nPatient: Nope. I never have."
+
+
+def test_a_spoken_blood_pressure_is_given_in_figures():
+    verify("It runs one twenty over seventy.", "It runs 120/70.", reader=(reader := Reader()))
+    assert reader.premises == ["It runs one twenty over seventy (120/70)."]
 
 
 def test_an_equal_quantity_is_given_in_the_claims_unit():
