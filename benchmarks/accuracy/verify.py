@@ -19,8 +19,9 @@ from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Engine, Scored
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
+from biomtdnn.inference.verify.readers import VERDICTS, verifying_head
 from biomtdnn.inference.verify.verdicts import NOT_STATED
-from biomtdnn.inference.verify.verification import VERDICTS, Verifier, verifying_head
+from biomtdnn.inference.verify.verification import Verifier
 
 VERDICT_OF_LABEL = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}
 BUDGETS = (130, 260, 520)  # characters of evidence for a claim, before the allowance for its length

@@ -21,6 +21,12 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_second_reader(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--second-reader", metavar="MODEL", help="a larger model to consult on doubtful claims, or 'none'"
+    )
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model options")
     group.add_argument("--device", help="default: cuda if there is one, else cpu")
@@ -60,6 +66,7 @@ def open_model(arguments: argparse.Namespace) -> "Engine":
     from biomtdnn.inference.loading import load_engine
     from biomtdnn.inference.options import Options
 
-    return load_engine(
-        arguments.model, Options(**model_options(arguments), abstain_below=arguments.abstain_below)
-    )
+    answering: dict[str, Any] = {
+        name: getattr(arguments, name, None) for name in ("abstain_below", "second_reader")
+    }
+    return load_engine(arguments.model, Options(**model_options(arguments) | answering))

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.options import add_answer_options, add_model, open_model
+from biomtdnn.cli.options import add_answer_options, add_model, add_second_reader, open_model
 from biomtdnn.errors import BiomtdnnError
 
 _NOT_PLAIN_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz", ".docx", ".rtf", ".pdf")
@@ -21,6 +21,7 @@ def add_commands(commands: Any) -> None:
     verify.add_argument("statements", metavar="STATEMENTS", help="the same, with a statement on each line")
     verify.add_argument("--prose", action="store_true", help="a statement may go on over a line break")
     add_answer_options(verify)
+    add_second_reader(verify)
     verify.set_defaults(run=_verify)
 
 

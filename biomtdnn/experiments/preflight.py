@@ -34,6 +34,8 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
         )
     if first.needs_stock_encoder and not RunFolder(first.output).is_complete:
         require_reachable(first.stock_encoder)
+    if last.second_reader and not RunFolder(last.output).is_complete:
+        require_reachable(last.second_reader)
     heads = [task.spec.name for task in tasks(first)]
     if last.init_from != first.init_from and last.inherit_head not in ("auto", None, *heads):
         raise BiomtdnnError(

@@ -26,6 +26,7 @@ _CLINICAL_KEYS = {
     "inherit_head",
     "name",
     "abstain_below",
+    "second_reader",
 }
 
 

@@ -1,7 +1,7 @@
 """Runs what stands behind a predictor: a saved model, its ONNX export, or an ensemble of them."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -38,6 +38,8 @@ class Scored:
 class Engine(Protocol):
     manifest: Manifest
     linking: Linking | None
+    # Opens the model that verify consults on doubtful claims. It is large, and predicting never needs it.
+    second_reader: Callable[[], "Engine"] | None
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored: ...
 
@@ -66,6 +68,7 @@ class SingleModelEngine:
     """What the engines of one model share."""
 
     reader: InputReader
+    second_reader: Callable[[], Engine] | None = None
 
     def __init__(self, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
         self.manifest, self.linking = manifest, None
@@ -142,6 +145,8 @@ class OnnxEngine(SingleModelEngine):
 
 
 class Ensemble:
+    second_reader: Callable[[], Engine] | None = None
+
     def __init__(self, manifest: Manifest, members: list[Engine]) -> None:
         self.manifest, self.members = manifest, members
         self.linking = next((member.linking for member in members if member.linking), None)

@@ -1,14 +1,15 @@
 """Opens whatever a user gives as a model: a saved one, an ONNX export, an ensemble or a stock classifier."""
 
 import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine, Ensemble, OnnxEngine, TorchEngine
-from biomtdnn.inference.options import Options
+from biomtdnn.inference.options import NONE, Options
 from biomtdnn.inference.stock_engine import StockEngine
 from biomtdnn.inference.stock_models import convert_stock, describe_with_options
-from biomtdnn.models import stock
+from biomtdnn.models import second_reader, stock
 from biomtdnn.models.encoders.pretrained import ENCODER_FAMILIES
 from biomtdnn.models.manifest import MEMBERS, read_manifest
 from biomtdnn.models.saved import load_model
@@ -30,7 +31,31 @@ def load_engine(model: str | Path, options: Options) -> Engine:
         raise BiomtdnnError(f"{model} has no knowledge branch, so it takes no terminology or linker.")
     if options.abstain_below is not None:
         engine.manifest = engine.manifest.model_copy(update={"abstain_below": options.abstain_below})
+    engine.second_reader = _second_reader(engine, model, options)
     return engine
+
+
+@dataclass
+class _OpenedOnDemand:
+    model: str | Path
+    options: Options
+    engine: Engine | None = None
+
+    def __call__(self) -> Engine:
+        self.engine = self.engine or load_engine(self.model, self.options)
+        return self.engine
+
+
+def _second_reader(first: Engine, model: str | Path, options: Options) -> _OpenedOnDemand | None:
+    saved = Path(model).expanduser().absolute() / second_reader.FOLDER
+    chosen = options.second_reader or (saved if first.manifest.second_reader else NONE)
+    if isinstance(chosen, str) and chosen.lower() == NONE:
+        return None
+    if not isinstance(chosen, str | os.PathLike):
+        raise BiomtdnnError(f"second_reader is a model's folder or hub name, not {type(chosen).__name__}.")
+    terminology = NONE if stock.is_stock(chosen) and first.linking is None else None
+    own = Options(options.device, options.precision, terminology, data=options.data, packing=options.packing)
+    return _OpenedOnDemand(chosen, replace(own, second_reader=NONE))
 
 
 def open_engine(folder: Path, options: Options) -> Engine:

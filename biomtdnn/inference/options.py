@@ -9,7 +9,7 @@ from typing import Any
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.settings import is_packing_on
 
-NO_TERMINOLOGY = "none"
+NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Options:
     abstain_below: float | None = None
     packing: str | bool = "auto"
     labels: Sequence[str] | str | None = None
+    second_reader: str | Path | None = None
 
     def __post_init__(self) -> None:
         if self.precision not in ("fp32", "bf16"):
@@ -41,4 +42,4 @@ class Options:
 
     @property
     def wants_no_terminology(self) -> bool:
-        return isinstance(self.terminology, str) and self.terminology.lower() == NO_TERMINOLOGY
+        return isinstance(self.terminology, str) and self.terminology.lower() == NONE

@@ -20,8 +20,9 @@ from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.scoring import reorder_scores
+from biomtdnn.inference.verify.readers import verifying_head
 from biomtdnn.inference.verify.verdicts import Verdict
-from biomtdnn.inference.verify.verification import Verifier, verifying_head
+from biomtdnn.inference.verify.verification import Verifier
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.document import split_statements
 
@@ -163,9 +164,12 @@ def load(
     abstain_below: float | None = None,
     packing: str | bool = "auto",
     labels: Sequence[str] | None = None,
+    second_reader: str | Path | None = None,
 ) -> Predictor:
     """Open a saved model, or a stock one by its hub name or folder. docs/using.md describes the options."""
     options = Options(
-        device, precision, terminology, accept_terminology, linker, data, abstain_below, packing, labels
+        *(device, precision, terminology, accept_terminology, linker, data, abstain_below, packing),
+        labels=labels,
+        second_reader=second_reader,
     )
     return Predictor(load_engine(model, options))

@@ -24,6 +24,7 @@ _ASKS_FOR = re.compile(
     r"(?:(?:is|are|was|were) there |(?:how|what) about |and |no )?(?:any )?", re.IGNORECASE
 )
 _PREVENTION = re.compile(r"immuni[sz]|vaccin|prophyla|prevent", re.IGNORECASE)
+_WHEN = re.compile(r"home|admission|discharge|patient|new|start|prn", re.IGNORECASE)  # which list of drugs
 _ECHOES = word_set("i he she not t n nt don doesn didn haven really at all")  # as in "No, I don't"
 _SUBJECTS = word_set("the patient pt he she i also specifically currently further otherwise and but , ; is")
 _THIRD_PERSON = {"do": "does", "have": "has", "are": "is", "were": "was"}
@@ -57,7 +58,9 @@ class Rewriter:
         elif sentence.answer:
             yield from self._answered(place, sentence, sentence.answer, marks)
         elif marks & _FRAMES.keys() and self._is_fragment(place, sentence):
-            yield Passage(start, end, _framed(self._phrase((sentence.body, end)), marks))
+            title = sentence.section.title if sentence.section else ""
+            when = [title] if "current" in marks and _WHEN.search(title) else []
+            yield Passage(start, end, ": ".join([*when, _framed(self._phrase((sentence.body, end)), marks)]))
         else:
             denials = [one for scope in self._context.scopes(place) for one in scope.denials]
             long = [self._joined(one) for one in denials if one.cue.start >= start and self._can_split(one)]

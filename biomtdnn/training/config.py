@@ -51,12 +51,11 @@ class TrainConfig(ModelSettings):
     clip: float | None = Field(default=1.0, gt=0)
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     compile: bool = False
-    freeze: int | None = Field(
-        default=None, ge=0
-    )  # how many of the encoder's lowest layers, with its embeddings
+    freeze: int | None = Field(default=None, ge=0)  # the encoder's lowest layers, with its embeddings
 
     calibrate: bool = True
     abstain_below: float = Field(default=0, ge=0, le=1)
+    second_reader: str | None = None
     evaluate_test: bool = True
     checkpoint_steps: PositiveInt = 1000
     trackers: _Names = ()

@@ -16,6 +16,8 @@ from biomtdnn.inference.terminology_check import places_of, require_own
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
+from biomtdnn.models import second_reader
+from biomtdnn.models.encoders.pretrained import display_name
 from biomtdnn.models.kinds import KINDS, ModelKind
 from biomtdnn.models.manifest import KnowledgeRecord, Manifest, read_manifest
 from biomtdnn.models.methods import METHODS
@@ -55,6 +57,7 @@ class Run:
             config,
             tasks,
             encoder=identify_encoder(config.stock_encoder) if config.needs_stock_encoder else self.encoder,
+            second_reader=config.second_reader and identify_encoder(config.second_reader),
             init_from=self.parent.fingerprint if self.parent else None,
             terminology=None if self.terminology is None else self.terminology.fingerprint,
         )
@@ -91,6 +94,8 @@ class Run:
             "Training %s in %s. World size: %d (%s, %s).",
             *(self.name, self.folder.path, processes.size, processes.device.type, processes.precision),
         )
+        if config.second_reader:
+            second_reader.require_usable(config.second_reader)
         system = self._build_model()
         linking = (
             None if self.terminology is None else self.method.open_linking(self.terminology, self.linker)
@@ -193,11 +198,18 @@ class Run:
             abstain_below=config.abstain_below,
             heads=tuple(system.model.specs.values()),
             knowledge=knowledge,
+            second_reader=config.second_reader and display_name(config.second_reader),
             stages=self.stages,
             experiment=self.experiment,
             **system.manifest_fields(),
         )
-        self.folder.finish(lambda folder: save_model(manifest, system, folder), results)
+
+        def save(folder: Path) -> None:
+            if config.second_reader:
+                second_reader.save_second_reader(config.second_reader, folder)
+            save_model(manifest, system, folder)
+
+        self.folder.finish(save, results)
 
 
 def _scored_splits(task: TaskData) -> list[str]:

@@ -99,6 +99,7 @@ def test_what_is_no_lab_row(text):
         ("Allergies:\n- Codeine", ["The patient is allergic to codeine."]),
         ("Allergies: NKDA", ["Allergies: NKDA"]),
         ("Meds:\nMetformin\nNKDA", ["The patient takes metformin.", "Meds: NKDA"]),
+        ("Discharge meds:\nWarfarin", ["Discharge meds: The patient takes warfarin."]),
         ("Meds (held):\nWarfarin", ["The patient no longer takes warfarin."]),
         ("STOP taking these medications\nibuprofen", ["The patient no longer takes ibuprofen."]),
         ("Meds:\nWarfarin - ran out", ["Meds: Warfarin - ran out"]),

@@ -1,6 +1,7 @@
 """The systems that check statements: `verify`, and a stock model with the usual few lines of glue."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 import transformers
@@ -14,8 +15,9 @@ _WINDOW, _OVERLAP = 440, 40  # word pieces of the note
 _VERDICTS = {"entailment": "supported", "contradiction": "contradicted", "neutral": "not stated"}
 
 
-def verify_checker(name: str, terminology: str | None, precision: str) -> Checker:
-    model = biomtdnn.load(name, device="cpu", terminology=terminology, precision=precision, abstain_below=0)
+def verify_checker(name: str, precision: str, **options: Any) -> Checker:
+    model = biomtdnn.load(name, device="cpu", precision=precision, abstain_below=0, **options)
+    model.verify("Fever.", ["Fever."])  # loads everything, so that loading is not timed
     return lambda note, statements: [
         (str(verdict.label), verdict.probabilities["supported"]) for verdict in model.verify(note, statements)
     ]

@@ -52,7 +52,12 @@ def run(arguments: argparse.Namespace) -> None:
     check = (
         window_checker(arguments.model, arguments.precision)
         if arguments.windows
-        else verify_checker(arguments.model, arguments.terminology, arguments.precision)
+        else verify_checker(
+            arguments.model,
+            arguments.precision,
+            terminology=arguments.terminology,
+            second_reader=arguments.second_reader,
+        )
     )
     notes = [list(rows) for _, rows in itertools.groupby(read_rows(arguments.split), lambda row: row.note_id)]
     target = arguments.output / arguments.split / f"{arguments.name}.json"
@@ -79,6 +84,7 @@ def main() -> int:
     parser.add_argument("--windows", action="store_true", help="run a stock model without biomtdnn")
     parser.add_argument("--split", choices=("dev", "test", SUMMARIES), default="test")
     parser.add_argument("--terminology")
+    parser.add_argument("--second-reader")
     parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
     parser.add_argument("--output", type=Path, default=Path("results/notes"))
     return guarded(lambda: run(parser.parse_args()))

@@ -13,6 +13,7 @@ from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.saved import follow_umask, load_model
+from biomtdnn.models.second_reader import FOLDER
 from biomtdnn.models.stock import is_stock
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,11 @@ def export_model(
     else:
         source = read_manifest(folder)
     _require_encoder_model(source, folder)
-    manifest = _with_head(source, task)
+    manifest = _with_head(source, task).model_copy(update={"second_reader": None})
+    if source.second_reader:
+        log.warning(
+            "An export holds one network. To verify with both, give --second-reader %s.", folder / FOLDER
+        )
     if form == "hf":
         _require_stock(manifest)
     else:

@@ -1,13 +1,10 @@
 """Checks statements against a note of any length, claim by claim."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-import numpy as np
-
-from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.verify.readers import Answer, ClaimReader, Question
 from biomtdnn.inference.verify.reading import open_reader
 from biomtdnn.inference.verify.verdicts import (
     CONTRADICTED,
@@ -22,28 +19,19 @@ from biomtdnn.inference.verify.verdicts import (
 from biomtdnn.inference.verify.windows import BUDGET, NoteReader, Window
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.document import MAX_TEXT
-from biomtdnn.text.parts import Passage
 
 MAX_STATEMENT = 2_000  # characters
-VERDICTS = {"entailment": SUPPORTED, "contradiction": CONTRADICTED}
 
 _CHUNK = 64  # statements at a time
 _MISMATCH_PRECISION = 0.95  # how often a comparison in code was right on the training statements
 _SURE = 0.75  # each side of a conflict must be at least this likely
 
 
-class _Answer(NamedTuple):
-    probabilities: dict[str, float]
-    truncated: bool
-
-
 class Verifier:
     def __init__(self, engine: Engine, head: HeadSpec, note: str, budget: int = BUDGET) -> None:
-        if engine.manifest.hypothesis_only:
-            raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
         if len(note) > MAX_TEXT:
             raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
-        self._engine, self._head, self._note = engine, head, note
+        self._model, self._note = ClaimReader(engine, head), note
         self._reader = NoteReader(note, open_reader(engine.linking), budget)
 
     def verify(self, statements: Sequence[str], abstain_below: float = 0) -> Iterator[Verdict]:
@@ -61,25 +49,8 @@ class Verifier:
                     statement, claims, any(answer.truncated for _, answer in answered), abstain_below
                 )
 
-    def _ask(self, questions: Sequence[tuple[Sequence[Passage], str]]) -> list[_Answer]:
-        """Read each claim with its passages. If they do not fit the model, the worst are left out."""
-        if not questions:
-            return []
-        examples = [
-            Example("1", self._reader.premise(passages, claim), claim) for passages, claim in questions
-        ]
-        scored, verdicts = self._engine.score(self._head.name, examples), self._head.labels
-        answers = []
-        for scores, cut in zip(np.exp(scored.scores).tolist(), scored.stats.truncated.tolist(), strict=True):
-            probabilities = dict.fromkeys((SUPPORTED, CONTRADICTED, NOT_STATED), 0.0)
-            for label, share in zip(verdicts, scores, strict=True):
-                probabilities[VERDICTS.get(label, NOT_STATED)] += share
-            answers.append(_Answer(probabilities, cut))
-        again = [row for row, answer in enumerate(answers) if answer.truncated and len(questions[row][0]) > 1]
-        shorter = [(questions[row][0][: len(questions[row][0]) // 2], questions[row][1]) for row in again]
-        for row, answer in zip(again, self._ask(shorter), strict=True):
-            answers[row] = answer
-        return answers
+    def _ask(self, questions: Sequence[Question]) -> list[Answer]:
+        return self._model.answer(questions, self._reader.premise)
 
     def _claim(self, window: Window, probabilities: dict[str, float]) -> Claim:
         spans, check = [(one.start, one.end) for one in window.cited or window.passages], None
@@ -116,20 +87,3 @@ class Verifier:
 
     def _evidence(self, label: str, probability: float, span: tuple[int, int]) -> Evidence:
         return Evidence(label, probability, *span, self._note[slice(*span)])
-
-
-def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
-    """Give the named head, or the only one for inference. Three verdicts are preferred to two."""
-    able = {head.name: head for head in heads if head.task_type.reads_pairs and "entailment" in head.labels}
-    full = {name: head for name, head in able.items() if set(head.labels) > set(VERDICTS)}
-    able = full | {name: head for name, head in able.items() if "not_entailment" in head.labels}
-    if not able:
-        raise BiomtdnnError(
-            "verify needs a head with the labels entailment, contradiction and a third, such as neutral, "
-            "or with entailment and not_entailment. This model has none."
-        )
-    if task is None and len(full or able) == 1:
-        return next(iter((full or able).values()))
-    if not isinstance(task, str) or task not in able:
-        raise BiomtdnnError(f"Choose a task to verify with, from: {', '.join(able)}.")
-    return able[task]

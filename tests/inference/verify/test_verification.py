@@ -13,7 +13,8 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
-from biomtdnn.inference.verify.verification import Verifier, verifying_head
+from biomtdnn.inference.verify.readers import verifying_head
+from biomtdnn.inference.verify.verification import Verifier
 from biomtdnn.models.specs import HeadSpec
 
 HEAD = HeadSpec(name="nli", type="pair", labels=("neutral", "contradiction", "entailment"))
@@ -23,7 +24,8 @@ FILLER = " ".join(f"Walked {number} metres on the ward." for number in range(300
 class Reader:
     """Entails a statement whose words are all in the window, and contradicts it if "no" is there too."""
 
-    manifest = SimpleNamespace(hypothesis_only=False)
+    manifest = SimpleNamespace(hypothesis_only=False, stages=[["nli"]], heads=[HEAD])
+    second_reader = None
 
     def __init__(self, window=40, linking=None):
         self.window, self.linking, self.premises = window, linking, []
@@ -204,6 +206,37 @@ def test_a_verdict_does_not_depend_on_the_other_statements():
     together = list(verifier.verify(statements))
     assert [v.label == "supported" for v in together] == [True] * 75 + [False] * 75
     assert together[::10] == [next(verifier.verify([one])) for one in statements[::10]]
+
+
+class Fixed(Reader):
+    """Gives each claim the probabilities of neutral, contradiction and entailment that it was told to."""
+
+    def __init__(self, **shares):
+        super().__init__()
+        self.shares = shares
+
+    def score(self, task, examples):
+        self.premises += [example.second for example in examples]
+        scores = np.log([self.shares[example.second] for example in examples])
+        return Scored(scores, InputStats(np.zeros(len(examples), bool)))
+
+
+def test_only_a_doubtful_claim_goes_to_the_second_reader():
+    first = Fixed(Gout=[0.05, 0.05, 0.9], Asthma=[0.64, 0.2, 0.16], Cough=[0.98, 0.01, 0.01])
+    second = Fixed(Asthma=[0.01, 0.05, 0.94])
+    first.second_reader = lambda: second
+    verdicts = verify("Gout. Asthma. Cough.", "Gout", "Asthma", "Cough", reader=first)
+    assert second.premises == ["Asthma"]
+    assert [v.label for v in verdicts] == ["supported", "supported", "not stated"]
+    assert verdicts[1].probabilities["supported"] == pytest.approx(0.3878 / (0.3878 + 0.08 + 0.1), abs=1e-3)
+
+
+def test_a_stock_model_is_made_less_sure():
+    reader = Fixed(Gout=[0.01, 0.01, 0.98])
+    reader.manifest = SimpleNamespace(hypothesis_only=False, stages=())
+    assert verify("Gout.", "Gout", reader=reader)[0].probabilities["supported"] == pytest.approx(
+        0.832, abs=1e-3
+    )
 
 
 def test_weak_evidence_is_shown_without_a_label():

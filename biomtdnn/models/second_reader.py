@@ -1,0 +1,27 @@
+"""Saves a stock classifier inside a model's folder, so that `verify` can consult it with no network."""
+
+from pathlib import Path
+
+import transformers
+
+from biomtdnn.models import stock
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.pretrained import explaining_load_errors, load_tokenizer
+
+FOLDER = "second-reader"
+
+
+def require_usable(name: str) -> None:
+    """Refuse a model whose labels are not those of inference, before any training."""
+    stock.describe_stock(name, stock.read_config(name), None, None, ())
+
+
+def save_second_reader(name: str, model_folder: Path) -> None:
+    offline = require_reachable(name)
+    with explaining_load_errors(f"the second reader '{name}'"):
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(
+            name, dtype="auto", local_files_only=offline
+        )
+        tokenizer = load_tokenizer(name, offline)
+    for part in (model, tokenizer):
+        part.save_pretrained(model_folder / FOLDER)
