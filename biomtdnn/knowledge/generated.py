@@ -217,7 +217,7 @@ def generate_split(spec: TaskSpec, split: str) -> Split:
 def _checked_size(spec: TaskSpec, split: str) -> int:
     if spec.generator != "terminology" or spec.type not in _MAKERS:
         raise BiomtdnnError(
-            f"{spec.name}: the only generator is 'terminology', for {', '.join(_MAKERS)} tasks."
+            f"{spec.name}: the generator must be 'terminology', for {', '.join(_MAKERS)} tasks."
         )
     size = spec.splits[split].size if split in spec.splits else None
     if split not in ("train", "dev") or size is None:
