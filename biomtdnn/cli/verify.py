@@ -31,16 +31,14 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    from biomtdnn.text.document import split_statements
-
     note = _read(arguments.note, "NOTE")
-    statements = split_statements(_read(arguments.statements, "STATEMENTS"), wrapped=arguments.prose)
+    statements = _read(arguments.statements, "STATEMENTS")
 
     from biomtdnn.inference.predictor import stream_verdicts  # imports torch, which takes seconds
 
-    verdicts = stream_verdicts(open_model(arguments), note, statements, arguments.task)
+    verdicts = stream_verdicts(open_model(arguments), note, statements, arguments.task, arguments.prose)
     quiet = sys.stdout.isatty() or None
-    for verdict in tqdm(verdicts, total=len(statements), unit=" statements", delay=2, disable=quiet):
+    for verdict in tqdm(verdicts, unit=" statements", delay=2, disable=quiet):
         print(json.dumps(asdict(verdict)))
 
 

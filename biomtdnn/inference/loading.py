@@ -55,7 +55,16 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> _Opene
         raise BiomtdnnError(f"second_reader is a model's folder or hub name, not {type(chosen).__name__}.")
     terminology = NONE if stock.is_stock(chosen) and first.linking is None else None
     own = Options(options.device, options.precision, terminology, data=options.data, packing=options.packing)
-    return _OpenedOnDemand(chosen, replace(own, second_reader=NONE))
+    reader = _OpenedOnDemand(chosen, replace(own, second_reader=NONE))
+    try:
+        if options.second_reader:
+            reader()
+    except BiomtdnnError as error:
+        cause = str(error).partition(" If it was trained for inference")[
+            0
+        ]  # the labels are the first model's
+        raise BiomtdnnError(f"Cannot use the second reader. {cause}") from None
+    return reader
 
 
 def open_engine(folder: Path, options: Options) -> Engine:

@@ -113,20 +113,21 @@ def stream_predictions(
 
 
 def stream_verdicts(
-    engine: Engine, note: str, statements: Iterable[str] | str, task: str | None
+    engine: Engine, note: str, statements: Iterable[str] | str, task: str | None, wrapped: bool = True
 ) -> Iterator[Verdict]:
     """Check the arguments of `Predictor.verify` at once, and give its verdicts as they are made."""
     head = verifying_head(engine.manifest.heads, task)
+    is_prose = isinstance(statements, str)
     if isinstance(statements, str):
         rules = engine.linking.rules if engine.linking else None
-        statements = split_statements(_checked_text("The text of statements", statements), True, rules)
+        statements = split_statements(_checked_text("The text of statements", statements), wrapped, rules)
     if not isinstance(statements, Iterable) or isinstance(statements, dict | Set):
         raise BiomtdnnError("The statements must be a list of texts, or one text.")
     checked = [_checked_text(f"Statement {number}", text) for number, text in enumerate(statements, 1)]
     if not checked:
         raise BiomtdnnError("There are no statements to check.")
     return Verifier(engine, head, _checked_text("The note", note)).verify(
-        checked, engine.manifest.abstain_below
+        checked, engine.manifest.abstain_below, is_prose
     )
 
 

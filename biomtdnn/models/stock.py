@@ -120,6 +120,11 @@ def _inference_labels(name: str, config: Any, given: Sequence[str] | str | None)
     own = [str(config.id2label[index]) for index in range(config.num_labels)]
     written = given.split(",") if isinstance(given, str) else own if given is None else given
     labels = tuple(_usual_name(str(label)) for label in written)
+    named = tuple(map(_usual_name, own))
+    if set(named) in _LABEL_SETS and set(labels) == set(named) and labels != named:
+        raise BiomtdnnError(
+            f"'{name}' names its own outputs, in the order {', '.join(own)}. Leave out the labels."
+        )
     if set(labels) in _LABEL_SETS and len(set(labels)) == len(labels) == len(own):
         return labels
     raise BiomtdnnError(

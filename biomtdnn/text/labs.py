@@ -18,7 +18,7 @@ _MOST_PARTS = 24  # in a row, with the gaps between them
 
 def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[LabRow]:
     """Return the rows that make up a span, or none if it holds anything else."""
-    rows = []
+    rows: list[LabRow] = []
     while start < end:
         name = _NAME.match(flat, start, end)
         if not name or not _DIGIT.search(flat, name.end(), min(name.end() + 80, end)):
@@ -28,14 +28,20 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
         is_prose = not words.all_verbs.isdisjoint(label) or (
             len(label[-1]) > 1 and label[-1] in words.dangling
         )
+        # In "ceftriaxone 1 g, saline 2 L", the "g" would start a name.
+        is_prose |= bool(rows) and (
+            label[0].rstrip(",") in words.doses or not words.prepositions.isdisjoint(label[1:])
+        )
         row = None if is_prose else _row(flat, Span(*name.span("name")), parts, words)
         if row is None:
             return []
         rows.append(row)
     # A bare name and number, such as "Room 12", is a result only among others or in a table's cells.
     is_sure = any(row.unit or row.printed_range or row.flag for row in rows)
-    if len(rows) == 1 and (flag := rows[0].flag) and not rows[0].printed_range:
-        is_sure = not _LITRES_OR_HOURS.fullmatch(flat, rows[0].value.end - 1, flag.end)
+    for row in rows:
+        is_in_doubt = (len(rows) == 1 or flat[row.name.start].islower()) and not row.printed_range
+        if is_in_doubt and row.flag and _LITRES_OR_HOURS.fullmatch(flat, row.value.end - 1, row.flag.end):
+            return []
     return rows if is_sure or (rows and re.search(r"[\t|]|  ", flat[rows[0].name.end : end])) else []
 
 

@@ -29,6 +29,7 @@ _RARE_SIGNS = {
 }
 _RARE_SIGN = re.compile(f"[{''.join(_RARE_SIGNS)}]")
 _CIRCLES = re.compile(r"[\u25cb\u25cf](?:[^\r\n\u25cb\u25cf]{1,80}[\u25cb\u25cf])++")
+_DATED = re.compile(r"\d{1,4}[/-]\d\d?(?:[/-]\d{1,4})?\b")  # a row of one day's results
 _NARROWEST = 30  # characters; in a narrower block, a line's length says nothing
 _SLACK = 0.9  # of the block's width that a wrapped line fills, for fonts whose letters differ in width
 
@@ -213,6 +214,8 @@ class _Block:
         patterns = patterns_of(self._words)
         bullet = BULLET.match(before)
         if BULLET.match(line) or patterns.marker.match(line) or line[0] in "#+" or before.startswith("##"):
+            return True
+        if _DATED.match(line) and _DATED.match(before):
             return True
         if line.rstrip(".") in ("NKDA", "NKA") and not self._dangles(before):
             return True

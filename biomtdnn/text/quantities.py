@@ -99,12 +99,22 @@ class Quantity:
         """Say whether this could be what `claimed` reports, given rounding and the looseness of its words."""
         if (own := self.converted(claimed)) is None:
             return False
-        is_converted = self.dimension and claimed.dimension and own[0] != self.low
-        slack = 0.15 if "about" in (self.bound, claimed.bound) else 0.08 if is_converted else 1e-9
+        if "about" in (self.bound, claimed.bound):
+            slack = 0.15
+        elif own[0] == self.low or round(math.log10(self.size / claimed.size), 6).is_integer():
+            slack = 1e-9  # the same unit, or a metric one with another prefix
+        else:
+            slack = 0.08 if claimed.dimension == "time" else 0.02  # a month is four weeks, near enough
         if claimed.dimension in ("celsius", "fahrenheit"):
-            slack /= 20  # their zero is far below any patient's
-        is_rounded = claimed.low == claimed.high == round(own[0]) >= 10
-        return is_rounded or (own[0] * (1 - slack) <= claimed.high and claimed.low <= own[1] * (1 + slack))
+            slack = 0.0075 if slack > 0.1 else 0.002 if own[0] != self.low else slack  # their zero is far off
+        last_digit = 10.0 ** -len(f"{claimed.low:g}".partition(".")[2])
+        is_dose = claimed.dimension == "mass" and claimed.size < 1.5
+        is_rounded = (
+            claimed.low == claimed.high and abs(own[0] - claimed.low) < last_digit / 2 and not is_dose
+        )
+        return (is_rounded and claimed.dimension not in ("time", "frequency")) or (
+            own[0] * (1 - slack) <= claimed.high and claimed.low <= own[1] * (1 + slack)
+        )
 
     def is_within(self, limit: "Quantity") -> bool | None:
         """Say whether this is on the side of `limit` that its bound names, or None if that is unclear."""

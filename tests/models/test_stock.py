@@ -132,3 +132,10 @@ def test_every_command_takes_one(stock, tiny_tasks, tmp_path, capsys):
     )
     np.testing.assert_allclose(exported, first, atol=1e-4)
     np.testing.assert_allclose(joined, (first + second) / 2, atol=1e-5)
+
+
+def test_labels_that_contradict_the_models_own_are_refused(stock):
+    with pytest.raises(BiomtdnnError, match="names its own outputs"):
+        biomtdnn.load(stock(), labels=STOCK_LABELS[::-1])
+    with pytest.raises(BiomtdnnError, match=r"Cannot use the second reader\. There is no folder"):
+        biomtdnn.load(stock(), second_reader="./nowhere")

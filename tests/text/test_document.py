@@ -75,6 +75,8 @@ def test_a_lab_row(text, expected):
         "Cr 1.0 mg/dL => 3.4",
         "Cr 1.0 > 3.4",
         "Output 3.1 L",
+        "Given ceftriaxone 1 g, normal saline 2 L.",
+        "Sats 92%, now on oxygen 2 L.",
     ],
 )
 def test_what_is_no_lab_row(text):

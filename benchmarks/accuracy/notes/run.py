@@ -18,6 +18,8 @@ from benchmarks.accuracy.notes.checkers import Checker, verify_checker, window_c
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import NoteStatement, read_scored_summaries, read_statements
 from biomtdnn.files.storage import write_text
+from biomtdnn.models.manifest import read_manifest
+from biomtdnn.models.stock import is_stock
 from biomtdnn.text.document import split_statements
 
 SUMMARIES = "mts-dialog"
@@ -48,6 +50,14 @@ def answer_note(check: Checker, rows: list[NoteStatement], are_summaries: bool) 
     }
 
 
+def describe(model: str) -> str:
+    if is_stock(model):
+        return model
+    manifest = read_manifest(Path(model))
+    stages = "; ".join(", ".join(tasks) for tasks in manifest.stages)
+    return f"{manifest.encoder}, trained on {stages}; second reader {manifest.second_reader}"
+
+
 def run(arguments: argparse.Namespace) -> None:
     check = (
         window_checker(arguments.model, arguments.precision)
@@ -62,13 +72,18 @@ def run(arguments: argparse.Namespace) -> None:
     notes = [list(rows) for _, rows in itertools.groupby(read_rows(arguments.split), lambda row: row.note_id)]
     target = arguments.output / arguments.split / f"{arguments.name}.json"
     unfinished = target.with_suffix(".unfinished")  # a slow system resumes from this
-    done = json.loads(unfinished.read_bytes()) if unfinished.exists() else []
+    system = {
+        key: getattr(arguments, key) for key in ("windows", "precision", "terminology", "second_reader")
+    }
+    system = {"model": describe(arguments.model)} | system
+    earlier = json.loads(unfinished.read_bytes()) if unfinished.exists() else {}
+    done = earlier["notes"] if earlier.get("system") == system else []
     for rows in tqdm(notes[len(done) :], unit=" notes", disable=None):
         done.append(answer_note(check, rows, arguments.split == SUMMARIES))
-        write_text(unfinished, json.dumps(done))
+        write_text(unfinished, json.dumps({"system": system, "notes": done}))
     record = {
         "format": 1,
-        "precision": arguments.precision,
+        **system,
         "cpu_seconds": round(sum(note["cpu_seconds"] for note in done), 1),
         "verdicts": "".join(note["verdicts"] for note in done),
         "supported": [probability for note in done for probability in note["supported"]],

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from biomtdnn.inference.verify.reading import TextReader
+from biomtdnn.inference.verify.analysis import TextAnalyser
 from biomtdnn.inference.verify.windows import Window
 from biomtdnn.text.cues import NEGATION
 from biomtdnn.text.quantities import find_quantities
@@ -16,7 +16,7 @@ _LOOSE = re.compile(r"\b(?:or|such as|if|like|including)\b")
 
 
 def changed_claims(
-    window: Window, note: str, reader: TextReader, rng: random.Random
+    window: Window, note: str, analyser: TextAnalyser, rng: random.Random
 ) -> Iterator[tuple[str, str]]:
     """Yield each change that is safe to label, as the new claim and its label."""
     claim, premise = window.claim.text, window.premise
@@ -24,15 +24,15 @@ def changed_claims(
         return
     synonyms = [
         name
-        for one in reader.read(premise).terms
+        for one in analyser.read(premise).terms
         for names in one.term.meanings.values()
         for name in names.same
     ]
-    known = set(reader.stems(" ".join([note, claim, *synonyms])))
+    known = set(analyser.stems(" ".join([note, claim, *synonyms])))
     for found in window.read.terms:
         start, end = found.term.start, found.term.end
         # A sibling that the note names, or that means the same, might be true as well.
-        others = [name for name in reader.siblings(found) if _is_unrelated(reader, name, known)]
+        others = [name for name in analyser.siblings(found) if _is_unrelated(analyser, name, known)]
         if others:
             yield claim[:start] + rng.choice(others) + claim[end:], "neutral"
     if NEGATION.search(claim):
@@ -61,14 +61,14 @@ def changed_claims(
                 )
     if (subject := _OWN_CONDITION.match(claim)) and window.read.terms:
         relative, owner = rng.choice(_RELATIVES), {"She": "Her", "He": "His"}.get(subject[0], "The patient's")
-        if known.isdisjoint(reader.stems(f"{relative} mom mum dad parent sibling")):
+        if known.isdisjoint(analyser.stems(f"{relative} mom mum dad parent sibling")):
             yield f"{owner} {relative}{claim[subject.end() :]}", "neutral"
 
 
-def _is_unrelated(reader: TextReader, name: str, known: set[str]) -> bool:
-    stems = reader.stems(name)
+def _is_unrelated(analyser: TextAnalyser, name: str, known: set[str]) -> bool:
+    stems = analyser.stems(name)
     return (
         bool(stems)
         and not known.issuperset(stems)
-        and all(known.isdisjoint(reader.related.get(stem, ())) for stem in stems if stem not in known)
+        and all(known.isdisjoint(analyser.related.get(stem, ())) for stem in stems if stem not in known)
     )

@@ -1,7 +1,7 @@
 """Splits a statement into claims that can be checked alone. Where the grammar is in doubt, it stays whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,10 +44,24 @@ _NOUNS_IN_ING = word_set(
 _NOT_ALONE = word_set("left right upper lower between both either neither not inner outer front back new")
 _ADJECTIVE = re.compile(r"\w+(?:al|ic|ary|ar|ous|ive|ior|ly|ed)|[\d./-]+")
 _MAX_ITEM_WORDS = 5
-_HEADING = re.compile(r"[^\W\d][\w /&-]{0,40}: ")
+_MOST_CLAIMS = 30  # so that a statement's cost is bounded
+_EMPHASIS = re.compile(r"\*\*|__")
+_EMPTY_IT = re.compile(r"It (?:is|was) \w+ (?:that|to|whether|if)\b")
+# "On admission," holds for every clause that follows it.
+_SETTING = re.compile(
+    r" *(?:on|at|in|after|before|during|since|by|once|because|as|following|while|over)\b[^,;]{1,80}, ",
+    re.IGNORECASE,
+)
+_OTHER_PERSON = re.compile(
+    r"\b(?:mother|father|sister|brother|daughter|son|wife|husband|aunt|uncle|grand\w+|partner)\b",
+    re.IGNORECASE,
+)
+# One of these in a list's first item may be meant for the others too: "a left renal stone and cyst".
+_SHARED = word_set("left right bilateral new old acute chronic recent prior mild moderate severe worsening")
+_HEADING = re.compile(r" *[^\W\d][\w /&-]{0,40}: +")
 _BRACKETS = re.compile(r"\([^()]{0,200}\)")
-_FULL_STOP = re.compile(r"; |(?<=[a-z]{3}[.!?]) (?=[A-Z])(?<!Mrs\. )")
-_JOINT = re.compile(r",? (?:and|but|yet|while|whereas|although|though) |, ")
+_FULL_STOP = re.compile(r"; |(?<=[a-z]{3}[.!?]) (?=[A-Z])(?<!Mrs\. )(?<!Prof\. )")
+_JOINT = re.compile(r",? (?:and|but|yet|whereas|although|though) |, ")
 _SEPARATOR = re.compile(r",? (?:and|or|nor) |, ")
 
 
@@ -59,20 +73,42 @@ class ClaimText(NamedTuple):
     end: int
 
 
-def split_claims(statement: str, lists: bool = True) -> list[ClaimText]:
-    """Return the statement's clauses and the items of its lists, each with the words that it depends on."""
+def refers_back(statement: str) -> bool:
+    """Say whether a sentence's subject is a pronoun for something in the sentence before."""
+    words = _words(statement[:40])
+    is_pronoun = words[:1] in (["it"], ["this"], ["these"], ["they"], ["both"])
+    return is_pronoun and not _VERBS.isdisjoint(words[1:2]) and not _EMPTY_IT.match(statement)
+
+
+def split_claims(statement: str, names_something: Callable[[str], bool]) -> list[ClaimText]:
+    """Return the statement's clauses and the items of its lists, each with the words that it depends on.
+
+    `names_something` says whether some words hold a medical term, and so can be a list's item.
+    """
+    statement = _EMPHASIS.sub(lambda found: " " * len(found[0]), statement)
+    whole = [ClaimText(" ".join(statement.split()).replace(" :", ":") or statement, 0, len(statement))]
     plain = _BRACKETS.sub(lambda found: "_" * len(found[0]), statement)  # nothing splits within brackets
-    heading = found[0] if plain.count(": ") == 1 and (found := _HEADING.match(plain)) else ""
+    heading = found[0] if plain.count(":") == 1 and (found := _HEADING.match(plain)) else ""
+    sentences = _cut(_FULL_STOP, plain, len(heading), len(plain))
     claims: list[ClaimText] = []
-    for start, end in _cut(_FULL_STOP, plain, len(heading), len(plain)):
-        if claims and _words(plain[start:end])[:1] and _words(plain[start:end])[0] in _REFERS_BACK:
-            return [ClaimText(statement, 0, len(statement))]
-        for subject, first, stop in _clauses(statement, plain, start, end):
-            items = list(_items(statement, plain, subject, first, stop)) if lists else []
-            claims += items or [ClaimText(subject + statement[first:stop], first, stop)]
-    if len(claims) < 2:
-        return [ClaimText(statement, 0, len(statement))]
-    return [claim._replace(text=heading + _as_sentence(claim.text)) for claim in claims]
+    for start, end in sentences:
+        words = _words(plain[start:end])
+        # In "No fever; cough; chest pain", the later parts are items and not sentences.
+        if (claims and _REFERS_BACK & set(words[:1])) or (len(sentences) > 1 and _is_fragment(words)):
+            return whole
+        setting = found[0] if (found := _SETTING.match(plain, start, end)) else ""
+        for subject, first, stop in _clauses(statement, plain, start + len(setting), end):
+            parts = list(_items(statement, plain, subject, first, stop, names_something))
+            parts = parts or [ClaimText(subject + statement[first:stop], first, stop)]
+            claims += [part._replace(text=setting + part.text) for part in parts]
+    if len(claims) < 2 or len(claims) > _MOST_CLAIMS:
+        return whole
+    opening = f"{heading.strip(' :')}: " if heading else ""
+    return [claim._replace(text=opening + _as_sentence(claim.text)) for claim in claims]
+
+
+def _is_fragment(words: list[str]) -> bool:
+    return len(words) <= _MAX_ITEM_WORDS and _VERBS.isdisjoint(words)
 
 
 def _clauses(statement: str, plain: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
@@ -93,10 +129,12 @@ def _clauses(statement: str, plain: str, start: int, end: int) -> Iterator[tuple
         if not rest or rest[-1] in _AUXILIARIES | {"not"}:  # "but the other was not" needs what came before
             continue
         is_coordinated = joint[0] != ", " or "and" in rest
-        if lead in _VERBS and own and is_coordinated and not {"that", "which"} & set(left):
+        if lead in _VERBS and own and is_coordinated and not {"that", "which", "he", "she"} & set(left[1:]):
             yield subject, first, joint.start()
             subject, first = own, joint.end()
-        elif _starts_clause(joint[0], right):
+        elif _starts_clause(joint[0], right) and not (
+            right[0] in ("he", "she") and _OTHER_PERSON.search(plain, start, joint.start())
+        ):
             yield subject, first, joint.start()
             subject, first = "", joint.end()
     yield subject, first, end
@@ -120,7 +158,9 @@ def _subject(clause: str) -> str:
     return ""
 
 
-def _items(statement: str, plain: str, subject: str, start: int, end: int) -> Iterator[ClaimText]:
+def _items(
+    statement: str, plain: str, subject: str, start: int, end: int, names_something: Callable[[str], bool]
+) -> Iterator[ClaimText]:
     """Yield a claim for each item of the list that ends a clause, or nothing if it has no plain list."""
     spans = _cut(_SEPARATOR, plain, start, end)
     joints = [plain[before[1] : after[0]].strip(", ") for before, after in pairwise(spans)]
@@ -133,6 +173,11 @@ def _items(statement: str, plain: str, subject: str, start: int, end: int) -> It
     if (joints[-1] == "and") == is_denial and not (is_denial and len(items) > 2):
         return
     if not _CONDITIONS.isdisjoint(_words(stem)) or not _are_items(items, is_denial):
+        return
+    # "Liver and lung nodules" names one thing, in two places.
+    if not all(names_something(statement[slice(*span)]) for span in spans[:-1]):
+        return
+    if _SHARED & set(items[0]) and _SHARED.union(("a", "an", "no")).isdisjoint(items[1]):
         return
     for first, stop in spans:
         yield ClaimText(stem + statement[first:stop], first, stop)
@@ -154,8 +199,8 @@ def _are_items(items: list[list[str]], is_denial: bool) -> bool:
             return False
         if not is_last and _ADJECTIVE.fullmatch(words[-1]):  # "cervical or axillary nodes"
             return False
-        # "No swelling or pain in the knee" does not deny all swelling.
-        if is_denial and (_PREPOSITIONS - {"of"}) & set(words):
+        # In "fever and cough for three days", the last words may belong to every item.
+        if (_PREPOSITIONS - {"of"}) & set(words):
             return False
     return not (is_denial and len(items) == 2 and len(items[0]) != len(items[1]))
 
@@ -172,5 +217,5 @@ def _words(text: str) -> list[str]:
 
 
 def _as_sentence(text: str) -> str:
-    text = text.strip().rstrip(".,;")
+    text = " ".join(text.split()).rstrip(".,;")
     return f"{text[:1].upper()}{text[1:]}."

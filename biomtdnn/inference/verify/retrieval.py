@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from biomtdnn.inference.verify.analysis import AnalysedText, AssertedTerm, TextAnalyser
 from biomtdnn.inference.verify.passages import passages_of
-from biomtdnn.inference.verify.reading import AssertedTerm, ReadText, TextReader
 from biomtdnn.text.cues import NEGATION
 from biomtdnn.text.parts import Passage
 from biomtdnn.text.quantities import Quantity, find_quantities
@@ -26,10 +26,12 @@ _Need = dict[str, float]  # the keys that would satisfy one word of a claim, and
 class NoteIndex:
     """Rarity is counted in the note alone, so a claim's evidence depends on no other statement."""
 
-    def __init__(self, note: ReadText, reader: TextReader) -> None:
-        self._reader = reader
+    def __init__(self, note: AnalysedText, analyser: TextAnalyser) -> None:
+        self._analyser = analyser
         every = list(passages_of(note.document))
-        self.passages = [one for one in every if reader.stems(one.text) or find_quantities(one.text)] or every
+        self.passages = [
+            one for one in every if analyser.stems(one.text) or find_quantities(one.text)
+        ] or every
         self._lengths = np.array([len(passage.text) + 1 for passage in self.passages])
         self._starts = np.array([passage.start for passage in self.passages])
         self._summaries = np.array([passage.summary for passage in self.passages], bool)
@@ -41,7 +43,7 @@ class NoteIndex:
                 self._holders[key][number] = max(strength, self._holders[key].get(number, 0))
 
     def gather(
-        self, claim: ReadText, statement: str, budget: int, hidden: Sequence[tuple[int, int]]
+        self, claim: AnalysedText, statement: str, budget: int, hidden: Sequence[tuple[int, int]]
     ) -> dict[int, float]:
         """Return the best passages' numbers, best first, each with its share of the best one's gain.
 
@@ -49,7 +51,7 @@ class NoteIndex:
         ones lack, so that every fact gets its evidence.
         """
         own = list(self._needs(claim))
-        context = [{stem: 1.0} for stem in dict.fromkeys(self._reader.stems(statement))]
+        context = [{stem: 1.0} for stem in dict.fromkeys(self._analyser.stems(statement))]
         context = [need for need in context if not any(need.keys() <= other.keys() for other in own)]
         matches = np.array([self._matches(need) for need in own + context or [{}]])  # [needs, passages]
         weights = np.log1p(len(self.passages) / np.maximum(matches.sum(1), 1))
@@ -100,7 +102,7 @@ class NoteIndex:
         return row
 
     def _keys(self, text: str, terms: list[AssertedTerm]) -> Iterator[tuple[str, float]]:
-        stems = set(self._reader.stems(text))
+        stems = set(self._analyser.stems(text))
         yield from ((stem, 1.0) for stem in stems)
         for quantity in find_quantities(text):
             yield from _quantity_keys(quantity).items()
@@ -109,11 +111,11 @@ class NoteIndex:
                 yield from ((f"concept {id}", 1.0) for id in found.concepts)
                 yield from self._meaning_keys(found)
 
-    def _needs(self, claim: ReadText) -> Iterator[_Need]:
+    def _needs(self, claim: AnalysedText) -> Iterator[_Need]:
         text, needs = claim.document.text, dict[str, _Need]()
         quantities = find_quantities(text)
-        for stem in self._reader.stems(_without(text, quantities)):
-            needs[stem] = dict.fromkeys(self._reader.related.get(stem, ()), _RELATED) | {stem: 1.0}
+        for stem in self._analyser.stems(_without(text, quantities)):
+            needs[stem] = dict.fromkeys(self._analyser.related.get(stem, ()), _RELATED) | {stem: 1.0}
         for found in claim.terms:
             others = sorted(self._meaning_keys(found), key=lambda pair: pair[1])
             others += [(f"concept {found.term.mention.id}", 1.0)] if found.term.mention else []
@@ -129,7 +131,7 @@ class NoteIndex:
             # What a value implies is as good as a synonym: "Sodium 131" is evidence on hyponatremia.
             broader = _SYNONYM if source == "reference range" else _BROADER
             for phrases, strength in ((meanings.same, _SYNONYM), (meanings.broader[:4], broader)):
-                for stems in map(self._reader.stems, phrases):
+                for stems in map(self._analyser.stems, phrases):
                     yield from ((stem, strength / math.sqrt(len(stems))) for stem in stems)
 
 

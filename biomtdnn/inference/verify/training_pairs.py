@@ -9,9 +9,9 @@ from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint, load_split
 from biomtdnn.data.note_statements import NoteStatement, read_statements
 from biomtdnn.data.tasks import load_task
+from biomtdnn.inference.verify.analysis import TextAnalyser, open_analyser
 from biomtdnn.inference.verify.changes import changed_claims
-from biomtdnn.inference.verify.reading import TextReader, open_reader
-from biomtdnn.inference.verify.windows import NoteReader, Window
+from biomtdnn.inference.verify.windows import NoteEvidence, Window
 
 _LABELS = {"supported": "entailment", "contradicted": "contradiction", "not stated": "neutral"}
 # For each faithful claim, the chance of a copy with one fact changed, and of one without its evidence.
@@ -26,14 +26,14 @@ def claim_split(split: str, data: str | Path | None) -> Split:
     """Turn a split's statements into labelled claims. Only the train split gets generated ones too."""
     rng, pairs = random.Random(0), list[_Pair]()
     for _, group in itertools.groupby(read_statements(split, data), lambda row: row.note_id):
-        rows, reader = list(group), open_reader()
-        note = NoteReader(rows[0].note, reader)
+        rows, analyser = list(group), open_analyser()
+        note = NoteEvidence(rows[0].note, analyser)
         for row in rows:
             for window in note.windows(row.statement):
                 if label := _label(row, window, is_training=split == "train"):
                     pairs.append((window.premise, window.claim.text, label))
                 if split == "train" and label == "entailment" and row.wrong is None:
-                    pairs += _generated(row, window, note, reader, rng)
+                    pairs += _generated(row, window, note, analyser, rng)
     if split == "train":
         sentences = rng.sample(load_split(load_task("clinical-sample"), "train").examples, _REPLAYED)
         pairs += [(one.first, one.second or "", str(one.label)) for one in sentences]
@@ -57,14 +57,14 @@ def _label(row: NoteStatement, window: Window, is_training: bool) -> str | None:
 
 
 def _generated(
-    row: NoteStatement, window: Window, note: NoteReader, reader: TextReader, rng: random.Random
+    row: NoteStatement, window: Window, note: NoteEvidence, analyser: TextAnalyser, rng: random.Random
 ) -> Iterator[_Pair]:
-    if rng.random() < _CHANGED and (changes := list(changed_claims(window, row.note, reader, rng))):
+    if rng.random() < _CHANGED and (changes := list(changed_claims(window, row.note, analyser, rng))):
         text, label = rng.choice(changes)
         yield note.window(window.claim._replace(text=text), text).premise, text, label
     if rng.random() < _EMPTIED:
         premise = note.window(window.claim, row.statement, hidden=row.evidence).premise
-        words, left = set(reader.stems(window.claim.text)), set(reader.stems(premise))
-        found = [word for word in words if word in left or left & reader.related.get(word, set())]
+        words, left = set(analyser.stems(window.claim.text)), set(analyser.stems(premise))
+        found = [word for word in words if word in left or left & analyser.related.get(word, set())]
         if premise and len(found) <= _MOST_WORDS_LEFT * len(words):  # notes often say a thing twice
             yield premise, window.claim.text, "neutral"

@@ -1,6 +1,5 @@
 """What `verify` returns, and how the answers on a statement's claims make its verdict."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -53,15 +52,11 @@ def label_of(probabilities: Mapping[str, float]) -> str:
 
 def join_claims(statement: str, claims: Sequence[Claim], truncated: bool, abstain_below: float) -> Verdict:
     """A statement is contradicted if any claim is, and supported only if every claim is."""
-    supported = math.prod(claim.probabilities[SUPPORTED] for claim in claims)
-    unopposed = math.prod(1 - claim.probabilities[CONTRADICTED] for claim in claims)
-    probabilities = {
-        SUPPORTED: supported,
-        CONTRADICTED: 1 - unopposed,
-        NOT_STATED: max(unopposed - supported, 0),
-    }
     label = min((claim.label for claim in claims), key=(CONTRADICTED, NOT_STATED, SUPPORTED).index)
-    deciding = sorted((c for c in claims if c.label == label), key=lambda claim: -claim.probabilities[label])
+    deciding = sorted(
+        (c for c in claims if c.label == label), key=lambda claim: claim.probabilities[SUPPORTED]
+    )
+    probabilities = dict(deciding[0].probabilities)  # a statement is as sound as its weakest claim
     opposed = [claim for claim in claims if len({item.label for item in claim.evidence}) > 1]
     evidence: dict[tuple[int, int, str], Evidence] = {}
     for item in (item for claim in (*deciding, *opposed) for item in claim.evidence):

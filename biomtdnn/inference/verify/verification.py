@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.verify.analysis import open_analyser
 from biomtdnn.inference.verify.readers import Answer, ClaimReader, Question
-from biomtdnn.inference.verify.reading import open_reader
 from biomtdnn.inference.verify.verdicts import (
     CONTRADICTED,
     NOT_STATED,
@@ -16,14 +16,14 @@ from biomtdnn.inference.verify.verdicts import (
     join_claims,
     label_of,
 )
-from biomtdnn.inference.verify.windows import BUDGET, NoteReader, Window
+from biomtdnn.inference.verify.windows import BUDGET, NoteEvidence, Window
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.document import MAX_TEXT
 
 MAX_STATEMENT = 2_000  # characters
 
 _CHUNK = 64  # statements at a time
-_MISMATCH_PRECISION = 0.95  # how often a comparison in code was right on the training statements
+_MISMATCH_PRECISION = 0.95  # about how often a comparison in code is right on the training statements
 _SURE = 0.75  # each side of a conflict must be at least this likely
 
 
@@ -32,15 +32,19 @@ class Verifier:
         if len(note) > MAX_TEXT:
             raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
         self._model, self._note = ClaimReader(engine, head), note
-        self._reader = NoteReader(note, open_reader(engine.linking), budget)
+        self._note_evidence = NoteEvidence(note, open_analyser(engine.linking), budget)
 
-    def verify(self, statements: Sequence[str], abstain_below: float = 0) -> Iterator[Verdict]:
+    def verify(
+        self, statements: Sequence[str], abstain_below: float = 0, is_prose: bool = False
+    ) -> Iterator[Verdict]:
+        """With `is_prose`, the statements are one text's sentences, and each may refer to the one before."""
+        earlier = ["", *statements] if is_prose else [""] * len(statements)
         for number, statement in enumerate(statements, 1):
             if len(statement) > MAX_STATEMENT:
                 raise BiomtdnnError(f"Statement {number} has over {MAX_STATEMENT:,} characters. Split it.")
         for start in range(0, len(statements), _CHUNK):
             chunk = statements[start : start + _CHUNK]
-            windows = [self._reader.windows(statement) for statement in chunk]
+            windows = list(map(self._note_evidence.windows, chunk, earlier[start : start + _CHUNK]))
             answers = iter(self._ask([(one.passages, one.claim.text) for own in windows for one in own]))
             for statement, own in zip(chunk, windows, strict=True):
                 answered = [(window, next(answers)) for window in own]
@@ -50,10 +54,10 @@ class Verifier:
                 )
 
     def _ask(self, questions: Sequence[Question]) -> list[Answer]:
-        return self._model.answer(questions, self._reader.premise)
+        return self._model.answer(questions, self._note_evidence.premise)
 
     def _claim(self, window: Window, probabilities: dict[str, float]) -> Claim:
-        spans, check = [(one.start, one.end) for one in window.cited or window.passages], None
+        spans, check = [], None
         if not window.cited:  # a model finds false contradictions in unrelated text, but may know a synonym
             probabilities = probabilities | {CONTRADICTED: 0.0, NOT_STATED: 1 - probabilities[SUPPORTED]}
         found = window.mismatch
@@ -64,17 +68,14 @@ class Verifier:
             }
             spans, check = [(found.start, found.end)], found.check
         label = label_of(probabilities)
-        cited = (
-            []
-            if label == NOT_STATED
-            else [(label, probabilities[label], span) for span in dict.fromkeys(spans)]
-        )
+        spans = spans or [(one.start, one.end) for one in window.evidence_for(label == SUPPORTED)]
+        cited = [(label, probabilities[label], span) for span in dict.fromkeys(spans) if label != NOT_STATED]
         evidence = self._conflict(window, label) or [self._evidence(*one) for one in cited]
         return Claim(*window.claim, label, probabilities, tuple(evidence), check)
 
     def _conflict(self, window: Window, label: str) -> list[Evidence]:
         """Give both sides, if the note affirms and denies a term and the model answers each differently."""
-        passages = self._reader.opposed_passages(window)
+        passages = self._note_evidence.opposed_passages(window)
         answers = self._ask([([passage], window.claim.text) for passage in passages])
         sides = [
             self._evidence(verdict, answer.probabilities[verdict], (passage.start, passage.end))

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.verify.claims import ClaimText, split_claims
+from biomtdnn.inference.verify.analysis import AnalysedText, TextAnalyser
+from biomtdnn.inference.verify.claims import ClaimText, refers_back, split_claims
 from biomtdnn.inference.verify.comparisons import Mismatch, NoteComparer, with_conversions
-from biomtdnn.inference.verify.reading import ReadText, TextReader
 from biomtdnn.inference.verify.retrieval import NoteIndex
 from biomtdnn.text.parts import Passage
 
-BUDGET, _PER_CHARACTER, _MOST = 260, 3, 700  # characters of evidence: a longer claim has more facts to find
+# Characters of evidence: for any claim, for each character of the claim, and at most.
+BUDGET, _PER_CHARACTER, _MOST = 260, 3, 700
 _WORDINESS = 150  # more characters for a transcript
 _CITED = 0.4  # of the best passage's gain
 _SPEAKERS = {"clinician": "Doctor", "patient": "Patient", "companion": "Companion"}
+_DISCHARGE = re.compile(r"\bdischarge[d]?\b|\b(?:sent|went|going) home\b", re.IGNORECASE)
+_ADMISSION = re.compile(r"admission|\bhome med|\bat home|\bprevious|\boutpatient med", re.IGNORECASE)
 _SPACED_MARK = re.compile(r" (?=[,.?!](?: |$)|n't\b)")  # as in transcripts: "i do n't know , sorry ."
 _SPEAKER_TAG = re.compile(r"\[([^\W\d]{1,20})\]")
 _HEADING = re.compile(r"(?:[^:.]{1,60}: )+")
@@ -24,35 +27,64 @@ _HEADING = re.compile(r"(?:[^:.]{1,60}: )+")
 @dataclass(frozen=True)
 class Window:
     claim: ClaimText
-    read: ReadText
+    read: AnalysedText
     passages: tuple[Passage, ...]  # the best first
     cited: tuple[Passage, ...]  # those that match the claim well enough to be shown as its evidence
+    stances: tuple[int | None, ...]  # of the passages, as NoteComparer.stance gives them
     premise: str
     mismatch: Mismatch | None  # what code found against the claim
 
+    def evidence_for(self, is_supported: bool) -> list[Passage]:
+        """Order the cited passages by how well their own wording bears out a verdict."""
+        stance = dict(zip(self.passages, self.stances, strict=True))
+        cited = self.cited or self.passages
+        if not is_supported:  # those that say the opposite of a term, and then any that name one
+            return sorted(cited, key=lambda one: (stance[one] is None, (stance[one] or 0) >= 0))
+        agreeing = [one for one in cited if (stance[one] or 0) >= 0]
+        return agreeing or [one for one in self.passages if (stance[one] or 0) > 0] or list(cited)
 
-class NoteReader:
-    def __init__(self, note: str, reader: TextReader, budget: int = BUDGET) -> None:
+
+class NoteEvidence:
+    def __init__(self, note: str, analyser: TextAnalyser, budget: int = BUDGET) -> None:
         self._budget = budget
-        self._reader, read = reader, reader.read(note)
-        self._document, self._index = read.document, NoteIndex(read, reader)
+        self._analyser, read = analyser, analyser.read(note)
+        self._document, self._index = read.document, NoteIndex(read, analyser)
         if not self._index.passages:
             raise BiomtdnnError("The note has no text.")
         self._is_spoken = any(sentence.speaker for sentence in read.document.sentences)
-        self._comparer = NoteComparer(read, self._index.passages, reader)
+        self._comparer = NoteComparer(read, self._index.passages, analyser)
 
-    def windows(self, statement: str) -> list[Window]:
-        return [self.window(claim, statement) for claim in split_claims(statement)]
+    def windows(self, statement: str, before: str = "") -> list[Window]:
+        """Gather each claim's evidence. `before` is the summary's previous sentence, which "it" refers to."""
+        if before and refers_back(statement):
+            return [self.window(ClaimText(f"{before} {statement}", 0, len(statement)), statement)]
+        return [
+            self.window(claim, statement) for claim in split_claims(statement, self._analyser.names_something)
+        ]
+
+    def _lists_of_another_time(self, claim: str) -> list[tuple[int, int]]:
+        """Find the list of drugs on admission if a claim is about discharge, and the other way round."""
+        lists = [one for one in self._document.sections if one.kind == "medications"]
+        if not any(_DISCHARGE.search(one.title) for one in lists):
+            return []
+        is_discharge, is_admission = _DISCHARGE.search(claim), _ADMISSION.search(claim)
+        other = _ADMISSION if is_discharge else _DISCHARGE
+        if bool(is_discharge) == bool(is_admission):
+            return []
+        return [(one.start, one.end) for one in lists if other.search(one.title)]
 
     def window(self, claim: ClaimText, statement: str, hidden: Sequence[tuple[int, int]] = ()) -> Window:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
-        read = self._reader.read(claim.text)
+        read = self._analyser.read(claim.text)
         budget = min(self._budget + _PER_CHARACTER * len(claim.text), _MOST) + self._is_spoken * _WORDINESS
-        chosen = self._index.gather(read, statement, budget, hidden)
+        chosen = self._index.gather(
+            read, statement, budget, [*hidden, *self._lists_of_another_time(claim.text)]
+        )
         passages = tuple(self._index.passages[number] for number in chosen)
         cited = tuple(self._index.passages[number] for number, gain in chosen.items() if gain >= _CITED)
         premise = self.premise(passages, claim.text)
-        return Window(claim, read, passages, cited, premise, self._comparer.mismatch(read, passages))
+        stances = tuple(self._comparer.stance(read, passage) for passage in passages)
+        return Window(claim, read, passages, cited, stances, premise, self._comparer.mismatch(read, passages))
 
     def opposed_passages(self, window: Window) -> list[Passage]:
         """Return a passage that affirms one of the claim's terms and one that denies it, or neither."""

@@ -1,15 +1,25 @@
 import pytest
 
-from biomtdnn.inference.verify.claims import split_claims
+from biomtdnn.inference.verify import claims
+from biomtdnn.inference.verify.analysis import open_analyser
+
+
+def split_claims(statement):
+    return claims.split_claims(statement, open_analyser().names_something)
 
 
 @pytest.mark.parametrize(
-    ("statement", "claims"),
+    ("statement", "expected"),
     [
         ("She has hypertension, gout and diabetes.", "She has hypertension|She has gout|She has diabetes"),
         ("He has a cough and takes metformin.", "He has a cough|He takes metformin"),
         ("The chest was clear, but the knee is swollen.", "The chest was clear|The knee is swollen"),
-        ("Plan: start aspirin; repeat the ECG.", "Plan: Start aspirin|Plan: Repeat the ECG"),
+        ("**Plan:** he takes aspirin; ECG is due.", "Plan: He takes aspirin|Plan: ECG is due"),
+        (
+            "On admission, she was well, and she had gout.",
+            "On admission, she was well|On admission, she had gout",
+        ),
+        ("She had pallor and no tenderness.", "She had pallor|She had no tenderness"),
         ("She denies fever, chills or cough.", "She denies fever|She denies chills|She denies cough"),
         (
             "He takes insulin (glargine and lispro) and aspirin.",
@@ -17,10 +27,10 @@ from biomtdnn.inference.verify.claims import split_claims
         ),
     ],
 )
-def test_clauses_and_items_become_claims_that_stand_alone(statement, claims):
+def test_clauses_and_items_become_claims_that_stand_alone(statement, expected):
     found = split_claims(statement)
-    assert [claim.text for claim in found] == [f"{text}." for text in claims.split("|")]
-    assert all(statement[c.start : c.end].strip(".").lower() in c.text.lower() for c in found)
+    assert [claim.text for claim in found] == [f"{text}." for text in expected.split("|")]
+    assert all(statement[c.start : c.end].strip(". ").lower() in c.text.lower() for c in found)
 
 
 @pytest.mark.parametrize(
@@ -32,6 +42,14 @@ def test_clauses_and_items_become_claims_that_stand_alone(statement, claims):
         "If he has a fever and feels unwell, he should call.",
         "She uses a cream, and it has helped.",
         "Venous flow was heard, but arterial flow was not.",
+        "CT showed a left renal calculus and cyst.",
+        "CT showed liver and lung nodules.",
+        "She received cephalexin and ceftriaxone for 3 days.",
+        "She had a fever while she was on apixaban.",
+        "Her mother had breast cancer, and she died at 61.",
+        "Her daughter reports she fell and has been confused.",
+        "No fever; cough; chest pain",
+        "She has " + "gout, " * 40 + "and asthma.",
         "Eating and drinking are unaffected.",
         "She has pain between the second and third toes.",
     ],

@@ -10,10 +10,10 @@ from biomtdnn.data.note_statements import read_scored_summaries, read_statements
 from biomtdnn.data.sources import MissingData
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import builtin_folder
+from biomtdnn.inference.verify.analysis import open_analyser
 from biomtdnn.inference.verify.changes import changed_claims
-from biomtdnn.inference.verify.reading import open_reader
 from biomtdnn.inference.verify.training_pairs import claim_split
-from biomtdnn.inference.verify.windows import NoteReader
+from biomtdnn.inference.verify.windows import NoteEvidence
 
 SPLITS = ("train", "dev", "test")
 
@@ -37,8 +37,8 @@ def test_missing_notes_say_where_to_put_them(monkeypatch):
 
 
 def test_a_changed_claim_differs_in_one_fact_that_the_note_does_not_bear_out():
-    note, reader = "She takes Tylenol 500 mg for her left knee. Also on naproxen.", open_reader()
-    [window] = NoteReader(note, reader).windows("She takes Tylenol 500 mg for the left knee.")
+    note, reader = "She takes Tylenol 500 mg for her left knee. Also on naproxen.", open_analyser()
+    [window] = NoteEvidence(note, reader).windows("She takes Tylenol 500 mg for the left knee.")
     changes = dict(
         change for seed in range(40) for change in changed_claims(window, note, reader, random.Random(seed))
     )

@@ -85,7 +85,7 @@ def test_a_statement_is_supported_only_if_every_claim_is():
         ("asthma.", "not stated"),
     ]
     assert denied.label == "contradicted"
-    assert both.probabilities == pytest.approx({"supported": 0.64, "contradicted": 0.19, "not stated": 0.17})
+    assert both.probabilities == pytest.approx({"supported": 0.8, "contradicted": 0.1, "not stated": 0.1})
 
 
 def test_one_claims_evidence_is_read_together():
@@ -126,6 +126,27 @@ def test_a_transcript_is_read_in_its_speakers_own_words():
         ("Metformin 500 mg BID.", "Metformin once a day.", "contradicted", "quantity"),
         ("Metformin 500 mg BID.", "Metformin 0.5 g every 12 hours.", "supported", None),
         ("Codeine every 6 to 8 hours.", "Codeine three to four times a day.", "supported", None),
+        ("Levothyroxine 0.112 mg.", "Levothyroxine 120 mcg.", "contradicted", "quantity"),
+        ("Weight 80 kg.", "Weight 188 lb.", "contradicted", "quantity"),
+        ("Weight 80 kg.", "Weight 176 lb.", "supported", None),
+        ("Creatinine 1.46.", "Creatinine was 1.5.", "supported", None),
+        ("Hydrocortisone 50 mg q6h.", "Hydrocortisone 200 mg per day.", "supported", None),
+        (
+            "She gained 4 kg on cephalexin, or so she thinks, over the week.",
+            "It took 4 days.",
+            "supported",
+            None,
+        ),
+        (
+            "Platelets 64. Hold heparin for platelets < 50.",
+            "Platelets are below 50.",
+            "contradicted",
+            "quantity",
+        ),
+        ("Warfarin was discontinued.", "She was taking warfarin on admission.", "supported", None),
+        ("Stop apixaban 2 days before colonoscopy.", "She takes apixaban.", "supported", None),
+        ("No further seizures.", "She had seizures.", "supported", None),
+        ("Plan: d/c vanc.", "He is on vancomycin.", "contradicted", "assertion"),
         ("Cough for 3/7.", "Cough for three weeks.", "contradicted", "quantity"),
         ("Cough for 14 days.", "Cough for a fortnight.", "supported", None),
         ("Sodium 131, potassium 4.", "Sodium was below 130.", "contradicted", "quantity"),
@@ -147,6 +168,26 @@ def test_code_overrules_a_model_that_guesses(note, statement, label, check):
     [verdict] = verify(note, statement, reader=Believer())
     assert (verdict.label, verdict.claims[0].mismatch) == (label, check)
     assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_claim_about_discharge_does_not_meet_the_admission_list():
+    note = "Medications on admission:\n- Furosemide 20 mg\n\nDischarge medications:\n- Torsemide 10 mg"
+    verify(note, "Discharged on furosemide", "Furosemide on admission", reader=(reader := Reader()))
+    assert [("furosemide" in one, "torsemide" in one) for one in reader.premises] == [
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_support_does_not_cite_a_denial():
+    [verdict] = verify("Denies fever. On day 3 she had a high fever.", "Fever", reader=Believer())
+    assert [item.text for item in verdict.evidence] == ["On day 3 she had a high fever."]
+
+
+def test_in_prose_a_pronoun_is_read_with_the_sentence_before():
+    verifier, sentences = Verifier(Reader(), HEAD, "Gout."), ["She has gout.", "It is treated."]
+    assert list(verifier.verify(sentences, is_prose=True))[1].claims[0].text == "She has gout. It is treated."
+    assert list(verifier.verify(sentences))[1].claims[0].text == "It is treated."
 
 
 def test_a_reply_stays_with_its_question():

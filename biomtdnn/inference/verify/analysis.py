@@ -16,6 +16,7 @@ from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.text.assertion import Assertion
+from biomtdnn.text.cues import NEGATION
 from biomtdnn.text.document import Document
 from biomtdnn.text.rule_set import TextRules
 from biomtdnn.text.tokens import SEARCH_WORD, Keys, Tokens, word_set
@@ -31,15 +32,16 @@ class AssertedTerm:
     assertion: Assertion
     stems: tuple[str, ...]
     concepts: frozenset[str]  # its own and its ancestors
+    synonyms: frozenset[tuple[str, ...]]  # the stems of each of the glossary's
 
 
 @dataclass(frozen=True)
-class ReadText:
+class AnalysedText:
     document: Document
     terms: list[AssertedTerm]
 
 
-class TextReader:
+class TextAnalyser:
     """Serves one note and its statements. It remembers their words, so it must not outlive the job."""
 
     def __init__(self, terminology: Terminology, linker: Linker, lists: FactLists, rules: TextRules) -> None:
@@ -54,14 +56,23 @@ class TextReader:
             for stem in stems:
                 self.related.setdefault(stem, set()).update(stems - {stem})
 
-    def read(self, text: str) -> ReadText:
+    def read(self, text: str) -> AnalysedText:
         document = Document.parse(text, self._rules)
         [mentions] = self._linker.link([text])
         terms = self._finder.find(document, Tokens(document.unwrapped), mentions)
         assertions = document.assertions([(term.start, term.end) for term in terms])
-        return ReadText(
+        return AnalysedText(
             document, [self._asserted(document, *pair) for pair in zip(terms, assertions, strict=True)]
         )
+
+    def names_something(self, words: str) -> bool:
+        """Say whether the words hold a finding, a drug or a procedure, and not only a part of the body."""
+        for term in (found.term for found in self.read(words).terms):
+            listed = term.meanings.get("glossary")
+            is_place = listed is not None and any(name.startswith("of the ") for name in listed.same)
+            if self._families[term.mention.id].is_clinical if term.mention else not is_place:
+                return True
+        return False
 
     def siblings(self, found: AssertedTerm) -> list[str]:
         """Name other things of a term's kind: concepts with its parent, or the glossary's with its class."""
@@ -103,15 +114,20 @@ class TextReader:
             assertion = inner
         id = term.mention.id if term.mention else None
         concepts = self._families[id].ancestors | {id} if id else frozenset[str]()
-        return AssertedTerm(term, assertion, tuple(self.stems(text[term.start : term.end])), concepts)
+        same = term.meanings["glossary"].same if "glossary" in term.meanings else ()
+        # "Afebrile" means "no fever", whose stems are those of its opposite.
+        synonyms = frozenset(tuple(self.stems(name)) for name in same if not NEGATION.search(name)) - {()}
+        return AssertedTerm(
+            term, assertion, tuple(self.stems(text[term.start : term.end])), concepts, synonyms
+        )
 
 
-def open_reader(linking: Linking | None = None) -> TextReader:
+def open_analyser(linking: Linking | None = None) -> TextAnalyser:
     """Search with a model's own terminology if its links can be trusted, or else with the embedded one."""
     rules = linking.rules if linking else TextRules.built_in()
     if linking is None or not isinstance(linking.linker, DictionaryLinker):
         linking = _embedded_linking(rules)
-    return TextReader(linking.terminology, linking.linker, _built_in_lists(), rules)
+    return TextAnalyser(linking.terminology, linking.linker, _built_in_lists(), rules)
 
 
 @lru_cache(maxsize=2)
