@@ -67,7 +67,7 @@ def evaluate(arguments: argparse.Namespace) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--demo", type=Path, default=Path("runs/demo"))
-    parser.add_argument("--peer", default="facebook/bart-large-mnli")
+    parser.add_argument("--peer", default="MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli")
     parser.add_argument("--timed", type=int, default=96, help="pairs in each timing")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
