@@ -98,7 +98,7 @@ def _counter(scores: Scores, mask: np.ndarray) -> Callable[[str], str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("records", nargs="?", type=Path, default=Path("results/notes"))
-    folders = sorted(path for path in parser.parse_args().records.iterdir() if any(path.glob("*.json")))
+    folders = sorted(path for path in parser.parse_args().records.iterdir() if path.is_dir())
     return guarded(lambda: [print(f"{folder.name}\n", *report(folder), sep="\n") for folder in folders])
 
 
