@@ -65,17 +65,24 @@ def read_delimited(
         where = f"{name}, line {number}"
         if headers.skip(cells, where):
             continue
+        wanted_cells = {
+            role: cells[position] for role, position in positions.items() if position < len(cells)
+        }
         if len(cells) < width or any(map(str.strip, cells[len(header) :])):
-            raise BiomtdnnError(
+            problem = (
                 f"{where}: the table has {width} columns, but this row has {len(cells)}. "
                 "Give each row every column, and quote text that holds the separator or a line break."
             )
-        if any(cells[position] in _FORMULA_ERRORS for position in texts):
-            raise BiomtdnnError(
+            # In any later column, the cell may be a piece of the note.
+            yield wanted.bad_row(where, problem, {"id": cells[0]} if positions.get("id") == 0 else None)
+        elif any(cells[position] in _FORMULA_ERRORS for position in texts):
+            problem = (
                 f"{where}: a spreadsheet has saved a formula's error in place of the text. Correct it. "
                 "If it is text that starts with =, + or -, format the cell as Text and enter it again."
             )
-        yield Row(where, {role: cells[position] for role, position in positions.items()})
+            yield wanted.bad_row(where, problem, wanted_cells)
+        else:
+            yield Row(where, wanted_cells)
 
 
 def _split_line(line: str, separator: str, quoting: bool = True) -> list[str]:

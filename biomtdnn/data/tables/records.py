@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
@@ -19,15 +20,24 @@ Record = tuple[str, Any]  # a row's place, for messages, and its fields by name
 def pick_fields(records: Iterable[Record], wanted: WantedColumns) -> Iterator[Row]:
     """Yield a row of each record's wanted fields, refusing a record that lacks a required one."""
     fields: list[str] | None = None
-    for where, record in records:
+    for number, (where, record) in enumerate(records):
+        # A fault in the first record is most likely the whole file's.
+        rule = wanted if number else replace(wanted, keeps_bad_rows=False)
         if not isinstance(record, dict):
-            raise BiomtdnnError(f'{where}: each row must be an object, like {{"premise": "…"}}.')
+            shape = f'{where}: each row must be an object, like {{"premise": "…"}}.'
+            yield rule.bad_row(where, str(record) if isinstance(record, BiomtdnnError) else shape)
+            continue
         if list(record) != fields:
             fields = list(record)
             positions = wanted.locate(fields, where)
-            if missing := wanted.missing(positions):
-                raise BiomtdnnError(f"{where}: no field called {missing}. Rename yours, or name them.")
-        yield Row(where, {role: record[fields[position]] for role, position in positions.items()})
+            missing = wanted.missing(positions)
+        cells = {role: record[fields[position]] for role, position in positions.items()}
+        if missing:
+            yield rule.bad_row(
+                where, f"{where}: no field called {missing}. Rename yours, or name them.", cells
+            )
+        else:
+            yield Row(where, cells)
 
 
 def read_json_lines(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Record]:
@@ -37,7 +47,7 @@ def read_json_lines(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Rec
                 # Files joined with `cat` keep their byte-order marks.
                 record = _DECODER.decode(line.removeprefix("\ufeff"))
             except (json.JSONDecodeError, RecursionError) as error:
-                raise _json_error(name, number, error) from None
+                record = _json_error(name, number, error)  # the reader of the fields raises or keeps it
             yield f"{name}, line {number}", record
 
 

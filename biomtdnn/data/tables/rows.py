@@ -60,6 +60,12 @@ class WantedColumns:
 
     names: Mapping[str, Sequence[str]]
     optional: frozenset[str] = frozenset()
+    keeps_bad_rows: bool = False  # a malformed row is then given with its problem, and reading goes on
+
+    def bad_row(self, where: str, problem: str, cells: dict[str, Any] | None = None) -> "Row":
+        if not self.keeps_bad_rows:
+            raise BiomtdnnError(problem)
+        return Row(where, cells or {}, problem=problem)
 
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         """Return the position in `header` of each role that has a column there."""
@@ -128,6 +134,7 @@ class Row:
     where: str  # the file and line, for messages
     cells: dict[str, Any]  # by role
     if_empty: str = "Fill it in or remove the row."
+    problem: str | None = None
 
     def text(self, role: str, allow_empty: bool = False) -> str:
         """Return the cell of `role` as text, without the space around it."""
