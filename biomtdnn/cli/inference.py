@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -75,9 +76,12 @@ def _predict(arguments: argparse.Namespace) -> None:
             raise BiomtdnnError(f"--output {output} must be an ordinary file, and not the input.")
 
     from biomtdnn.inference.files import predict_file, predict_split
+    from biomtdnn.inference.sharing import Workers
 
-    engine = open_model(arguments)
-    with _writing(output) as out:
+    workers = Workers()
+    workers.require_shared_input(arguments.file)
+    engine = open_model(arguments, workers)
+    with _writing(output) if workers.is_main else open(os.devnull, "w", encoding="utf-8") as out:
         if spec is None:
             predict_file(engine, arguments.file, out, arguments.task, format, **columns)
         else:

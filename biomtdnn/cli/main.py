@@ -1,14 +1,29 @@
 """The `biomtdnn` command. Commands import what they need when they run, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
 
-from biomtdnn.cli import check, explain, export, inference, terminology, training, vectors, verify
+from biomtdnn.cli import (
+    check,
+    explain,
+    export,
+    inference,
+    review,
+    serve,
+    terminology,
+    training,
+    vectors,
+    verify,
+)
 from biomtdnn.errors import BiomtdnnError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -16,12 +31,16 @@ def build_parser() -> argparse.ArgumentParser:
         prog="biomtdnn", description="Natural language inference on clinical text."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (training, check, inference, explain, verify, export, terminology, vectors):
+    for group in (training, check, inference, explain, verify, review, serve, export, terminology, vectors):
         group.add_commands(commands)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # this is the whole process, and not a call from another program
+        # Importing torch and transformers makes millions of lasting objects for each collection to walk.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     arguments = build_parser().parse_args(argv)
     return guarded(lambda: arguments.run(arguments))
 

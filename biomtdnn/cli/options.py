@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from biomtdnn.inference.engines import Engine
+    from biomtdnn.inference.sharing import Workers
 
 MODEL_HELP = "a saved model, such as runs/demo/model, or a stock one: a hub name or a folder"
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser, precision: str = "fp32") -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    add_model_options(parser)
+    add_model_options(parser, precision)
 
 
 def add_answer_options(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +28,12 @@ def add_second_reader(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, precision: str = "fp32") -> None:
     group = parser.add_argument_group("model options")
     group.add_argument("--device", help="default: cuda if there is one, else cpu")
-    group.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
+    group.add_argument(
+        "--precision", choices=("fp32", "bf16", "auto"), default=precision, help=f"default: {precision}"
+    )
     group.add_argument("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
     group.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
     add_stock_options(group)
@@ -62,11 +65,12 @@ def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names}
 
 
-def open_model(arguments: argparse.Namespace) -> "Engine":
+def open_model(arguments: argparse.Namespace, workers: "Workers | None" = None) -> "Engine":
     from biomtdnn.inference.loading import load_engine
     from biomtdnn.inference.options import Options
 
     answering: dict[str, Any] = {
         name: getattr(arguments, name, None) for name in ("abstain_below", "second_reader")
     }
-    return load_engine(arguments.model, Options(**model_options(arguments) | answering))
+    options = Options(**model_options(arguments) | answering)
+    return load_engine(arguments.model, workers.placed(options) if workers else options)

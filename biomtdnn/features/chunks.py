@@ -1,12 +1,23 @@
 """Cuts a stream of examples into parts that are small enough to work on at once."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
 
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
 
+Item = TypeVar("Item")
+
 MAX_CHARACTERS = 1_000_000  # of one text; a model reads a small part of that
 CHUNK_ROWS, CHUNK_CHARACTERS = 4096, 1_000_000
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Yield lists of `size` items, as `itertools.batched` does from Python 3.12 on."""
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
 
 
 def in_chunks(examples: Iterable[Example], rows: int | None = None) -> Iterator[list[Example]]:

@@ -21,6 +21,7 @@ from biomtdnn.inference.terminology_check import find_terminology
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
+from biomtdnn.models.frozen_layers import cpu_has_bf16
 from biomtdnn.models.input_reader import InputReader
 from biomtdnn.models.kinds import ModelKind
 from biomtdnn.models.manifest import Manifest
@@ -62,6 +63,15 @@ def move_to_device(model: torch.nn.Module, options: Options) -> None:
         model.to(device)
     except (RuntimeError, AssertionError, TypeError) as error:
         raise BiomtdnnError(f"Cannot use the device '{device}': {error}") from None
+
+
+def uses_bf16(options: Options, device: torch.device) -> bool:
+    """`auto` takes bf16 only where the processor has it, since an imitation is far slower than fp32."""
+    if options.precision != "auto":
+        return options.precision == "bf16"
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and cpu_has_bf16()
 
 
 class SingleModelEngine:
@@ -110,22 +120,29 @@ class TorchEngine(SingleModelEngine):
         move_to_device(system.model, options)
         super().__init__(manifest, self.system.method, options)
         self.reader = self.system.reader(self.linking)
-        self._bf16 = options.precision == "bf16" and manifest.kind.trains_by_gradient
+        device, encoder = system.model.device, system.model.encoder
+        can_halve = manifest.kind.trains_by_gradient if options.precision == "bf16" else encoder is not None
+        self._bf16 = can_halve and uses_bf16(options, device)
+        if options.precision == "auto" and encoder is not None and device.type == "cpu":
+            encoder.prepare_to_predict(self._bf16)
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.system.model.device.type, torch.bfloat16, enabled=self._bf16)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features, model = self.reader(examples), self.system.model
-        autocast = torch.autocast(model.device.type, torch.bfloat16, enabled=self._bf16)
-        with autocast, naming_full_device("Use precision bf16, or another device."):
+        with self._autocast(), naming_full_device("Use precision bf16, or another device."):
             scores = score(model, task, features, np.arange(len(examples)), progress)
         return Scored(apply_temperature(scores, self.manifest.temperatures.get(task)), features.stats)
 
     def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
-        return self.system.attention_maps(self.reader, example)
+        with self._autocast():
+            return list(self.system.attention_maps(self.reader, example))
 
 
 class OnnxEngine(SingleModelEngine):
     def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
-        if options.device not in (None, "cpu") or options.precision != "fp32":
+        if options.device not in (None, "cpu") or options.precision == "bf16":
             raise BiomtdnnError(
                 f"{folder} is an ONNX export: it runs on the CPU, in {manifest.onnx}. "
                 "For another device or precision, use the model it came from."

@@ -16,6 +16,7 @@ from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.predictor import stream_predictions
+from biomtdnn.inference.sharing import Workers
 from biomtdnn.inference.writers import Writer, choose_writer
 from biomtdnn.models.specs import HeadSpec
 
@@ -63,5 +64,6 @@ def _write(engine: Engine, head: HeadSpec, examples: Iterator[Example], writer: 
     first = list(itertools.islice(examples, 1))  # a file that cannot be read gets no header printed for it
     if not first:
         log.warning("The input has no rows.")
-    answers = stream_predictions(engine, head, itertools.chain(first, examples))
-    writer(tqdm(answers, unit=" rows", delay=2, disable=out.isatty() or None), out)
+    workers = Workers()
+    answers = stream_predictions(engine, head, itertools.chain(first, examples), workers)
+    writer(tqdm(answers, unit=" rows", delay=2, disable=out.isatty() or not workers.is_main or None), out)

@@ -1,7 +1,8 @@
 """The checked arguments of `biomtdnn.load`."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,12 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.settings import is_packing_on
 
 NONE = "none"
+
+
+def portable(value: Any) -> Any:
+    """Make the path of an existing file or folder absolute, and leave any other value as it is."""
+    is_path = isinstance(value, str | os.PathLike) and os.path.exists(os.path.expanduser(value))
+    return Path(value).expanduser().absolute() if is_path else value
 
 
 @dataclass(frozen=True)
@@ -26,8 +33,8 @@ class Options:
     second_reader: str | Path | None = None
 
     def __post_init__(self) -> None:
-        if self.precision not in ("fp32", "bf16"):
-            raise BiomtdnnError(f"precision must be fp32 or bf16, not '{self.precision}'.")
+        if self.precision not in ("fp32", "bf16", "auto"):
+            raise BiomtdnnError(f"precision must be fp32, bf16 or auto, not '{self.precision}'.")
         threshold = self.abstain_below
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
             raise BiomtdnnError(
@@ -39,6 +46,12 @@ class Options:
             raise BiomtdnnError(str(error)) from None
         if not isinstance(self.labels, Sequence | None):
             raise BiomtdnnError(f"labels must be a list of names, not {type(self.labels).__name__}.")
+
+    def portable(self) -> "Options":
+        """Return options that mean the same in a process with another working folder."""
+        terminology = getattr(self.terminology, "folder", self.terminology)
+        paths = {name: portable(getattr(self, name)) for name in ("linker", "data", "second_reader")}
+        return replace(self, terminology=portable(terminology), **paths)
 
     @property
     def wants_no_terminology(self) -> bool:

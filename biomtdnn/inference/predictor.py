@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,16 @@ from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.features.chunks import in_chunks
+from biomtdnn.features.chunks import batched, in_chunks
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.evaluation.results import split_summary
 from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.explain.explanation import Explanation, explain
 from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.loading import load_engine
-from biomtdnn.inference.options import Options
+from biomtdnn.inference.options import Options, portable
 from biomtdnn.inference.scoring import reorder_scores
+from biomtdnn.inference.sharing import Workers
 from biomtdnn.inference.verify.readers import verifying_head
 from biomtdnn.inference.verify.verdicts import Verdict
 from biomtdnn.inference.verify.verification import Verifier
@@ -28,14 +30,21 @@ from biomtdnn.text.document import split_statements
 
 log = logging.getLogger(__name__)
 
+_PART = 512  # rows that one process scores at a time
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
 
 class Predictor:
     """A model that is ready to answer. `biomtdnn.load` makes one."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._manifest = engine, engine.manifest
+    def __init__(self, engine: Engine, source: tuple[str | Path, Options] | None = None) -> None:
+        self._engine, self._manifest, self._source = engine, engine.manifest, source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle where the model is and how it was loaded, so that a worker opens it for itself."""
+        if self._source is None:
+            raise BiomtdnnError("Only a model that biomtdnn.load made can be pickled.")
+        return _load_again, (*self._source, self._manifest.fingerprint)
 
     @property
     def tasks(self) -> dict[str, tuple[str, ...]]:
@@ -98,15 +107,21 @@ class Predictor:
 
 
 def stream_predictions(
-    engine: Engine, head: HeadSpec, examples: Iterable[Example]
+    engine: Engine, head: HeadSpec, examples: Iterable[Example], workers: Workers | None = None
 ) -> Iterator[tuple[Example, Prediction]]:
     """Yield each example with its answer, holding only a few in memory at a time."""
     manifest, truncated = engine.manifest, 0
+
+    def score(part: list[Example]) -> list[tuple[Any, bool]]:
+        scored = engine.score(head.name, part)
+        return list(zip(scored.scores, scored.stats.truncated.tolist(), strict=True))
+
     for chunk in in_chunks(examples):
-        scored = engine.score(head.name, chunk)
-        cuts = scored.stats.truncated.tolist()
-        truncated += sum(cuts)
-        for example, scores, cut in zip(chunk, scored.scores, cuts, strict=True):
+        # The parts are the same for any number of processes, and so the batches and the answers are too.
+        parts = batched(chunk, _PART)
+        answers = chain.from_iterable(workers.map(score, parts) if workers else map(score, parts))
+        for example, (scores, cut) in zip(chunk, answers, strict=True):
+            truncated += cut
             yield example, head.task_type.decode(scores, cut, manifest.abstain_below)
     if truncated:
         log.warning("Cut %d inputs to %d %s.", truncated, manifest.max_length, manifest.kind.length_unit)
@@ -116,8 +131,15 @@ def stream_verdicts(
     engine: Engine, note: str, statements: Iterable[str] | str, task: str | None, wrapped: bool = True
 ) -> Iterator[Verdict]:
     """Check the arguments of `Predictor.verify` at once, and give its verdicts as they are made."""
-    head = verifying_head(engine.manifest.heads, task)
-    is_prose = isinstance(statements, str)
+    head, checked = (
+        verifying_head(engine.manifest.heads, task),
+        checked_statements(engine, statements, wrapped),
+    )
+    verifier = Verifier(engine, head, _checked_text("The note", note))
+    return verifier.verify(checked, engine.manifest.abstain_below, is_prose=isinstance(statements, str))
+
+
+def checked_statements(engine: Engine, statements: Iterable[str] | str, wrapped: bool = True) -> list[str]:
     if isinstance(statements, str):
         rules = engine.linking.rules if engine.linking else None
         statements = split_statements(_checked_text("The text of statements", statements), wrapped, rules)
@@ -126,9 +148,7 @@ def stream_verdicts(
     checked = [_checked_text(f"Statement {number}", text) for number, text in enumerate(statements, 1)]
     if not checked:
         raise BiomtdnnError("There are no statements to check.")
-    return Verifier(engine, head, _checked_text("The note", note)).verify(
-        checked, engine.manifest.abstain_below, is_prose
-    )
+    return checked
 
 
 def _checked_example(head: HeadSpec, number: int, item: Any) -> Example:
@@ -173,4 +193,11 @@ def load(
         labels=labels,
         second_reader=second_reader,
     )
-    return Predictor(load_engine(model, options))
+    return Predictor(load_engine(model, options), (portable(model), options.portable()))
+
+
+def _load_again(model: str | Path, options: Options, fingerprint: str) -> Predictor:
+    engine = load_engine(model, options)
+    if engine.manifest.fingerprint != fingerprint:
+        raise BiomtdnnError(f"{model} is no longer the model that was pickled.")
+    return Predictor(engine, (model, options))

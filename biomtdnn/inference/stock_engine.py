@@ -10,7 +10,7 @@ from tqdm import tqdm
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device
+from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, uses_bf16
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.options import Options
 from biomtdnn.models.encoders.hub import require_reachable
@@ -35,7 +35,7 @@ class StockEngine(SingleModelEngine):
         super().__init__(manifest, method, options)
         pieces = WordPieces(self._tokenizer, min(manifest.max_length, self._tokenizer.model_max_length))
         self.reader = InputReader(PieceFeaturizer(pieces), method, self.linking, hypothesis_only=False)
-        self._bf16 = options.precision == "bf16"
+        self._bf16 = uses_bf16(options, self._model.device)
 
     @torch.no_grad()
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:

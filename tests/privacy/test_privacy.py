@@ -86,6 +86,14 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
         ["predict", "runs/esim/model", dev],
         ["explain", "runs/bert/model", rows[0]["premise"], rows[0]["hypothesis"], "--html", "page.html"],
         ["verify", "runs/bert/model", note, note],
+        [
+            "review",
+            "runs/bert/model",
+            dev,
+            "--output=checked",
+            "--note-column=premise",
+            "--summary-column=hypothesis",
+        ],
         ["leaderboard", "runs"],
     ]
     bad = [
@@ -96,5 +104,6 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
     report, done = watched(*good, *bad)
     assert report["statuses"] == [0] * len(good) + [1] * len(bad), done.stderr
     assert report["network"] == []
-    assert report["marked"] == ["answers.jsonl", "page.html"]
+    reviewed = ["review.html", "unfinished.jsonl", "verdicts.csv", "verdicts.jsonl"]
+    assert report["marked"] == sorted(["answers.jsonl", "page.html", *reviewed])
     assert MARK.lower() not in done.stderr.lower()

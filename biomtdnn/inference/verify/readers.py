@@ -20,8 +20,11 @@ VERDICTS = {"entailment": SUPPORTED, "contradiction": CONTRADICTED}
 _STOCK_TEMPERATURE = 2.0  # stock models are far too sure of themselves on notes
 _DOUBTFUL = (0.05, 0.85)  # the first reader's probability of support
 
-Question = tuple[Sequence[Passage], str]  # a claim's evidence, best first, and the claim
-PremiseWriter = Callable[[Sequence[Passage], str], str]
+
+class Question(NamedTuple):
+    passages: Sequence[Passage]  # the evidence, best first
+    claim: str
+    write_premise: Callable[[Sequence[Passage], str], str]
 
 
 class Answer(NamedTuple):
@@ -38,21 +41,21 @@ class ClaimReader:
             second = engine.second_reader()
             self._second = ClaimReader(second, verifying_head(second.manifest.heads, None))
 
-    def answer(self, questions: Sequence[Question], premise: PremiseWriter) -> list[Answer]:
-        answers = self._answer_alone(questions, premise)
+    def answer(self, questions: Sequence[Question]) -> list[Answer]:
+        answers = self._answer_alone(questions)
         if self._second:
             low, high = _DOUBTFUL
             rows = [row for row, one in enumerate(answers) if low < one.probabilities[SUPPORTED] < high]
-            others = self._second.answer([questions[row] for row in rows], premise)
+            others = self._second.answer([questions[row] for row in rows])
             for row, other in zip(rows, others, strict=True):
                 answers[row] = _agreed(answers[row], other)
         return answers
 
-    def _answer_alone(self, questions: Sequence[Question], premise: PremiseWriter) -> list[Answer]:
+    def _answer_alone(self, questions: Sequence[Question]) -> list[Answer]:
         """Read each claim with its passages. If they do not fit the model, the worst are left out."""
         if not questions:
             return []
-        examples = [Example("1", premise(passages, claim), claim) for passages, claim in questions]
+        examples = [Example("1", write(passages, claim), claim) for passages, claim, write in questions]
         scored = self._engine.score(self._head.name, examples)
         is_stock = not self._engine.manifest.stages
         scores = apply_temperature(scored.scores, _STOCK_TEMPERATURE if is_stock else None)
@@ -62,9 +65,12 @@ class ClaimReader:
             for label, share in zip(self._head.labels, shares, strict=True):
                 probabilities[VERDICTS.get(label, NOT_STATED)] += share
             answers.append(Answer(probabilities, cut))
-        again = [row for row, answer in enumerate(answers) if answer.truncated and len(questions[row][0]) > 1]
-        shorter = [(questions[row][0][: len(questions[row][0]) // 2], questions[row][1]) for row in again]
-        for row, answer in zip(again, self._answer_alone(shorter, premise), strict=True):
+        again = {
+            row: asked._replace(passages=asked.passages[: len(asked.passages) // 2])
+            for row, asked in enumerate(questions)
+            if answers[row].truncated and len(asked.passages) > 1
+        }
+        for row, answer in zip(again, self._answer_alone(list(again.values())), strict=True):
             answers[row] = answer
         return answers
 

@@ -1,8 +1,10 @@
 """Checks statements against a note of any length, claim by claim."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.features.chunks import batched
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.verify.analysis import open_analyser
 from biomtdnn.inference.verify.readers import Answer, ClaimReader, Question
@@ -27,6 +29,11 @@ _MISMATCH_PRECISION = 0.95  # about how often a comparison in code is right on t
 _SURE = 0.75  # each side of a conflict must be at least this likely
 
 
+class Gathered(NamedTuple):
+    statement: str
+    windows: list[Window]  # one for each claim
+
+
 class Verifier:
     def __init__(self, engine: Engine, head: HeadSpec, note: str, budget: int = BUDGET) -> None:
         if len(note) > MAX_TEXT:
@@ -38,23 +45,33 @@ class Verifier:
         self, statements: Sequence[str], abstain_below: float = 0, is_prose: bool = False
     ) -> Iterator[Verdict]:
         """With `is_prose`, the statements are one text's sentences, and each may refer to the one before."""
-        earlier = ["", *statements] if is_prose else [""] * len(statements)
+        for chunk in batched(self.gather(statements, is_prose), _CHUNK):
+            yield from self.decide(chunk, iter(self._model.answer(self.questions(chunk))), abstain_below)
+
+    def gather(self, statements: Sequence[str], is_prose: bool) -> Iterator[Gathered]:
         for number, statement in enumerate(statements, 1):
             if len(statement) > MAX_STATEMENT:
                 raise BiomtdnnError(f"Statement {number} has over {MAX_STATEMENT:,} characters. Split it.")
-        for start in range(0, len(statements), _CHUNK):
-            chunk = statements[start : start + _CHUNK]
-            windows = list(map(self._note_evidence.windows, chunk, earlier[start : start + _CHUNK]))
-            answers = iter(self._ask([(one.passages, one.claim.text) for own in windows for one in own]))
-            for statement, own in zip(chunk, windows, strict=True):
-                answered = [(window, next(answers)) for window in own]
-                claims = [self._claim(window, answer.probabilities) for window, answer in answered]
-                yield join_claims(
-                    statement, claims, any(answer.truncated for _, answer in answered), abstain_below
-                )
+        for before, statement in zip(["", *statements], statements, strict=False):
+            yield Gathered(statement, self._note_evidence.windows(statement, before if is_prose else ""))
 
-    def _ask(self, questions: Sequence[Question]) -> list[Answer]:
-        return self._model.answer(questions, self._note_evidence.premise)
+    def questions(self, gathered: Iterable[Gathered]) -> list[Question]:
+        premise = self._note_evidence.premise
+        return [Question(one.passages, one.claim.text, premise) for _, own in gathered for one in own]
+
+    def decide(
+        self, gathered: Iterable[Gathered], answers: Iterator[Answer], abstain_below: float
+    ) -> Iterator[Verdict]:
+        """Take from `answers` those to the statements' own questions, which may be among other notes'."""
+        for statement, windows in gathered:
+            answered = [(window, next(answers)) for window in windows]
+            claims = [self._claim(window, answer.probabilities) for window, answer in answered]
+            yield join_claims(statement, claims, any(one.truncated for _, one in answered), abstain_below)
+
+    def premise(self, gathered: Gathered) -> str:
+        """Return the evidence for all of a statement's claims, as one text to train on."""
+        passages = dict.fromkeys(passage for window in gathered.windows for passage in window.passages)
+        return self._note_evidence.premise(list(passages), gathered.statement)
 
     def _claim(self, window: Window, probabilities: dict[str, float]) -> Claim:
         spans, check = [], None
@@ -76,7 +93,8 @@ class Verifier:
     def _conflict(self, window: Window, label: str) -> list[Evidence]:
         """Give both sides, if the note affirms and denies a term and the model answers each differently."""
         passages = self._note_evidence.opposed_passages(window)
-        answers = self._ask([([passage], window.claim.text) for passage in passages])
+        premise = self._note_evidence.premise
+        answers = self._model.answer([Question([one], window.claim.text, premise) for one in passages])
         sides = [
             self._evidence(verdict, answer.probabilities[verdict], (passage.start, passage.end))
             for passage, answer in zip(passages, answers, strict=True)

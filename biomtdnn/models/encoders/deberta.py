@@ -35,6 +35,10 @@ class DebertaRoute(PackedRoute):
             and getattr(config, "embedding_size", config.hidden_size) == config.hidden_size
         )
 
+    def prepare_to_predict(self) -> None:
+        for layer in self.model.encoder.layer:
+            layer.attention.self.kept_positions = []
+
     def __call__(self, packed: Packed, first_only: bool) -> Tensor:
         encoder, hidden = self.model.encoder, self.model.embeddings(packed.ids[None]).squeeze(0)
         positions = encoder.get_rel_embedding()
@@ -59,7 +63,12 @@ def _self_attention(module: Any, hidden: Tensor, mask: Any, *rest: Any, **option
         return layer(rows).unflatten(1, (module.num_attention_heads, -1))
 
     layers, positions = (module.query_proj, module.key_proj), module.pos_dropout(options["rel_embeddings"])
-    relative = [project(layer, positions).permute(1, 2, 0) for layer in layers]
+    # A model whose weights never change keeps the projections of the most positions that it has met.
+    relative = getattr(module, "kept_positions", None)
+    if not relative or relative[0].shape[2] < len(positions):
+        relative = [project(layer, positions).permute(1, 2, 0) for layer in layers]
+        if hasattr(module, "kept_positions"):
+            module.kept_positions = relative
     blocks = (to_blocks(project(layer, hidden), packed) for layer in (*layers, module.value_proj))
     outputs = [
         _attend(parts, block.real, relative, options["relative_pos"], module.dropout)

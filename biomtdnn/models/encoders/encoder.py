@@ -15,6 +15,7 @@ from biomtdnn.features.ragged import Ragged
 from biomtdnn.models import kernels
 from biomtdnn.models.encoders.deberta import DebertaRoute
 from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position, has_segments
+from biomtdnn.models.frozen_layers import freeze_linear_layers
 from biomtdnn.models.specs import PoolerSpec
 
 log = logging.getLogger(__name__)
@@ -110,6 +111,12 @@ class Encoder(nn.Module):
         self.transformer.requires_grad_(False)
         stack[layers:].requires_grad_(True)
 
+    def prepare_to_predict(self, in_bf16: bool) -> None:
+        """Trade the ability to train, save or export for speed on a CPU."""
+        self.route.prepare_to_predict()
+        if in_bf16 and isinstance(self.route, PackedRoute):  # another family may read a layer's weight itself
+            freeze_linear_layers(self.transformer)
+
     def set_dropout(self, rate: float) -> None:
         """Set every dropout rate, for this run only: the saved config keeps the encoder's own."""
         for module in self.transformer.modules():
@@ -127,7 +134,7 @@ class Encoder(nn.Module):
         tensors = {name: torch.tensor(row, device=device).long()[None] for name, row in inputs.items()}
         self.transformer.set_attn_implementation("eager")  # the fused kernels never form the weights
         layers = self.transformer(**tensors, output_attentions=True).attentions
-        return torch.cat(layers).mean((0, 1)).cpu().numpy()
+        return torch.cat(layers).float().mean((0, 1)).cpu().numpy()
 
     def tokens(self, packed: Packed) -> Tensor:
         """Encode every token, as [tokens, width]."""

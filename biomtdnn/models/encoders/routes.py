@@ -24,6 +24,9 @@ class PaddedRoute:
         self.model = model
         self.attention = model.config._attn_implementation  # the name that this route needs to be in force
 
+    def prepare_to_predict(self) -> None:
+        """Take any shortcut that holds only while the weights never change and no gradient is needed."""
+
     def __call__(self, packed: Packed, first_only: bool) -> Tensor:
         outputs, columns = [], to_blocks(torch.stack([packed.ids, packed.token_types], dim=1), packed)
         # The first DeBERTa fills its attention masks with a number that half precision cannot hold.

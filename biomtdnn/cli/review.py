@@ -1,0 +1,108 @@
+"""The review command."""
+
+import argparse
+import contextlib
+import json
+import logging
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from biomtdnn.cli.options import add_answer_options, add_model, add_second_reader, open_model
+from biomtdnn.errors import BiomtdnnError
+
+log = logging.getLogger(__name__)
+
+_COLUMNS = ("note", "summary", "id", "label")
+_JOURNAL = "unfinished.jsonl"
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("review", help="check a table of summaries against their notes")
+    add_model(parser, precision="auto")
+    parser.add_argument(
+        "file", metavar="FILE", help="JSON Lines, JSON, CSV, TSV, xlsx or Parquet; - for standard input"
+    )
+    parser.add_argument("--output", metavar="FOLDER", type=Path, required=True)
+    parser.add_argument(
+        "--flag-below", metavar="P", type=float, default=0.5, help="flag support of at most P; default: 0.5"
+    )
+    add_answer_options(parser)
+    add_second_reader(parser)
+    for name in _COLUMNS:
+        parser.add_argument(f"--{name}-column", metavar="NAME", help=f"default: {name}")
+    parser.set_defaults(run=_review)
+
+
+def _review(arguments: argparse.Namespace) -> None:
+    from biomtdnn.data.summaries import read_summaries
+    from biomtdnn.files.archives import SourceFile
+
+    folder, source = arguments.output.expanduser(), SourceFile.at(arguments.file)
+    if not 0 <= arguments.flag_below <= 1:
+        raise BiomtdnnError(f"--flag-below is a probability from 0 to 1, not {arguments.flag_below}.")
+    if not source.exists():
+        raise BiomtdnnError(f"There is no file {source.path}.")
+    rows = read_summaries(arguments.file, *(getattr(arguments, f"{name}_column") for name in _COLUMNS))
+    if not (first := list(islice(rows, 1))):  # a file that cannot be read is refused before the model loads
+        raise BiomtdnnError(f"{source} has no rows.")
+
+    from biomtdnn.inference.review.checking import RowChecker
+    from biomtdnn.inference.review.journal import Journal
+    from biomtdnn.inference.review.run import check_rows, describe_model
+    from biomtdnn.inference.sharing import Workers
+    from biomtdnn.reports.review.outputs import FILES, write_outputs
+
+    if source.path.resolve() in [(folder / name).resolve() for name in (*FILES, _JOURNAL)]:
+        raise BiomtdnnError(f"The review would overwrite its input, {source.path}. Name another --output.")
+    workers = Workers()
+    workers.require_shared_input(arguments.file)
+    with contextlib.ExitStack() as held:
+        engine = open_model(arguments, workers)
+        checker = RowChecker(engine, arguments.task)
+        workers.from_main(lambda: _claim(folder, held))
+        model = describe_model(engine) | {"task": arguments.task, "precision": arguments.precision}
+        journal = Journal(folder / _JOURNAL, model)
+        check_rows(checker, chain(first, rows), journal, workers)
+        if workers.is_main:
+            _announce(write_outputs(folder, journal.rows, model, arguments.flag_below), folder)
+            journal.path.unlink()
+
+
+def _claim(folder: Path, held: contextlib.ExitStack) -> None:
+    from filelock import Timeout
+
+    from biomtdnn.files.storage import exclusive_lock
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held.enter_context(exclusive_lock(folder / "unfinished.lock"))
+    except Timeout:
+        raise BiomtdnnError(
+            f"Another review is writing {folder}. Wait for it, or name another output."
+        ) from None
+    except OSError as error:
+        raise BiomtdnnError(
+            f"--output must be a folder that can be written: {folder}: {error.strerror}."
+        ) from None
+
+
+def _announce(report: dict[str, Any], folder: Path) -> None:
+    from biomtdnn.data.summaries import IS_FAITHFUL
+
+    print(json.dumps(report))
+    if count := report["rows_not_checked"]:
+        log.warning("%d rows could not be checked. Each has its cause under 'error' in the verdicts.", count)
+    if count := report.get("rows_with_unknown_label"):
+        log.warning(
+            "%d rows are not scored, since their label is none of: %s.", count, ", ".join(IS_FAITHFUL)
+        )
+    if scores := report.get("labelled"):
+        log.info(
+            "Flag below  Errors caught (of %d)  False alarms (of %d)", scores["errors"], scores["faithful"]
+        )
+        for row in scores["thresholds"]:
+            log.info("%10s  %13d  %20d", *row.values())
+    log.info(
+        "Flagged %d of %d rows. Open %s.", report["rows_flagged"], report["rows"], folder / "review.html"
+    )

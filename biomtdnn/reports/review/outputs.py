@@ -1,0 +1,80 @@
+"""Writes a finished review's files, reading its rows one at a time."""
+
+import csv
+import heapq
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from biomtdnn.files.storage import replacing, write_text
+from biomtdnn.inference.review.checking import CheckedRow
+from biomtdnn.inference.writers import as_text
+from biomtdnn.reports.review.page import review_page
+from biomtdnn.reports.review.tally import Tally, is_flagged, risk
+
+FORMAT = 1
+FILES = ("verdicts.jsonl", "verdicts.csv", "review.html", "review.json")
+PAGE_ROWS, PAGE_CHARACTERS = 5_000, 100_000_000  # past either, the page holds the rows with most risk
+_COLUMNS = (
+    "id",
+    "row",
+    "statement",
+    "label",
+    "flagged",
+    "supported",
+    "contradicted",
+    "not stated",
+    "evidence",
+    "error",
+)
+
+
+def write_outputs(
+    folder: Path, rows: Callable[[], Iterable[CheckedRow]], model: dict[str, Any], threshold: float
+) -> dict[str, Any]:
+    """Write the files, and return the report. `rows` gives the checked rows anew each time it is called."""
+    tally, riskiest = Tally(threshold), list[tuple[float, int, int]]()
+    with _writing(folder / "verdicts.jsonl") as lines, _writing(folder / "verdicts.csv") as sheet:
+        sheet.write("\ufeff")  # without it, Excel misreads every letter outside ASCII
+        table = csv.DictWriter(sheet, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        table.writeheader()
+        for row in rows():
+            tally.add(row)
+            for line in _lines(row, threshold):
+                lines.write(json.dumps(line) + "\n")
+                table.writerow(_cells(line))
+            keep = heapq.heappush if len(riskiest) < PAGE_ROWS else heapq.heappushpop
+            keep(riskiest, (2 if "error" in row else risk(row), -row["row"], len(row["note"])))
+    shown, room = set(), PAGE_CHARACTERS
+    for _, negated_number, size in sorted(riskiest, reverse=True):
+        if (room := room - size) < 0:
+            break
+        shown.add(-negated_number)
+    report = {"format": FORMAT, "model": model, **tally.report()}
+    with _writing(folder / "review.html") as page:
+        page.writelines(review_page((row for row in rows() if row["row"] in shown), report, len(shown)))
+    write_text(folder / "review.json", json.dumps(report, indent=1) + "\n")
+    return report
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[TextIO]:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def _lines(row: CheckedRow, threshold: float) -> list[dict[str, Any]]:
+    place = {"id": row["id"], "row": row["row"]}
+    if "error" in row:
+        return [place | {"label": None, "flagged": True, "error": row["error"]}]
+    return [place | verdict | {"flagged": is_flagged(verdict, threshold)} for verdict in row["verdicts"]]
+
+
+def _cells(line: dict[str, Any]) -> dict[str, Any]:
+    cells = {name: line.get(name) or "" for name in ("id", "row", "statement", "label", "error")}
+    cells |= {verdict: round(share, 4) for verdict, share in line.get("probabilities", {}).items()}
+    cells["flagged"] = int(line["flagged"])
+    cells["evidence"] = " | ".join(" ".join(item["text"].split()) for item in line.get("evidence", ()))
+    return {name: as_text(cell) if isinstance(cell, str) else cell for name, cell in cells.items()}

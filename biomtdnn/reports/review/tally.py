@@ -1,0 +1,57 @@
+"""Counts a review's flags and, where rows have labels, the errors caught and the false alarms."""
+
+from collections import Counter
+from typing import Any
+
+from biomtdnn.data.summaries import IS_FAITHFUL
+from biomtdnn.inference.review.checking import CheckedRow
+
+_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+def is_flagged(verdict: dict[str, Any], threshold: float) -> bool:
+    """Flag a sentence whose support is not above the threshold, or that a person must read in any case."""
+    is_doubtful = verdict["label"] is None or verdict["conflicting"] or verdict["truncated"]
+    return bool(is_doubtful or verdict["probabilities"]["supported"] <= threshold)
+
+
+def risk(row: CheckedRow) -> float:
+    """Return how likely the row's weakest sentence is to be unsupported."""
+    return 1 - min(verdict["probabilities"]["supported"] for verdict in row["verdicts"])
+
+
+class Tally:
+    def __init__(self, threshold: float) -> None:
+        self._threshold, self._thresholds = threshold, sorted({*_THRESHOLDS, threshold})
+        self._counts = Counter[str]()
+        self._labelled, self._flagged = Counter[bool](), Counter[tuple[bool, float]]()
+
+    def add(self, row: CheckedRow) -> None:
+        verdicts = row.get("verdicts", ())
+        flags = sum(is_flagged(verdict, self._threshold) for verdict in verdicts)
+        self._counts.update(rows=1, rows_not_checked=int(not verdicts), rows_flagged=int(flags > 0))
+        self._counts.update(sentences=len(verdicts), sentences_flagged=flags)
+        if verdicts and row["label"] in IS_FAITHFUL:
+            is_faithful = IS_FAITHFUL[row["label"]]
+            self._labelled[is_faithful] += 1
+            for threshold in self._thresholds:
+                self._flagged[is_faithful, threshold] += any(is_flagged(one, threshold) for one in verdicts)
+        elif verdicts and row["label"]:
+            self._counts["rows_with_unknown_label"] += 1
+
+    def report(self) -> dict[str, Any]:
+        report: dict[str, Any] = {"flag_below": self._threshold, **self._counts}
+        if self._labelled:
+            report["labelled"] = {
+                "errors": self._labelled[False],
+                "faithful": self._labelled[True],
+                **self._at(self._threshold),
+                "thresholds": [{"flag_below": one, **self._at(one)} for one in self._thresholds],
+            }
+        return report
+
+    def _at(self, threshold: float) -> dict[str, int]:
+        return {
+            "errors_caught": self._flagged[False, threshold],
+            "false_alarms": self._flagged[True, threshold],
+        }

@@ -1,0 +1,134 @@
+"""The server's routes. Each takes JSON, makes one call to the predictor, and gives JSON."""
+
+import importlib.metadata
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import anyio
+import prometheus_client as prometheus
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.head_choice import choose_head
+from biomtdnn.inference.predictor import Predictor, checked_statements
+from biomtdnn.inference.review.run import describe_model
+from biomtdnn.inference.verify.verdicts import Verdict
+from biomtdnn.reports.review.page import server_page
+from biomtdnn.server.batching import BatchingEngine
+from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply
+from biomtdnn.server.shapes import (
+    MAX_INPUTS,
+    MAX_STATEMENTS,
+    Error,
+    LabelScore,
+    PredictRequest,
+    VerifyRequest,
+)
+
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Error} for status in (400, 401, 403, 413, 422, 429)
+}
+
+
+def make_app(
+    engine: Engine, task: str | None = None, key: str | None = None, max_requests: int = 64
+) -> FastAPI:
+    if task is not None:
+        choose_head(engine.manifest, task)
+    metrics, version = Metrics(), importlib.metadata.version("biomtdnn")
+    model = Predictor(cast(Engine, BatchingEngine(engine, metrics.merged.observe)))
+    page, threads = server_page(needs_key=key is not None), anyio.CapacityLimiter(max_requests)
+    limits = {"bytes": MAX_BODY, "inputs": MAX_INPUTS, "statements": MAX_STATEMENTS, "requests": max_requests}
+    about = {"version": version, "model": describe_model(engine), "tasks": model.tasks, "limits": limits}
+    # FastAPI's pages of documentation load their scripts from outside.
+    app = FastAPI(title="biomtdnn", version=version, docs_url=None, redoc_url=None, responses=_REFUSALS)
+    app.add_middleware(Guard, key=key, max_requests=max_requests, metrics=metrics)
+    _add_error_replies(app)
+    keyed = [Depends(HTTPBearer(auto_error=False))] if key else []  # for the description; the guard checks it
+
+    async def in_thread(work: Callable[[], Any]) -> Any:
+        return await anyio.to_thread.run_sync(work, limiter=threads)
+
+    @app.post("/verify", dependencies=keyed)
+    async def verify(request: VerifyRequest) -> list[Verdict]:
+        """Check each statement against the note."""
+
+        def work() -> list[Verdict]:
+            if len(checked_statements(engine, request.statements)) > MAX_STATEMENTS:
+                raise BiomtdnnError(f"The text has over {MAX_STATEMENTS} sentences. Send it in parts.")
+            return model.verify(request.note, request.statements, task)
+
+        return await in_thread(work)
+
+    @app.post("/predict", dependencies=keyed)
+    async def predict(request: PredictRequest) -> list[LabelScore] | list[list[LabelScore]]:
+        """Give every label's score, the highest first. A batch gets a list of those."""
+        is_batch = isinstance(request.inputs[0], list)
+        inputs: Any = request.inputs if is_batch else [request.inputs]
+        answers = await in_thread(lambda: model.predict(inputs, task))
+        can_cut = request.truncate is not False and request.truncation_direction.lower() == "right"
+        if not can_cut and any(answer.truncated for answer in answers):
+            raise BiomtdnnError(
+                "An input is longer than the model reads, and it can be cut only on the right."
+            )
+        scores = [_label_scores(answer, request.raw_scores) for answer in answers]
+        return scores if is_batch else scores[0]
+
+    @app.get("/", response_class=HTMLResponse)
+    async def paste_page() -> str:
+        return page
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/info", dependencies=keyed)
+    async def info() -> dict[str, Any]:
+        return about
+
+    @app.get("/metrics", dependencies=keyed, response_class=PlainTextResponse)
+    async def read_metrics() -> Response:
+        return Response(
+            prometheus.generate_latest(metrics.registry), media_type=prometheus.CONTENT_TYPE_LATEST
+        )
+
+    return app
+
+
+def _label_scores(answer: Prediction, raw: bool) -> list[LabelScore]:
+    if answer.score is not None:
+        return [LabelScore(score=answer.score, label="score")]
+    ranked = sorted(answer.probabilities.items(), key=lambda pair: -pair[1])
+    return [
+        LabelScore(score=math.log(max(share, 1e-38)) if raw else share, label=label)
+        for label, share in ranked
+    ]
+
+
+def _add_error_replies(app: FastAPI) -> None:
+    @app.exception_handler(BiomtdnnError)
+    async def users_mistake(request: Request, error: BiomtdnnError) -> Response:
+        return error_reply(422, str(error))
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(request: Request, error: HTTPException) -> Response:
+        return error_reply(error.status_code, error.detail, dict(error.headers or {}))
+
+    @app.exception_handler(RequestValidationError)
+    async def wrong_shape(request: Request, error: RequestValidationError) -> Response:
+        """FastAPI's own reply repeats the input, which a proxy or a client would then log."""
+        faults = error.errors()
+        fault = next(
+            (one for one in faults if one["type"] == "too_long" and one["ctx"]["max_length"] > 2), faults[0]
+        )
+        field = next(
+            (part for part in fault["loc"][1:] if isinstance(part, str)), "The body, which must be JSON"
+        )
+        return error_reply(422, f"{field}: {fault['msg']}.")

@@ -1,0 +1,42 @@
+"""Opens the server's socket, and runs an application on it until a signal ends it."""
+
+import ipaddress
+import logging
+import signal
+import socket
+from typing import Any
+
+import uvicorn
+
+from biomtdnn.errors import BiomtdnnError
+
+log = logging.getLogger(__name__)
+
+
+def bind(host: str, port: int, has_key: bool) -> socket.socket:
+    """Take the address before the model loads, so that a port in use shows at once."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(
+            host or "0.0.0.0", port, type=socket.SOCK_STREAM
+        )[0]
+        if not has_key and not ipaddress.ip_address(address[0]).is_loopback:
+            raise BiomtdnnError(
+                f"Other machines can reach --host {host}. Set BIOMTDNN_API_KEY to a secret first."
+            )
+        # The protocol must be named, or asyncio leaves on the delay that holds back small replies.
+        with socket.create_server(address, family=family) as plain:
+            return socket.socket(family, kind, protocol, plain.detach())
+    except (OSError, UnicodeError) as error:
+        raise BiomtdnnError(
+            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}."
+        ) from None
+
+
+def run(app: Any, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    # There is no access log, since a mistaken client may put a note in the address.
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", access_log=False, server_header=False))
+    # uvicorn lets running requests finish, and then raises the signal again, which would be a failure.
+    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+    log.info("Listening on http://%s:%d/", f"[{host}]" if ":" in host else host, port)
+    server.run([listener])

@@ -1,0 +1,152 @@
+"""The review command, against `verify` called row by row."""
+
+import csv
+import json
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+import biomtdnn
+from biomtdnn.cli.main import main
+from biomtdnn.files.storage import exclusive_lock
+from biomtdnn.inference.review.checking import RowChecker
+from biomtdnn.reports.review import outputs
+from tests.reviewing import NOTE, SUMMARY, numbered_rows, review, write_table
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def model(encoder):
+    return encoder("deberta-v3", nli_head=True)
+
+
+def test_each_line_is_a_verdict_with_its_rows_id(model, tmp_path):
+    rows = [("=1+1", NOTE, SUMMARY), ("b", "Has gout.", "-He has gout.")]
+    (table := tmp_path / "in.jsonl").write_text(
+        "".join(json.dumps({"ID": id, "Note": note, "Summary": text}) + "\n" for id, note, text in rows)
+    )
+    lines = review(model, table, tmp_path / "out", "--precision=fp32")
+    expected = [(id, one) for id, note, text in rows for one in biomtdnn.load(model).verify(note, text)]
+    for line, (id, verdict) in zip(lines, expected, strict=True):
+        assert line.keys() == {"id", "row", "flagged", *asdict(verdict)}
+        assert (line["id"], line["statement"], line["label"]) == (id, verdict.statement, verdict.label)
+        assert line["probabilities"] == pytest.approx(verdict.probabilities, abs=1e-5)
+        assert line["flagged"] == (verdict.label != "supported" or verdict.truncated)
+    [cited] = lines[1]["evidence"]
+    assert NOTE[cited["start"] : cited["end"]] == cited["text"]
+    with (tmp_path / "out/verdicts.csv").open(encoding="utf-8-sig", newline="") as stream:
+        assert [row["id"] for row in csv.DictReader(stream)] == ["'=1+1", "'=1+1", "b"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(outputs.FILES)
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "cause"),
+    [
+        ("in.csv", "b,,Gout.", "the note is empty"),
+        ("in.csv", "b,Gout.,--", "no statements"),
+        ("in.csv", "b,Gout, again.,Gout.", "this row has 4"),
+        ("in.csv", "b,Gout.," + "gout " * 500, "over 2,000"),
+        ("in.jsonl", '{"id": "b", "note": "Gout."}', "no field called 'summary'"),
+        ("in.jsonl", '{"id": "b", "note": ["Gout."], "summary": "Gout."}', "must be text"),
+        ("in.jsonl", '{"id": "b", "note"', "not valid JSON"),
+    ],
+    ids=range(7),
+)
+def test_a_row_that_cannot_be_checked_keeps_its_place(model, tmp_path, name, bad, cause):
+    good = "a,Gout.,Gout." if name == "in.csv" else '{"id": "a", "note": "Gout.", "summary": "Gout."}'
+    (tmp_path / name).write_text("\n".join(["id,note,summary"] * (name == "in.csv") + [good, bad, good]))
+    lines = review(model, tmp_path / name, tmp_path / "out")
+    assert [(line["row"], "error" in line) for line in lines] == [(1, False), (2, True), (3, False)]
+    assert cause in lines[1]["error"] and lines[1]["id"] == ("2" if "JSON" in cause else "b")
+
+
+def test_a_killed_review_resumes_and_checks_changed_rows_anew(model, tmp_path, monkeypatch):
+    rows, check, seen = numbered_rows(30), RowChecker.check, []
+
+    def watched(self, group):
+        seen.append(group[0].number)
+        if seen == [1, 9, 17, 25]:
+            raise KeyboardInterrupt
+        return check(self, group)
+
+    monkeypatch.setattr(RowChecker, "check", watched)
+    table = write_table(tmp_path / "in.csv", rows)
+    assert main(["review", model, str(table), "--output", str(tmp_path / "out")]) == 130
+    with (tmp_path / "out/unfinished.jsonl").open("a") as journal:
+        journal.write('{"group": "half a li')
+    rows[20] = ("changed", "Has gout.", "Gout.")
+    resumed = review(model, write_table(table, rows), tmp_path / "out")
+    assert seen[4:] == [17, 25]
+    assert resumed == review(model, table, tmp_path / "whole")
+
+
+def test_labels_give_errors_caught_and_false_alarms(model, tmp_path, capsys):
+    labels = ["Supported", "not stated", "contradiction", "faithful", "", "perhaps"]
+    rows = [
+        (NOTE, f"Warfarin {5 + 5 * (number % 2)} mg daily.", label) for number, label in enumerate(labels)
+    ]
+    table = write_table(tmp_path / "in.csv", rows, ("note", "statement", "label"))
+    support = [line["probabilities"]["supported"] for line in review(model, table, tmp_path / "out")]
+    out, err = capsys.readouterr()
+    report = json.loads(out)
+    assert report == json.loads((tmp_path / "out/review.json").read_text())
+    assert (report["labelled"]["errors"], report["labelled"]["faithful"]) == (2, 2)
+    for row in report["labelled"]["thresholds"]:
+        flagged = [share <= row["flag_below"] for share in support]
+        assert (row["errors_caught"], row["false_alarms"]) == (sum(flagged[1:3]), flagged[0] + flagged[3])
+    assert "1 rows are not scored" in err
+
+
+def test_a_page_that_cannot_hold_every_row_keeps_those_with_most_risk(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(outputs, "PAGE_ROWS", 2)
+    rows = [*numbered_rows(3), ("dose", NOTE, SUMMARY), ("empty", "", "Gout.")]
+    review(model, write_table(tmp_path / "in.csv", rows), tmp_path / "out")
+    page = (tmp_path / "out/review.html").read_text(encoding="utf-8")
+    assert '"dose"' in page and '"empty"' in page and '"r0"' not in page and "the 2 with most risk" in page
+
+
+def test_mistakes_get_a_message(model, tmp_path, capsys):
+    def message(table, folder, *flags):
+        assert main(["review", model, str(table), "--output", str(folder), *flags]) == 1
+        return capsys.readouterr().err
+
+    table = write_table(tmp_path / "verdicts.csv", numbered_rows(1))
+    assert "overwrite its input" in message(table, tmp_path)
+    assert "must be a folder" in message(table, table)
+    assert "no column called 'text'" in message(table, tmp_path / "out", "--note-column=text")
+    assert "has no rows" in message(write_table(tmp_path / "empty.csv", []), tmp_path / "out")
+    (tmp_path / "busy").mkdir()
+    with exclusive_lock(tmp_path / "busy/unfinished.lock"):
+        assert "Another review" in message(table, tmp_path / "busy")
+
+
+@pytest.mark.parametrize("command", ["review", "predict"])
+def test_two_processes_give_what_one_does(model, tmp_path, command):
+    header, count = (
+        (("id", "note", "summary"), 20) if command == "review" else (("id", "premise", "hypothesis"), 1100)
+    )
+    arguments = [
+        command,
+        model,
+        str(write_table(tmp_path / "in.csv", numbered_rows(count), header)),
+        "--output",
+    ]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    launch = [Path(sys.executable).with_name("accelerate"), "launch", "--main_process_port", port]
+    launch += ["--config_file", ROOT / "configs/launch/cpu.yaml", "-m", "biomtdnn"]
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(
+        [*launch, *arguments, tmp_path / "two"], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert main([*arguments, str(tmp_path / "one"), "--device=cpu"]) == 0
+    name = "verdicts.jsonl" if command == "review" else ""
+    assert (tmp_path / "two" / name).read_text() == (tmp_path / "one" / name).read_text()
+    assert done.stdout.count("rows_flagged") == (command == "review")

@@ -1,0 +1,184 @@
+"""The server, as a real process on loopback, and its parts around a model whose answers are known."""
+
+import json
+import re
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from http.client import HTTPConnection
+
+import numpy as np
+import pytest
+import schemathesis
+from fastapi.testclient import TestClient
+from hypothesis import HealthCheck, given
+from hypothesis import settings as hypothesis_settings
+
+import biomtdnn
+from biomtdnn.cli.main import main
+from biomtdnn.data.examples import Example
+from biomtdnn.features.input_stats import InputStats
+from biomtdnn.inference.engines import Scored
+from biomtdnn.inference.loading import load_engine
+from biomtdnn.inference.options import Options
+from biomtdnn.server.app import make_app
+from biomtdnn.server.batching import BatchingEngine
+from tests.reviewing import NOTE, SUMMARY, serving
+
+PAIR = ["She has a fever.", "She is well."]
+KEY = {"Authorization": "Bearer sesame"}
+
+
+@pytest.fixture(scope="module")
+def model(encoder):
+    return encoder("deberta-v3", nli_head=True)
+
+
+@pytest.fixture(scope="module")
+def engine(model):
+    return load_engine(model, Options())
+
+
+def client_of(engine, **options):
+    return TestClient(make_app(engine, **options), base_url="http://localhost")
+
+
+def test_answers_are_the_librarys(engine, model):
+    library, client = biomtdnn.load(model), client_of(engine)
+    for statements in (SUMMARY, [SUMMARY]):
+        expected = json.loads(json.dumps(list(map(asdict, library.verify(NOTE, statements)))))
+        assert client.post("/verify", json={"note": NOTE, "statements": statements}).json() == expected
+    ranked = sorted(library.predict([PAIR])[0].probabilities.items(), key=lambda pair: -pair[1])
+    one = [{"score": pytest.approx(share, abs=1e-5), "label": label} for label, share in ranked]
+    assert client.post("/predict", json={"inputs": PAIR}).json() == one
+    assert client.post("/predict", json={"inputs": [PAIR, PAIR]}).json() == [one, one]
+    raw = client.post("/predict", json={"inputs": PAIR, "raw_scores": True}).json()
+    assert np.exp(raw[0]["score"]) == pytest.approx(ranked[0][1])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "message"),
+    [
+        ("/verify", {"note": ["zebra"], "statements": ["a"]}, 422, "note: "),
+        ("/verify", {"note": "zebra", "statements": ["a"] * 257}, 422, "at most 256"),
+        ("/verify", {"note": "zebra", "statements": "He is ill. " * 257}, 422, "over 256 sentences"),
+        ("/verify", {"note": "zebra\ud800", "statements": ["a"]}, 422, "nicode"),
+        ("/verify", {"note": "zebra " * 400_000, "statements": ["a"]}, 413, "2,000,000"),
+        ("/predict", {"inputs": [["zebra", "a"]] * 33}, 422, "at most 32"),
+        ("/predict", {"inputs": "zebra"}, 422, "pair of texts"),
+        ("/predict", {"inputs": ["zebra " * 600, "a"], "truncate": False}, 422, "longer than"),
+        ("/zebra", {}, 404, "Not Found"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_request_is_refused_without_its_text(engine, path, body, status, message):
+    client = client_of(engine)
+    reply = client.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
+    assert reply.status_code == status and message in reply.json()["error"]
+    assert "zebra" not in reply.text + client.get("/metrics").text
+
+
+def test_a_body_of_no_stated_length_has_the_same_limit(engine):
+    assert client_of(engine).post("/verify", content=iter([b" " * 1_500_000] * 2)).status_code == 413
+
+
+def test_only_loopback_names_or_the_key_get_answers(engine, model, capsys, monkeypatch):
+    other = {"Host": "localhost.example.org"}
+    assert client_of(engine).get("/info", headers=other).status_code == 403
+    keyed = client_of(engine, key="sesame")
+    assert keyed.get("/info", headers=other | KEY).json()["tasks"].keys() == {"nli"}
+    for headers in ({}, {"Authorization": "Bearer other"}, {"Authorization": "Basic sesame"}):
+        assert keyed.post("/predict", json={"inputs": PAIR}, headers=headers).status_code == 401
+    assert [keyed.get(path).status_code for path in ("/", "/health", "/metrics")] == [200, 200, 401]
+    monkeypatch.delenv("BIOMTDNN_API_KEY", raising=False)
+    assert main(["serve", model, "--host", "0.0.0.0"]) == 1
+    assert "BIOMTDNN_API_KEY" in capsys.readouterr().err
+
+
+class Held:
+    """Waits to be released, fails on the text "bad", and otherwise scores each text with its length."""
+
+    linking = second_reader = None
+
+    def __init__(self, manifest=None):
+        self.manifest, self.sizes = manifest, []
+        self.started, self.released = threading.Event(), threading.Event()
+
+    def score(self, task, examples):
+        self.started.set()
+        assert self.released.wait(60)
+        self.sizes.append(len(examples))
+        if any(example.first == "bad" for example in examples):
+            raise ValueError("bad zebra")
+        scores = np.array([[-len(example.first)] * 3 for example in examples], float)
+        return Scored(scores, InputStats(np.zeros(len(examples), bool)))
+
+
+@pytest.mark.parametrize(("last", "sizes"), [("cccc", [1, 3]), ("bad", [1, 3, 1, 1, 1])])
+def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other(last, sizes):
+    batching = BatchingEngine(held := Held(), lambda count: None)
+    with ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(batching.score, "nli", [Example("1", "a", "")])]
+        assert held.started.wait(60)
+        calls += [
+            pool.submit(batching.score, "nli", [Example("1", text, "")]) for text in ("bb", "ccc", last)
+        ]
+        while len(batching._waiting) < 3:
+            held.released.wait(0.01)
+        held.released.set()
+    assert [call.result().scores[0, 0] for call in calls[:3]] == [-1, -2, -3]
+    assert (calls[3].exception() is not None, held.sizes) == (last == "bad", sizes)
+
+
+def test_a_full_queue_is_refused_at_once_and_a_failure_logs_no_text(engine, caplog):
+    with client_of(held := Held(engine.manifest), max_requests=1) as client, ThreadPoolExecutor(1) as pool:
+        first = pool.submit(client.post, "/predict", json={"inputs": ["bad", "a"]})
+        assert held.started.wait(60)
+        statuses = [
+            client.post("/predict", json={"inputs": PAIR}).status_code,
+            client.get("/health").status_code,
+        ]
+        held.released.set()
+        assert (statuses, first.result().status_code) == ([429, 200], 500)
+        assert client.post("/predict", json={"inputs": PAIR}).status_code == 200
+    assert "ValueError" in caplog.text and "zebra" not in caplog.text + first.result().text
+
+
+def test_the_openapi_description_holds(engine):
+    schema = schemathesis.openapi.from_asgi("/openapi.json", make_app(engine, key="sesame"))
+    # A well-formed request may still be refused, since a text of spaces fits the description.
+    left_out = [schemathesis.checks.CHECKS.get_one("positive_data_acceptance")]
+    for operation in (found.ok() for found in schema.get_all_operations()):
+
+        @hypothesis_settings(
+            max_examples=25,
+            deadline=None,
+            derandomize=True,
+            database=None,
+            suppress_health_check=list(HealthCheck),
+        )
+        @given(
+            operation.as_strategy()
+            | operation.as_strategy(generation_mode=schemathesis.GenerationMode.NEGATIVE)
+            if operation.body
+            else operation.as_strategy()
+        )
+        def holds(case):
+            case.call_and_validate(headers=KEY, excluded_checks=left_out)
+
+        holds()
+
+
+def test_sigterm_lets_a_running_request_finish(model):
+    body = json.dumps({"note": f"zebra {NOTE}", "statements": [SUMMARY] * 200})
+    with serving(model) as server:
+        connection = HTTPConnection("127.0.0.1", server.port)
+        connection.request("POST", "/verify?zebra", body, {"Content-Type": "application/json"})
+        # The request has begun once it is counted as running, or as answered.
+        while not re.search("running_requests 1|/verify", server.get("/metrics")):
+            pass
+        server.process.send_signal(signal.SIGTERM)
+        assert len(json.load(connection.getresponse())) == 200
+        assert server.process.wait(60) == 0
+        assert "zebra" not in server.process.stderr.read()
