@@ -47,6 +47,10 @@ results: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks.speed.throughput $(SET)
+ifeq ($(SET),)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks.speed.engines
+endif
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

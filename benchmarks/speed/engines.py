@@ -1,0 +1,132 @@
+"""Time a stock model on claims with their evidence, in biomtdnn, OpenVINO and ONNX Runtime.
+
+python -m benchmarks.speed.engines > results/engines.json
+"""
+
+import argparse
+import contextlib
+import importlib.metadata
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+import biomtdnn
+from benchmarks.measuring import Pairs, median_speed_up, pairs_per_second
+from benchmarks.speed.export import Contender
+from biomtdnn.cli.main import guarded
+from biomtdnn.inference.export.export import export_model
+from biomtdnn.inference.options import Options
+from biomtdnn.inference.verify.training_pairs import claim_split
+from biomtdnn.models.frozen_layers import cpu_has_bf16
+
+EXACT, BASELINE = "biomtdnn fp32", "OpenVINO defaults"
+_BATCH = 4  # pairs of like length, so that little is padded
+_CALIBRATION = 16  # pairs, none of which is timed
+
+
+def biomtdnn_contender(model: str | Path, precision: str) -> Contender:
+    loaded = biomtdnn.load(model, device="cpu", precision=precision, terminology="none")
+    return lambda pairs: np.array([list(one.probabilities.values()) for one in loaded.predict(pairs)])
+
+
+def openvino_contenders(name: str, calibration: Pairs) -> Iterator[tuple[str, Contender]]:
+    os.environ["CI"] = os.environ["NNCF_CI"] = "true"  # or both libraries send usage statistics
+    nncf, openvino = map(importlib.import_module, ("nncf", "openvino"))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    stock = transformers.AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32).eval()
+
+    def inputs(pairs: Pairs, kind: str = "np") -> dict[str, Any]:
+        options = {"padding": True, "truncation": "only_first", "return_token_type_ids": False}
+        return dict(tokenizer(pairs, max_length=512, return_tensors=kind, **options))
+
+    def contender(network: Any, config: dict[str, str]) -> Contender:
+        compiled = openvino.compile_model(network, "CPU", config)
+
+        def predict(pairs: Pairs) -> np.ndarray:
+            order = np.argsort([len(ids) for ids in tokenizer(pairs)["input_ids"]])
+            batches = ([pairs[row] for row in order[at : at + _BATCH]] for at in range(0, len(pairs), _BATCH))
+            logits = np.concatenate([compiled(inputs(batch))[0] for batch in batches])
+            return torch.from_numpy(logits).softmax(-1).numpy()[np.argsort(order)]
+
+        return predict
+
+    network = openvino.convert_model(stock, example_input=inputs(calibration[:2], "pt"))
+    yield BASELINE, contender(network, {})
+    yield "OpenVINO fp32", contender(network, {"INFERENCE_PRECISION_HINT": "f32"})
+    smoothing = nncf.AdvancedQuantizationParameters(
+        smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=0.7)
+    )
+    samples = nncf.Dataset([inputs([pair]) for pair in calibration])
+    options = {
+        "model_type": nncf.ModelType.TRANSFORMER,
+        "subset_size": len(calibration),
+        "advanced_parameters": smoothing,
+    }
+    yield "OpenVINO int8, SmoothQuant", contender(nncf.quantize(network, samples, **options), {})
+
+
+def benchmark(arguments: argparse.Namespace, scratch: Path) -> dict[str, Any]:
+    every = [(one.first, one.second or "") for one in claim_split("dev", None).examples]
+    pairs, calibration = every[::2][: arguments.pairs], every[1::2][:: len(every) // 2 // _CALIBRATION]
+    contenders = {
+        f"biomtdnn {one}": biomtdnn_contender(arguments.model, one) for one in ("fp32", "bf16", "auto")
+    }
+    contenders |= openvino_contenders(arguments.model, calibration)
+    for form in ("fp32", "int8"):
+        export_model(
+            arguments.model, scratch / form, "onnx", int8=form == "int8", options=Options(terminology="none")
+        )
+        contenders[f"ONNX Runtime {form}"] = biomtdnn_contender(scratch / form, "fp32")
+    answers = {name: predict(pairs) for name, predict in contenders.items()}  # which warms them up too
+    timed = pairs[:: max(len(pairs) // arguments.timed, 1)][: arguments.timed]
+    rates = pairs_per_second(contenders, timed, arguments.repeats, digits=1)
+    results = {
+        name: {
+            "pairs_per_second": rates[name],
+            "speed_up": median_speed_up(rates[name], rates[BASELINE]),
+            "changed_labels": int((answers[name].argmax(1) != answers[EXACT].argmax(1)).sum()),
+            "largest_probability_gap": round(float(np.abs(answers[name] - answers[EXACT]).max()), 3),
+        }
+        for name in contenders
+    }
+    return {
+        "format": 1,
+        "model": arguments.model,
+        "threads": torch.get_num_threads(),
+        "bf16_instructions": cpu_has_bf16(),
+        "versions": {
+            name: importlib.metadata.version(name) for name in ("torch", "openvino", "nncf", "onnxruntime")
+        },
+        "pairs": len(pairs),
+        "timed_pairs": len(timed),
+        "engines": results,
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--model", default="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
+    parser.add_argument("--pairs", type=int, default=200, help="on which the labels are compared")
+    parser.add_argument("--timed", type=int, default=48, help="pairs in each timing")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+
+    def run() -> None:
+        # NNCF prints its progress to standard output.
+        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
+            record = benchmark(arguments, Path(scratch))
+        print(json.dumps(record, indent=1))
+
+    return guarded(run)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
