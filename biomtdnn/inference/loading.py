@@ -53,10 +53,10 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> _Opene
         return None
     if not isinstance(chosen, str | os.PathLike):
         raise BiomtdnnError(f"second_reader is a model's folder or hub name, not {type(chosen).__name__}.")
-    terminology = NONE if stock.is_stock(chosen) and first.linking is None else None
-    own = Options(options.device, options.precision, terminology, data=options.data, packing=options.packing)
-    reader = _OpenedOnDemand(chosen, replace(own, second_reader=NONE))
+    own = Options(options.device, options.precision, data=options.data, packing=options.packing)
     try:
+        terminology = NONE if first.linking is None and stock.is_stock(chosen) else None
+        reader = _OpenedOnDemand(chosen, replace(own, terminology=terminology, second_reader=NONE))
         if options.second_reader:
             reader()
     except BiomtdnnError as error:

@@ -51,7 +51,9 @@ def test_three_formats_give_the_same_graph_and_links(relations, tmp_path):
                 (invented.DEFINITIONS[name],) if name in invented.DEFINITIONS else ()
             )
         links.append([replace(m, id="") for text in open_linker(terminology).link(TEXTS) for m in text])
-    assert links[0] == links[1] == links[2]
+    assert links[0] == links[1]
+    # This OBO file does not say which of its concepts are drugs.
+    assert links[2] == [replace(m, trigger=None, drug_status=None) if m.drug_status else m for m in links[0]]
     assert {"Fever", "Bacterial pneumonia", "Myocardial infarction", "Aspirin"} <= {m.name for m in links[0]}
 
 
