@@ -37,6 +37,7 @@ _FRAMES = {
     "allergy": "The patient is allergic to {}.",
     "stopped": "The patient no longer takes {}.",
     "current": "The patient takes {}.",
+    "historical": "The patient has a history of {}.",
 }
 
 

@@ -113,6 +113,7 @@ def test_what_is_no_lab_row(text):
             "Allergies: Latex\nRamipril 5 mg daily",
             ["The patient is allergic to latex.", "Ramipril 5 mg daily"],
         ),
+        ("PMH: gout, asthma", ["The patient has a history of gout, asthma."]),
         ("Vaccines: tetanus", ["Vaccines: tetanus"]),
         ("CSF:\nGlucose 40 mg/dL", ["CSF: Glucose is 40 mg/dL."]),
         ("Left eye: [x] Cataract [ ] Glaucoma", ["Left eye: Cataract.", "Left eye: No glaucoma."]),

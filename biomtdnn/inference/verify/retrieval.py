@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,6 +36,9 @@ class NoteIndex:
         self._lengths = np.array([len(passage.text) + 1 for passage in self.passages])
         self._starts = np.array([passage.start for passage in self.passages])
         self._summaries = np.array([passage.summary for passage in self.passages], bool)
+        # A line under another heading is no context, and its denial would only mislead the model.
+        sections = [getattr(note.document.sentence_at(one.start), "section", None) for one in self.passages]
+        self._goes_on = np.array([one is other for one, other in pairwise(sections)], bool)
         self._holders: dict[str, dict[int, float]] = defaultdict(dict)
         starts = [found.term.start for found in note.terms]
         for number, passage in enumerate(self.passages):
@@ -56,9 +60,8 @@ class NoteIndex:
         matches = np.array([self._matches(need) for need in own + context or [{}]])  # [needs, passages]
         weights = np.log1p(len(self.passages) / np.maximum(matches.sum(1), 1))
         weights[len(own) :] *= _CONTEXT
-        nearby = np.maximum(
-            np.pad(matches, ((0, 0), (1, 0)))[:, :-1], np.pad(matches, ((0, 0), (0, 1)))[:, 1:]
-        )
+        before = np.pad(matches[:, :-1] * self._goes_on, ((0, 0), (1, 0)))
+        nearby = np.maximum(before, np.pad(matches[:, 1:] * self._goes_on, ((0, 0), (0, 1))))
         matches = np.maximum(matches, _NEIGHBOUR * nearby)
         cost, found = (self._lengths + 100.0) ** 0.3, np.zeros(len(weights))
         is_free, chosen, best = np.ones(len(cost), bool), dict[int, float](), 0.0

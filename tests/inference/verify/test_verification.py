@@ -179,6 +179,11 @@ def test_a_claim_about_discharge_does_not_meet_the_admission_list():
     ]
 
 
+def test_the_next_section_is_no_context_for_a_line():
+    verify("PMH: gout, diabetes\nROS: no fever", "She has gout", reader=(reader := Reader()))
+    assert reader.premises == ["The patient has a history of gout, diabetes."]
+
+
 def test_support_does_not_cite_a_denial():
     [verdict] = verify("Denies fever. On day 3 she had a high fever.", "Fever", reader=Believer())
     assert [item.text for item in verdict.evidence] == ["On day 3 she had a high fever."]
