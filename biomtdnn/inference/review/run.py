@@ -13,19 +13,22 @@ from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.review.checking import GROUP, RowChecker, fingerprint
 from biomtdnn.inference.review.journal import Journal
 from biomtdnn.inference.sharing import Workers
+from biomtdnn.models.second_reader import FOLDER
 
 log = logging.getLogger(__name__)
 
 
 def describe_model(engine: Engine) -> dict[str, Any]:
     """Name what decides the answers. The second reader is opened, so that a fault in it shows now."""
-    manifest = engine.manifest
+    manifest, second = engine.manifest, engine.second_reader and describe_model(engine.second_reader())
+    if second and second["encoder"] == FOLDER:  # a saved copy is known only by its folder's name
+        second["encoder"] = manifest.second_reader
     return {
         "encoder": manifest.encoder,
         "fingerprint": manifest.fingerprint or manifest.experiment,
         "terminology": engine.linking.terminology.name if engine.linking else None,
         "abstain_below": manifest.abstain_below,
-        "second_reader": describe_model(engine.second_reader()) if engine.second_reader else None,
+        "second_reader": second,
     }
 
 
