@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import importlib.metadata
 import json
 import logging
 from itertools import chain, islice
@@ -61,12 +62,14 @@ def _review(arguments: argparse.Namespace) -> None:
         engine = open_model(arguments, workers)
         checker = RowChecker(engine, arguments.task)
         workers.from_main(lambda: _claim(folder, held))
-        model = describe_model(engine) | {"task": arguments.task, "precision": arguments.precision}
+        model = describe_model(engine) | {"version": importlib.metadata.version("biomtdnn")}
+        model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker")}
         journal = Journal(folder / _JOURNAL, model)
         check_rows(checker, chain(first, rows), journal, workers)
         if workers.is_main:
-            _announce(write_outputs(folder, journal.rows, model, arguments.flag_below), folder)
+            report = write_outputs(folder, journal.rows, model, arguments.flag_below)
             journal.path.unlink()
+            _announce(report, folder)
 
 
 def _claim(folder: Path, held: contextlib.ExitStack) -> None:
@@ -91,11 +94,19 @@ def _announce(report: dict[str, Any], folder: Path) -> None:
     from biomtdnn.data.summaries import IS_FAITHFUL
 
     print(json.dumps(report))
-    if count := report["rows_not_checked"]:
-        log.warning("%d rows could not be checked. Each has its cause under 'error' in the verdicts.", count)
+    checked, causes = (
+        report["rows"] - report["rows_not_checked"],
+        "Each has its cause under 'error' in the verdicts.",
+    )
+    if not checked:
+        raise BiomtdnnError(f"No row could be checked. {causes}")
+    if report["rows_not_checked"]:
+        log.warning("%d rows could not be checked. %s", report["rows_not_checked"], causes)
     if count := report.get("rows_with_unknown_label"):
         log.warning(
-            "%d rows are not scored, since their label is none of: %s.", count, ", ".join(IS_FAITHFUL)
+            "%d rows are not scored, starting with row %d, since their label is none of: %s. "
+            "In a CSV file, see whether a comma outside quotation marks has cut the summary short.",
+            *(count, report["first_row_with_unknown_label"], ", ".join(IS_FAITHFUL)),
         )
     if scores := report.get("labelled"):
         log.info(
@@ -104,5 +115,5 @@ def _announce(report: dict[str, Any], folder: Path) -> None:
         for row in scores["thresholds"]:
             log.info("%10s  %13d  %20d", *row.values())
     log.info(
-        "Flagged %d of %d rows. Open %s.", report["rows_flagged"], report["rows"], folder / "review.html"
+        "Flagged %d of the %d rows checked. Open %s.", report["rows_flagged"], checked, folder / "review.html"
     )

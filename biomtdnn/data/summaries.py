@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, normalise_label
+from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, normalise_label, value_as_text
 from biomtdnn.data.tables.tables import read_table
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
@@ -56,7 +56,7 @@ def _summary_row(number: int, row: Row) -> SummaryRow:
             return found._replace(problem=row.problem)
         row.text("note")
         # The note keeps the space around it, so that offsets point into the user's own cell.
-        note, label = str(row.cells["note"]), normalise_label(row.text("label", allow_empty=True))
+        note, label = str(row.cells["note"]), normalise_label(value_as_text(row.cells.get("label")).strip())
         return found._replace(note=note, summary=row.text("summary"), label=label)
     except BiomtdnnError as error:
         return found._replace(problem=str(error))

@@ -18,7 +18,7 @@ from biomtdnn.models.encoders.pretrained import explaining_load_errors, load_tok
 from biomtdnn.models.input_reader import InputReader
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.methods.base import KnowledgeMethod
-from biomtdnn.models.stock import untrained_head
+from biomtdnn.models.stock import stock_fingerprint, untrained_head
 
 
 class StockEngine(SingleModelEngine):
@@ -32,6 +32,7 @@ class StockEngine(SingleModelEngine):
         if report["missing_keys"]:
             raise untrained_head(name)
         move_to_device(self._model.eval(), options)
+        manifest = manifest.model_copy(update={"fingerprint": stock_fingerprint(self._model)})
         super().__init__(manifest, method, options)
         pieces = WordPieces(self._tokenizer, min(manifest.max_length, self._tokenizer.model_max_length))
         self.reader = InputReader(PieceFeaturizer(pieces), method, self.linking, hypothesis_only=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 
 from biomtdnn.errors import BiomtdnnError
@@ -16,6 +17,7 @@ from biomtdnn.models.manifest import MANIFEST, KnowledgeRecord, Manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.multitask import MultiTaskModel
+from biomtdnn.models.saved import fingerprint
 from biomtdnn.models.settings import KnowledgeSettings
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.text.rule_set import RULES_VERSION
@@ -103,7 +105,13 @@ def load_stock(
     model.head(manifest.heads[0].name).load_state_dict(stock.head.state_dict())
     max_length = min(manifest.max_length, stock.encoder.max_length)
     system = TransformerKind(model.eval(), method, max_length, False, stock.tokenizer)
-    return manifest.model_copy(update={"max_length": max_length, **system.manifest_fields()}), system
+    fields = {"max_length": max_length, "fingerprint": stock_fingerprint(model), **system.manifest_fields()}
+    return manifest.model_copy(update=fields), system
+
+
+def stock_fingerprint(model: torch.nn.Module) -> str:
+    """Hash the start of every tensor, which tells two trained models apart without reading gigabytes."""
+    return fingerprint(*(weights.flatten()[:256].float() for weights in model.parameters()))
 
 
 def untrained_head(name: str) -> BiomtdnnError:

@@ -112,6 +112,11 @@ def _label_scores(answer: Prediction, raw: bool) -> list[LabelScore]:
     ]
 
 
+def _nearness(fault: dict[str, Any]) -> tuple[bool, int, int]:
+    limit = fault.get("ctx", {}).get("max_length", 0)
+    return not fault["type"].endswith("_type") and limit != 2, len(fault["loc"]), limit
+
+
 def _add_error_replies(app: FastAPI) -> None:
     @app.exception_handler(BiomtdnnError)
     async def users_mistake(request: Request, error: BiomtdnnError) -> Response:
@@ -124,10 +129,8 @@ def _add_error_replies(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def wrong_shape(request: Request, error: RequestValidationError) -> Response:
         """FastAPI's own reply repeats the input, which a proxy or a client would then log."""
-        faults = error.errors()
-        fault = next(
-            (one for one in faults if one["type"] == "too_long" and one["ctx"]["max_length"] > 2), faults[0]
-        )
+        # A field with several shapes fails once for each. The fault to name is that of the nearest shape.
+        fault = max(error.errors(), key=_nearness)
         field = next(
             (part for part in fault["loc"][1:] if isinstance(part, str)), "The body, which must be JSON"
         )

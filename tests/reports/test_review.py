@@ -3,19 +3,22 @@
 import csv
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+import transformers
 
 import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.files.storage import exclusive_lock
 from biomtdnn.inference.review.checking import RowChecker
-from biomtdnn.reports.review import outputs
+from biomtdnn.reports.review import outputs, tally
 from tests.reviewing import NOTE, SUMMARY, numbered_rows, review, write_table
 
 ROOT = Path(__file__).parents[2]
@@ -86,6 +89,40 @@ def test_a_killed_review_resumes_and_checks_changed_rows_anew(model, tmp_path, m
     assert resumed == review(model, table, tmp_path / "whole")
 
 
+@pytest.mark.parametrize("change", ["weights", "terminology"])
+def test_another_stock_model_in_the_same_folder_starts_afresh(model, tmp_path, monkeypatch, capsys, change):
+    folder, table = (
+        shutil.copytree(model, tmp_path / "stock"),
+        write_table(tmp_path / "in.csv", numbered_rows(1)),
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(outputs, "write_outputs", Mock(side_effect=KeyboardInterrupt))
+        assert main(["review", str(folder), str(table), "--output", str(tmp_path / "out")]) == 130
+    if change == "weights":
+        stock = transformers.AutoModelForSequenceClassification.from_pretrained(model)
+        stock.classifier.bias.data += 1
+        stock.save_pretrained(folder)
+    review(folder, table, tmp_path / "out", *["--terminology=none"] * (change == "terminology"))
+    assert "starts again" in capsys.readouterr().err
+
+
+def test_a_claim_with_little_support_flags_its_sentence_beside_a_contradicted_one():
+    claims = [{"probabilities": {"supported": share}} for share in (0.3, 0.05)]
+    verdict = claims[0] | {
+        "label": "contradicted",
+        "conflicting": False,
+        "truncated": False,
+        "claims": claims,
+    }
+    assert tally.is_flagged(verdict, 0.1) and not tally.is_flagged(verdict, 0.01)
+    assert tally.risk({"verdicts": [verdict]}) == 0.95
+
+
+def test_a_label_of_any_shape_leaves_its_row_checked(model, tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"note": "Gout.", "summary": "Gout.", "label": ["a", "b"]}')
+    assert "error" not in review(model, tmp_path / "in.jsonl", tmp_path / "out")[0]
+
+
 def test_labels_give_errors_caught_and_false_alarms(model, tmp_path, capsys):
     labels = ["Supported", "not stated", "contradiction", "faithful", "", "perhaps"]
     rows = [
@@ -100,7 +137,7 @@ def test_labels_give_errors_caught_and_false_alarms(model, tmp_path, capsys):
     for row in report["labelled"]["thresholds"]:
         flagged = [share <= row["flag_below"] for share in support]
         assert (row["errors_caught"], row["false_alarms"]) == (sum(flagged[1:3]), flagged[0] + flagged[3])
-    assert "1 rows are not scored" in err
+    assert "1 rows are not scored, starting with row 6" in err
 
 
 def test_a_page_that_cannot_hold_every_row_keeps_those_with_most_risk(model, tmp_path, monkeypatch):
@@ -121,6 +158,7 @@ def test_mistakes_get_a_message(model, tmp_path, capsys):
     assert "must be a folder" in message(table, table)
     assert "no column called 'text'" in message(table, tmp_path / "out", "--note-column=text")
     assert "has no rows" in message(write_table(tmp_path / "empty.csv", []), tmp_path / "out")
+    assert "No row could be" in message(write_table(tmp_path / "bad.csv", [("a", "", "b")]), tmp_path / "out")
     (tmp_path / "busy").mkdir()
     with exclusive_lock(tmp_path / "busy/unfinished.lock"):
         assert "Another review" in message(table, tmp_path / "busy")

@@ -66,11 +66,15 @@ def test_answers_are_the_librarys(engine, model):
         ("/verify", {"note": "zebra\ud800", "statements": ["a"]}, 422, "nicode"),
         ("/verify", {"note": "zebra " * 400_000, "statements": ["a"]}, 413, "2,000,000"),
         ("/predict", {"inputs": [["zebra", "a"]] * 33}, 422, "at most 32"),
+        ("/predict", {"inputs": [["zebra", "a"], ["zebra", ""]]}, 422, "at least 1 character"),
+        ("/predict", {"inputs": ["zebra", ""]}, 422, "at least 1 character"),
+        ("/predict", {"inputs": [["zebra", "a", "b"]]}, 422, "at most 2"),
+        ("/predict", {"inputs": []}, 422, "at least 1 item"),
         ("/predict", {"inputs": "zebra"}, 422, "pair of texts"),
         ("/predict", {"inputs": ["zebra " * 600, "a"], "truncate": False}, 422, "longer than"),
         ("/zebra", {}, 404, "Not Found"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_bad_request_is_refused_without_its_text(engine, path, body, status, message):
     client = client_of(engine)

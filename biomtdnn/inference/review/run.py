@@ -23,10 +23,13 @@ def describe_model(engine: Engine) -> dict[str, Any]:
     manifest, second = engine.manifest, engine.second_reader and describe_model(engine.second_reader())
     if second and second["encoder"] == FOLDER:  # a saved copy is known only by its folder's name
         second["encoder"] = manifest.second_reader
+    linking = engine.linking
     return {
         "encoder": manifest.encoder,
         "fingerprint": manifest.fingerprint or manifest.experiment,
-        "terminology": engine.linking.terminology.name if engine.linking else None,
+        "labels": {head.name: list(head.labels) for head in manifest.heads},
+        "terminology": linking and linking.terminology.name,
+        "knowledge_fingerprints": linking and [linking.terminology.fingerprint, linking.rules.fingerprint],
         "abstain_below": manifest.abstain_below,
         "second_reader": second,
     }

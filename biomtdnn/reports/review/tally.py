@@ -9,15 +9,20 @@ from biomtdnn.inference.review.checking import CheckedRow
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
+def support(verdict: dict[str, Any]) -> float:
+    """Return the least support of any claim, which a contradicted claim beside it may hide in the verdict."""
+    return float(min(claim["probabilities"]["supported"] for claim in verdict["claims"]))
+
+
 def is_flagged(verdict: dict[str, Any], threshold: float) -> bool:
     """Flag a sentence whose support is not above the threshold, or that a person must read in any case."""
     is_doubtful = verdict["label"] is None or verdict["conflicting"] or verdict["truncated"]
-    return bool(is_doubtful or verdict["probabilities"]["supported"] <= threshold)
+    return bool(is_doubtful or support(verdict) <= threshold)
 
 
 def risk(row: CheckedRow) -> float:
     """Return how likely the row's weakest sentence is to be unsupported."""
-    return 1 - min(verdict["probabilities"]["supported"] for verdict in row["verdicts"])
+    return 1 - min(map(support, row["verdicts"]))
 
 
 class Tally:
@@ -38,6 +43,7 @@ class Tally:
                 self._flagged[is_faithful, threshold] += any(is_flagged(one, threshold) for one in verdicts)
         elif verdicts and row["label"]:
             self._counts["rows_with_unknown_label"] += 1
+            self._counts.setdefault("first_row_with_unknown_label", row["row"])
 
     def report(self) -> dict[str, Any]:
         report: dict[str, Any] = {"flag_below": self._threshold, **self._counts}

@@ -18,7 +18,7 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const support = (answer) => answer.probabilities.supported;
+const support = (answer) => Math.min(...(answer.claims ?? [answer]).map((one) => one.probabilities.supported));
 const percent = (share) => `${Math.round(100 * share)}%`;
 const isFlagged = (verdict) =>
   verdict.label === null || verdict.conflicting || verdict.truncated || support(verdict) <= flagBelow;
@@ -172,8 +172,8 @@ async function checkPasted(event) {
 const KEYS = {
   j: () => showSentence(sentenceAt + 1),
   k: () => showSentence(sentenceAt - 1),
-  n: () => showRow(rowAt + 1),
-  p: () => showRow(rowAt - 1),
+  // The server's page shows only the verdicts on the text that is in its form.
+  ...(!part("paste") && { n: () => showRow(rowAt + 1), p: () => showRow(rowAt - 1) }),
   0: () => correct(undefined),
   ...Object.fromEntries(VERDICTS.map((label, place) => [place + 1, () => correct(label)])),
 };
