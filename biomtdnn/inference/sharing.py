@@ -1,5 +1,6 @@
 """Shares rows among the processes that `accelerate launch` has started. With one process it does nothing."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,6 +25,8 @@ class Workers:
             uses_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
             state = PartialState(cpu=uses_cpu or not torch.cuda.is_available())
             self.count, self.index, self._device = state.num_processes, state.process_index, str(state.device)
+            # The group's threads abort the process if they are still running while Python shuts down.
+            atexit.register(state.destroy_process_group)
 
     @property
     def is_main(self) -> bool:
