@@ -46,7 +46,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("--peer", default="MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli")
-    parser.add_argument("--precision", choices=("fp32", "bf16"), default="bf16")
+    parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
     parser.add_argument("--every", type=int, default=8, help="time one test note in so many")
     return guarded(lambda: benchmark(parser.parse_args()))
 

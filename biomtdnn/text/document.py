@@ -26,20 +26,21 @@ class Document:
     """Make one with `Document.parse`. Every offset counts characters of `text`, which is the user's own."""
 
     def __init__(self, text: str, rules: TextRules, unwrap: bool) -> None:
-        self.text = text
-        self._flat, lines = read_lines(text, rules, unwrap)
-        layout = Layout(self._flat, lines, rules)
-        self.sections: list[Section] = layout.sections
-        self.sentences: list[Sentence] = layout.sentences
-        self._parts = sorted([*layout.sentences, *layout.labels], key=attrgetter("start"))
-        self._starts = [part.start for part in self._parts]
-        self._context = Context(self._flat, self._parts, rules)
-        self._rules = rules
+        self.text, self._rules = text, rules
+        self._flat, self._lines = read_lines(text, rules, unwrap)
 
     @classmethod
     def parse(cls, text: str, rules: TextRules | None = None, unwrap: bool = True) -> "Document":
         """Read a text by the given rules, or the built-in ones. Without `unwrap`, each line stands alone."""
         return cls(text, rules or TextRules.built_in(), unwrap)
+
+    @property
+    def sections(self) -> list[Section]:
+        return self._layout.sections
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return self._layout.sentences
 
     @property
     def list_items(self) -> list[Sentence]:
@@ -98,11 +99,24 @@ class Document:
         return [self._rewriter.with_heading(sentence) for sentence in self.sentences]
 
     @cached_property
+    def _layout(self) -> Layout:
+        """Read the layout on first use, since the linker needs none for a text without a concept."""
+        return Layout(self._flat, self._lines, self._rules)
+
+    @cached_property
+    def _parts(self) -> list[Sentence]:
+        return sorted([*self.sentences, *self._layout.labels], key=attrgetter("start"))
+
+    @cached_property
+    def _context(self) -> Context:
+        return Context(self._flat, self._parts, self._rules)
+
+    @cached_property
     def _rewriter(self) -> Rewriter:
         return Rewriter(self._flat, self._context, self._rules)
 
     def _place_of(self, offset: int) -> int | None:
-        place = bisect_right(self._starts, offset) - 1
+        place = bisect_right(self._parts, offset, key=attrgetter("start")) - 1
         return place if place >= 0 and offset < self._parts[place].end else None
 
     def _assertion(self, cues: list[Cue]) -> Assertion:
