@@ -94,10 +94,8 @@ def _announce(report: dict[str, Any], folder: Path) -> None:
     from biomtdnn.data.summaries import IS_FAITHFUL
 
     print(json.dumps(report))
-    checked, causes = (
-        report["rows"] - report["rows_not_checked"],
-        "Each has its cause under 'error' in the verdicts.",
-    )
+    checked = report["rows"] - report["rows_not_checked"]
+    causes = "Each has its cause under 'error' in the verdicts."
     if not checked:
         raise BiomtdnnError(f"No row could be checked. {causes}")
     if report["rows_not_checked"]:

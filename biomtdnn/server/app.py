@@ -113,6 +113,7 @@ def _label_scores(answer: Prediction, raw: bool) -> list[LabelScore]:
 
 
 def _nearness(fault: dict[str, Any]) -> tuple[bool, int, int]:
+    """Rank a wrong type last, and with it "at most 2 items", which any long batch gets as a pair."""
     limit = fault.get("ctx", {}).get("max_length", 0)
     return not fault["type"].endswith("_type") and limit != 2, len(fault["loc"]), limit
 
