@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import importlib.metadata
 import json
 import logging
 from itertools import chain, islice
@@ -48,6 +47,8 @@ def _review(arguments: argparse.Namespace) -> None:
     if not (first := list(islice(rows, 1))):  # a file that cannot be read is refused before the model loads
         raise BiomtdnnError(f"{source} has no rows.")
 
+    from importlib.metadata import version
+
     from biomtdnn.inference.review.checking import RowChecker
     from biomtdnn.inference.review.journal import Journal
     from biomtdnn.inference.review.run import check_rows, describe_model
@@ -62,7 +63,7 @@ def _review(arguments: argparse.Namespace) -> None:
         engine = open_model(arguments, workers)
         checker = RowChecker(engine, arguments.task)
         workers.from_main(lambda: _claim(folder, held))
-        model = describe_model(engine) | {"version": importlib.metadata.version("biomtdnn")}
+        model = describe_model(engine) | {"version": version("biomtdnn")}
         model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker")}
         journal = Journal(folder / _JOURNAL, model)
         check_rows(checker, chain(first, rows), journal, workers)

@@ -26,7 +26,7 @@ def describe_model(engine: Engine) -> dict[str, Any]:
     linking = engine.linking
     return {
         "encoder": manifest.encoder,
-        "fingerprint": manifest.fingerprint or manifest.experiment,
+        "fingerprint": manifest.fingerprint,
         "labels": {head.name: list(head.labels) for head in manifest.heads},
         "terminology": linking and linking.terminology.name,
         "knowledge_fingerprints": linking and [linking.terminology.fingerprint, linking.rules.fingerprint],
