@@ -1,4 +1,4 @@
-"""Generates the demo's four tasks, one of each type, from the embedded terminology (HPO)."""
+"""Generates the `terms-` tasks, on which the demo pretrains, from the embedded terminology (HPO)."""
 
 import collections
 import functools
@@ -47,6 +47,11 @@ _PREMISES = {
         "Pt without {}.",
         "There is no {}.",
     ),
+}
+_STATUSES = {
+    "present": _PREMISES[True],
+    "absent": _PREMISES[False],
+    "possible": ("Concern for {}.", "Workup pending for {}.", "Cannot rule out {}.", "Pt may have {}."),
 }
 _HYPOTHESES = {
     True: ("The patient has {}.", "The patient shows {}.", "The findings include {}."),
@@ -115,9 +120,10 @@ def _uncapitalised(term: str) -> str:
 
 
 def _single_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
-    system = spec.labels[turn % len(spec.labels)]
-    term = rng.choice(findings.terms[rng.choice(findings.in_system[system])])
-    return [_Row(rng.choice(_PREMISES[True]).format(term), None, system)]
+    """Make a sentence about a finding. The task's labels tell whether to ask for its system or its status."""
+    label = spec.labels[turn % len(spec.labels)]
+    term = rng.choice(findings.terms[rng.choice(findings.in_system.get(label, findings.ids))])
+    return [_Row(rng.choice(_STATUSES.get(label, _PREMISES[True])).format(term), None, label)]
 
 
 def inference_label(relation: str, premise_affirms: bool, hypothesis_affirms: bool) -> str:
@@ -188,6 +194,7 @@ _MAKERS: dict[str, Callable[[Findings, TaskSpec, int, random.Random], list[_Row]
     "similarity": _similarity_rows,
     "ranking": _ranking_rows,
 }
+_LABEL_CHOICES = {"single": [tuple(_SYSTEMS), tuple(_STATUSES)], "pair": [_NLI_LABELS]}
 
 
 def generate_split(spec: TaskSpec, split: str) -> Split:
@@ -222,7 +229,9 @@ def _checked_size(spec: TaskSpec, split: str) -> int:
     size = spec.splits[split].size if split in spec.splits else None
     if split not in ("train", "dev") or size is None:
         raise BiomtdnnError(f"{spec.name} has no '{split}' split: it generates train and dev, given a size.")
-    allowed = {"single": tuple(_SYSTEMS), "pair": _NLI_LABELS}.get(spec.type, spec.labels)
-    if not set(spec.labels) <= set(allowed):
-        raise BiomtdnnError(f"{spec.name}: the generator's labels are {', '.join(allowed)}.")
+    choices = _LABEL_CHOICES.get(spec.type, [spec.labels])
+    if not any(set(spec.labels) <= set(labels) for labels in choices):
+        raise BiomtdnnError(
+            f"{spec.name}: the generator's labels are {'; or '.join(map(', '.join, choices))}."
+        )
     return size
