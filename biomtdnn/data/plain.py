@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from biomtdnn.data.plain_columns import plain_columns
 from biomtdnn.data.tables.rows import (
-    ID_NAMES,
     Row,
     WantedColumns,
     column_names,
@@ -18,8 +18,6 @@ from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import TaskSpec, TypeAndLabels
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.data.task_types.base import OneOrTwoTexts
-from biomtdnn.data.task_types.span import SpanAnswering
-from biomtdnn.data.task_types.tagging import Tagging
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import STDIN, SourceFile
 
@@ -28,8 +26,6 @@ MAX_LABELS = 50
 MAX_LABEL_CHARACTERS = 40
 
 _NLI_LABELS = (("entailment", "neutral", "contradiction"), ("not_entailment", "entailment"))
-_SPAN = SpanAnswering.column_names
-_OTHER_LABEL_NAMES = tuple(name for one in TASK_TYPES.values() for name in one.column_names.get("label", ()))
 _SPLIT_NAMES = {"train": "train", "dev": "dev|val|valid|validation", "test": "test"}
 _USE_YAML = "describe the task in a YAML file (docs/tasks.md)"
 
@@ -40,7 +36,8 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
     """Infer a task's type and labels from its rows. The task keeps the rows: a pipe cannot be read twice."""
     folder = file.path != STDIN and file.path.is_dir()
     files = _split_files(file.path) if folder else {split: file}
-    rows = {name: _read_rows(source, folder and name == "test") for name, source in files.items()}
+    readings = {name: source.twice() for name, source in files.items()}
+    rows = {name: _read_rows(first, folder and name == "test") for name, (first, _) in readings.items()}
     labelled = [row for part in rows.values() for row in part if "label" in row.cells]
     has_pairs = _has_pairs([row for part in rows.values() for row in part])
     # The table lists the general types first, so the last that suits the rows is the most particular.
@@ -66,8 +63,8 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
                 f"{file} has the labels of inference, but no columns called 'premise' and 'hypothesis'. "
                 f"Rename yours, or {_USE_YAML}."
             )
-    if TASK_TYPES[kind].scores_tokens and file.path != STDIN:
-        rows = {name: _read_rows(one, folder and name == "test", True) for name, one in files.items()}
+    if TASK_TYPES[kind].scores_tokens:  # offsets count the spaces and line ends that were just tidied
+        rows = {name: _read_rows(one, folder and name == "test", True) for name, (_, one) in readings.items()}
     values = {
         "name": file.path.resolve().name if folder else file.stem,
         "type": kind,
@@ -102,26 +99,9 @@ def _split_files(folder: Path) -> dict[str, SourceFile]:
 
 
 def _read_rows(file: SourceFile, may_lack_labels: bool, keeps_space: bool = False) -> list[Row]:
-    names = {
-        "first": column_names("first", None) + column_names("first", None, single=True) + _SPAN["first"],
-        "second": column_names("second", None),
-        "label": column_names("label", None) + _OTHER_LABEL_NAMES,
-        "question": _SPAN["second"],
-        "id": ID_NAMES,
-        # These only tell which name was found.
-        "premise": column_names("first", None),
-        "usual first": column_names("first", None) + column_names("first", None, single=True),
-        "usual label": (*column_names("label", None), "labels"),
-        "class": ("label", "gold_label", "labels"),
-        "labels": ("labels",),
-        "answers": _SPAN["label"],
-        "spans": Tagging.column_names["label"],
-    }
-    required = {"first"} if may_lack_labels else {"first", "label"}
     rows: list[Row] = []
     characters = 0
-    for row in read_table(file, WantedColumns(names, frozenset(names) - required, keeps_space)):
-        _settle_roles(row)
+    for row in read_table(file, plain_columns(may_lack_labels, keeps_space)):
         rows.append(row)
         characters += sum(len(row.text(role, allow_empty=True)) for role in ("first", "second"))
         require_split_fits(row, len(rows), characters)
@@ -134,28 +114,6 @@ def _read_rows(file: SourceFile, may_lack_labels: bool, keeps_space: bool = Fals
         for row in rows:
             row.cells.pop("id", None)
     return rows
-
-
-def _settle_roles(row: Row) -> None:
-    """Take answers or spans for the label where there is no class, and else only the usual columns."""
-    cells = row.cells
-    answers = "answers" in cells and "question" in cells
-    is_question = "question" in cells and "second" not in cells and (answers or "label" not in cells)
-    if is_question and "class" not in cells:
-        cells |= {"second": cells["question"], "premise": ""} | (
-            {"label": cells["answers"]} if answers else {}
-        )
-        return
-    cells.pop("answers", None)
-    if row.holds_list("spans") and "class" not in cells:
-        cells["label"] = cells["spans"]
-    elif "usual first" not in cells or (
-        "label" in cells and "usual label" not in cells and "spans" not in cells
-    ):
-        raise BiomtdnnError(
-            f"{row.where}: a task needs the columns 'text' and 'label'; 'premise', 'hypothesis' and 'label'; "
-            f"or 'context', 'question' and 'answer'. Rename yours, or {_USE_YAML}."
-        )
 
 
 def _has_pairs(rows: list[Row]) -> bool:

@@ -2,14 +2,15 @@
 
 import gzip
 import io
+import itertools
 import math
 import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -25,6 +26,7 @@ MAX_NESTING = 2  # a UMLS download is a zip of zips
 ARCHIVE_SUFFIXES = (".zip", "-meta.nlm")
 ZIP_START = b"PK\x03\x04"
 STDIN = Path("-")
+_CHUNK_BYTES = 1 << 18
 
 _ProgressBar = partial(tqdm, unit="B", unit_scale=True, delay=2, leave=False)
 
@@ -36,7 +38,7 @@ class SourceFile:
     path: Path  # on disk; for a member, that of the outermost zip
     member: str = ""  # the path within that zip
     sheet: str | None = None  # of a workbook
-    parts: Sequence[Callable[[], Any]] = ()  # each opens a piece of it; with none, `path` is opened
+    parts: Iterable[Callable[[], Any]] = ()  # each opens a piece of it; with none, `path` is opened
     size: int = 0  # bytes in `parts`
 
     @classmethod
@@ -74,6 +76,14 @@ class SourceFile:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    def twice(self) -> tuple["SourceFile", "SourceFile"]:
+        """Give the file for two readings. What the first takes from a pipe is held for the second."""
+        if self.path != STDIN:
+            return self, self
+        chunks = itertools.tee(iter(partial(sys.stdin.buffer.read, _CHUNK_BYTES), b""))
+        first, second = (replace(self, parts=(partial(io.BytesIO, chunk) for chunk in own)) for own in chunks)
+        return first, second
 
     @contextmanager
     def open(self, limit: float = math.inf, show_progress: bool = False) -> Iterator[Any]:
@@ -133,7 +143,7 @@ class SourceFile:
         """
         with _explaining_errors(self):
             try:
-                archive = zipfile.ZipFile(self.parts[0]() if self.member else self.path)
+                archive = zipfile.ZipFile(next(iter(self.parts))() if self.member else self.path)
             except (zipfile.BadZipFile, UnicodeDecodeError):
                 raise BiomtdnnError(
                     f"{self} is not a whole zip file: it is damaged or cut off, or a login page was saved "
@@ -159,11 +169,11 @@ class SourceFile:
 class _JoinedStreams(io.RawIOBase):
     """Reads several streams as one, and tells `report` the size in bytes of each read."""
 
-    def __init__(self, parts: Sequence[Callable[[], Any]], report: Callable[[int], object]) -> None:
+    def __init__(self, parts: Iterable[Callable[[], Any]], report: Callable[[int], object]) -> None:
         def read_parts() -> Generator[bytes, None, None]:
             for part in parts:
                 with part() as stream:
-                    while chunk := stream.read(1 << 18):
+                    while chunk := stream.read(_CHUNK_BYTES):
                         report(len(chunk))
                         yield chunk
 

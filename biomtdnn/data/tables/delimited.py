@@ -111,7 +111,8 @@ def _find_header(
                 return separator, cells, itertools.chain(top[index + used :], lines)
             nearest = max(nearest, positions, key=len)
         titles += bool(normalise_name(line).isalnum())
-    raise no_header_error(name, wanted.missing(nearest))
+    first_cells = (cell for _, line in top[:1] for separator in separators for cell in line.split(separator))
+    raise no_header_error(name, wanted.missing(nearest), first_cells)
 
 
 def _first_row(lines: Sequence[tuple[int, str]], separator: str) -> tuple[list[str], int]:

@@ -27,6 +27,15 @@ _USUAL_NAMES = {
     "label": ("label", "gold_label", "score"),
 }
 _ROLE_WORDS = {"first": "first text", "second": "second text"}
+_HINTS = {
+    name: f" A file with '{name}' is for a task of `type: {kind}`."
+    for kind, names in {
+        "tagging": "spans entities",
+        "span": "answers context",
+        "multilabel": "labels",
+    }.items()
+    for name in names.split()
+} | {"nertags": " For `type: tagging`, save words and their tags as CoNLL: a word and its tag on each line."}
 
 log = logging.getLogger(__name__)
 
@@ -185,16 +194,17 @@ class Row:
 
 def other_type_hint(fields: Iterable[str]) -> str:
     """Write a sentence on the type of task that has such fields, for when a wanted one is missing."""
-    types = {"spans": "tagging", "entities": "tagging", "answers": "span", "labels": "multilabel"}
-    found = [name for name in map(normalise_name, fields) if name in types]
-    return f" A file with '{found[0]}' is for a task of `type: {types[found[0]]}`." if found else ""
+    found = (_HINTS[name] for name in map(normalise_name, fields) if name in _HINTS)
+    return next(found, "")
 
 
-def no_header_error(name: str, missing: str, lines: str = "lines") -> BiomtdnnError:
+def no_header_error(
+    name: str, missing: str, cells: Iterable[str] = (), lines: str = "lines"
+) -> BiomtdnnError:
     # The columns found are not listed: without a header, they would be a patient's text.
     return BiomtdnnError(
         f"{name}: no column called {missing} in the first {HEADER_WITHIN_LINES} {lines}. "
-        "Add or rename the header, or name your own columns."
+        f"Add or rename the header, or name your own columns.{other_type_hint(cells)}"
     )
 
 

@@ -1,9 +1,12 @@
 """Tasks that answer a question, the second text, with a part of the first or with nothing."""
 
+import ast
 import collections
+import json
 import re
 import string
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -53,6 +56,8 @@ class SpanAnswering(TokenTask):
         """Read SQuAD's answers, the hub's form of them, or the answer's own text. None means unanswerable."""
         answers: Any = row.items("label") if row.holds_list("label") else row.cells.get("label")
         try:
+            if isinstance(answers, str) and answers.lstrip().startswith("{") and "answer_start" in answers:
+                answers = _written_answers(answers.strip())
             if isinstance(answers, dict):
                 pairs = list(zip(answers["text"], answers["answer_start"], strict=True))
             elif isinstance(answers, list):
@@ -60,7 +65,7 @@ class SpanAnswering(TokenTask):
             else:
                 pairs = [_found_in_text(row, text) for text in [row.text("label", allow_empty=True)] if text]
             return tuple(checked_offsets(row, at, int(at) + len(text), text) for text, at in pairs)
-        except (KeyError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError, SyntaxError, RecursionError, MemoryError):
             raise BiomtdnnError(
                 f'{row.where}: the answers must be a list like [{{"text": "gout", "answer_start": 8}}].'
             ) from None
@@ -136,6 +141,17 @@ class SpanAnswering(TokenTask):
     def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
         silent = any(one.label for one in dev) and not any(self.decode(own, False, 0).spans for own in scores)
         return ["has collapsed: it answers no question in dev"] * silent
+
+
+def _written_answers(cell: str) -> Any:
+    """Read the hub's answers from a CSV cell: as JSON, or as pandas writes them, in `array([…])`."""
+    with suppress(ValueError):
+        return json.loads(cell)
+    tree: Any = ast.parse(cell, mode="eval").body
+    tree.values = [
+        value.args[0] if isinstance(value, ast.Call) else value for value in getattr(tree, "values", ())
+    ]
+    return ast.literal_eval(tree)
 
 
 def _found_in_text(row: Row, answer: str) -> tuple[str, int]:

@@ -97,7 +97,7 @@ def _join_parts(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
         ordered = [parts[part] for part in sorted(parts)]
         tables[table] = SourceFile(
             first.full_path.with_name(f"{table}.RRF.*"),
-            parts=[file.parts[0] for file in ordered],
+            parts=[part for file in ordered for part in file.parts],
             size=sum(file.size for file in ordered),
         )
     return tables

@@ -66,6 +66,14 @@ def test_every_form_of_entities_reads_alike(read, name, content):
             {"context": TEXT, "question": "What?", "answers": {key: [v] for key, v in ANSWER.items()}},
         ),
         ("a.csv", f"Context;Question;Answer\n{TEXT};What?;chest pain\n"),
+        *(
+            ("a.tsv", f"context\tquestion\tanswers\n{TEXT}\tWhat?\t{cell}\n")
+            for cell in (
+                '{"text": ["chest pain"], "answer_start": [14]}',
+                "{'text': ['chest pain'], 'answer_start': [14]}",
+                "{'text': array(['chest pain'], dtype=object), 'answer_start': array([14], dtype=int32)}",
+            )
+        ),
     ],
 )
 def test_every_form_of_answers_reads_alike(read, name, content, task):
@@ -106,6 +114,8 @@ def test_every_form_of_several_labels_reads_alike(read, name, content):
         ("premise,hypothesis,labels\na,b,0\na,c,0\nc,d,2\nc,e,2\n", "pair", True),
         ("context,question,answer,score\na b,q,b,0.5\n", "span", True),
         ("text,label\na,1\nb,1\nc,7\nd,7\n", "single", False),
+        ("text,answer,answer,spans,spans,label\n" + "a,,,,,x\nb,,,,,y\n" * 2, "single", False),
+        ("premise,hypothesis,question,question,score\na,b,q,q,1\n", "similarity", True),
         ("text,question,answer,label\na,q,a,1\nb,q,b,1\nc,q,c,7\nd,q,d,7\n", "single", False),
     ],
 )
@@ -129,8 +139,11 @@ SINGLE, TAGGING = (
         ("a.jsonl", {"text": "x", "labels": ["renal"]}, SINGLE, "type: multilabel"),
         ("a.csv", "text,label\nx,3.5\n", SINGLE, "type: regression"),
         ("a.conll", "Aspirin B-Drug\n", SINGLE, "type: tagging"),
-        ("a.csv", "context,question,label\nx,q,yes\ny,q,yes\n", {}, "a task needs the columns"),
-        ("a.csv", "text,answer\nx,a name\ny,a name\n", {}, "a task needs the columns"),
+        ("a.csv", "context,question,label\nx,q,yes\ny,q,yes\n", {}, "type: span"),
+        ("a.csv", "text,answer\nx,a name\ny,a name\n", {}, "no column called 'label'"),
+        ("a.jsonl", {"tokens": ["Aspirin"], "ner_tags": [1]}, {}, "type: tagging.*CoNLL"),
+        ("a.csv", "id,tokens,ner_tags\n1,['Aspirin'],[1]\n", TAGGING, "type: tagging.*CoNLL"),
+        ("a.csv", "context,question,answers\nx,q,{'answer_start': f(}\n", {}, "must be a list like"),
         ("a.json", [{"text": "x", "labels": [0, 1, 0]}] * 2, {}, "0s and 1s"),
         ("a.json", SQUAD, SINGLE, "type: span"),
         ("a.jsonl", {"text": TEXT, "spans": [[20, 30, "Drug"]]}, TAGGING, "outside the text"),
@@ -167,6 +180,13 @@ def test_offsets_count_a_cells_own_line_ends_and_spaces(read, text, separator, t
     assert [(one.first, one.label[0][:2]) for one in read("a.csv", table.getvalue(), **task)] == [
         (text, (6, 13))
     ] * 2
+
+
+def test_piped_offsets_count_them_too(monkeypatch):
+    rows = b'"  a\r\nb Aspirin","[[7, 14, ""drug""]]"\r\n' * 9000  # more than one chunk of the pipe
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"text,spans\r\n" + rows)))
+    examples = load_split(load_task("-", "test"), "test").examples
+    assert [one.first[slice(*one.label[0][:2])] for one in examples] == ["Aspirin"] * 9000
 
 
 def test_a_list_of_marks_follows_the_tasks_labels(read):
