@@ -3,7 +3,8 @@ output: runs/demo/pretrain
 encoder: cross-encoder/nli-deberta-v3-xsmall
 tasks: [terms-pair, terms-status, terms-similarity, terms-ranking]
 mixing:
-  caps: {terms-pair: 2000, terms-status: 800, terms-similarity: 400, terms-ranking: 120}
-learning_rate: 3.0e-5
+  caps: {terms-pair: 2000, terms-status: 500, terms-similarity: 1000, terms-ranking: 120}
+learning_rate: 6.0e-5
 batch_size: 16
 epochs: 1
+calibrate: false  # Dev is too small and too easy for it, and the clinical stage calibrates its own head.

@@ -16,6 +16,7 @@ from typing import Any
 import filelock
 
 import biomtdnn
+from benchmarks import OPEN_MIX
 from benchmarks.accuracy import comparison_records
 from benchmarks.accuracy.comparison_records import finished_runs
 from biomtdnn.cli.main import guarded
@@ -64,7 +65,7 @@ def train(run: Path) -> None:
     started_earlier = (RUNS / run).exists()
     try:
         if run == MULTI_TASK_RUN:
-            biomtdnn.train("pretrain-open", output=RUNS / run, epochs=1)
+            biomtdnn.train(OPEN_MIX, output=RUNS / run, epochs=1)
         else:
             biomtdnn.train("finetune-open", output=RUNS / run, **fine_tuning_settings(run))
     except BiomtdnnError as error:

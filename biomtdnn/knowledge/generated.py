@@ -194,7 +194,10 @@ _MAKERS: dict[str, Callable[[Findings, TaskSpec, int, random.Random], list[_Row]
     "similarity": _similarity_rows,
     "ranking": _ranking_rows,
 }
-_LABEL_CHOICES = {"single": [tuple(_SYSTEMS), tuple(_STATUSES)], "pair": [_NLI_LABELS]}
+_LABEL_CHOICES: dict[str, list[tuple[str, ...]]] = {
+    "single": [tuple(_SYSTEMS), tuple(_STATUSES)],
+    "pair": [_NLI_LABELS],
+}
 
 
 def generate_split(spec: TaskSpec, split: str) -> Split:

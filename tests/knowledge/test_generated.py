@@ -92,6 +92,18 @@ def test_the_other_labels_agree_with_the_graph(hpo, parse):
     assert sorted(e.group for e in ranking if e.label == "right") == sorted({e.group for e in ranking})
 
 
+def test_a_findings_status_follows_from_its_wording():
+    cues = {
+        "possible": "Concern|pending|Cannot|may have",
+        "absent": "Negative|rules out|^No |Pt without|is no ",
+    }
+    rows = examples("terms-status", "dev")
+    for example in rows:
+        cued = (status for status, cue in cues.items() if re.search(cue, example.first))
+        assert example.label == next(cued, "present")
+    assert set(collections.Counter(example.label for example in rows).values()) == {40}
+
+
 def test_another_process_generates_the_same_examples():
     here = [generate_split(load_task(task), "dev").fingerprint for task in TASKS]
     code = (

@@ -42,7 +42,7 @@ def compare(trained, settings, tiny_tasks, snomed, tmp_path, monkeypatch):
     def tiny(config, **given):
         given |= {"tasks": [tiny_tasks["nli"]], "terminology": given.get("terminology", snomed), "epochs": 1}
         given["encoder"] = None if given.get("init_from") else settings["encoder"]
-        if config == "pretrain-open":
+        if config == compare_systems.OPEN_MIX:
             given |= {"tasks": list(tiny_tasks.values()), "terminology": None, "seed": run.multi_task_seed}
         if not (given["output"] / "results.json").exists():
             if len(trained) == run.stop_after:

@@ -8,6 +8,7 @@ import torch
 import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
+from benchmarks import OPEN_MIX
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.tasks import load_task
@@ -64,7 +65,7 @@ def load_workload(name: str) -> tuple[TrainConfig, list[TaskData]]:
     if name == "MedNLI-like":
         task = prepare_task(load_task("clinical-sample"), {"train": Split(mednli_like(), "generated", "")})
         return TrainConfig.parse(values | {"tasks": [task.spec.name]}, name), [task]
-    base = {"tasks": ["check-covid"]} if name == "Check-COVID" else read_config("pretrain-open")
+    base = {"tasks": ["check-covid"]} if name == "Check-COVID" else read_config(OPEN_MIX)
     config = TrainConfig.parse(base | values, name)
     return config, read_tasks(config)
 
