@@ -12,7 +12,6 @@ from typing import Any
 import xxhash
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.training.config_files import merge
 from biomtdnn.training.setup.task_data import TaskData
 
 MAX_POINTS = 1000
@@ -31,14 +30,6 @@ def points(grid: Mapping[str, Sequence[Any]]) -> list[Point]:
     if len(combinations) > MAX_POINTS:
         raise BiomtdnnError(f"This grid has over {MAX_POINTS:,} points. Give fewer values.")
     return [dict(zip(grid, values, strict=True)) for values in combinations]
-
-
-def with_point(values: Mapping[str, Any], point: Point) -> dict[str, Any]:
-    for key, value in point.items():
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        values = merge(values, value)
-    return dict(values)
 
 
 def describe(point: Point) -> str:

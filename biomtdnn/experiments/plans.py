@@ -16,7 +16,7 @@ from biomtdnn.experiments.series import run_all, try_all, without_test
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.config_files import merge, read_config
+from biomtdnn.training.config_files import merge, read_config, with_dotted_keys
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Plan:
     @classmethod
     def clinical(cls, recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> "Plan":
         grid = grids.points(recipe.sweep)
-        recipes = [recipe.model_copy(update={"finetune": grids.with_point(recipe.finetune, p)}) for p in grid]
+        recipes = [recipe.model_copy(update={"finetune": with_dotted_keys(recipe.finetune, p)}) for p in grid]
         runs = [
             clinical_runs(one, folder / grids.folder_name(point), with_knowledge)
             for one, point in zip(recipes, grid, strict=True)

@@ -12,7 +12,7 @@ from biomtdnn.experiments.preflight import preflight
 from biomtdnn.experiments.recipes import clinical_runs, is_recipe, parse_recipe
 from biomtdnn.experiments.series import run_all, try_all, without_test
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.config_files import merge, parse_overrides, parse_value, read_config
+from biomtdnn.training.config_files import merge, parse_overrides, parse_value, read_config, with_dotted_keys
 
 _ALTERNATIVE = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")  # a comma in brackets belongs to the value
 
@@ -41,11 +41,11 @@ class Sweep:
         if "seeds" in overrides:
             raise BiomtdnnError("A sweep takes its seeds by number, as in seed=1,2,3.")
         values = merge(read_config(config), overrides)
-        stages = [_stages(grids.with_point(values, point), config) for point in self.grid]
+        stages = [_stages(with_dotted_keys(values, point), config) for point in self.grid]
         folders = [Path(str(values["output"])) / grids.folder_name(point) for point in self.grid]
         if any(earlier != stages[0][0] for earlier, _ in stages):  # each point needs its own first stage
             moved = [values | {"output": str(folder)} for folder in folders]
-            stages = [_stages(grids.with_point(*pair), config) for pair in zip(moved, self.grid, strict=True)]
+            stages = [_stages(with_dotted_keys(*pair), config) for pair in zip(moved, self.grid, strict=True)]
         self.earlier = list({run.output: run for run, _ in stages if run}.values())
         self.runs = [
             run.model_copy(update={"output": str(folder)})

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 import transformers
-from tqdm import tqdm
 
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
@@ -13,6 +12,7 @@ from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, uses_bf16
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.options import Options
+from biomtdnn.inference.progress import ProgressBar
 from biomtdnn.models.encoders.hub import require_reachable
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
@@ -47,13 +47,15 @@ class StockEngine(SingleModelEngine):
         if padding is None:  # a decoder finds the end of a text by this id, so without one it cannot batch
             batches = list(np.arange(len(examples))[:, None])
         scores = np.empty((len(examples), self._model.config.num_labels), np.float32)
-        for rows in tqdm(batches, desc=task, leave=False, delay=2, disable=None if progress else True):
-            inputs = padded_inputs(features.pieces, rows)
-            inputs["input_ids"][inputs["attention_mask"] == 0] = padding or 0
-            names = self._tokenizer.model_input_names
-            with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
-                logits = self._model(
-                    **{name: torch.tensor(inputs[name], device=device) for name in names}
-                ).logits
-            scores[rows] = logits.float().log_softmax(-1).cpu().numpy()
+        with ProgressBar(task, len(examples), shown=progress, delay=2) as bar:
+            for rows in batches:
+                inputs = padded_inputs(features.pieces, rows)
+                inputs["input_ids"][inputs["attention_mask"] == 0] = padding or 0
+                names = self._tokenizer.model_input_names
+                with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
+                    logits = self._model(
+                        **{name: torch.tensor(inputs[name], device=device) for name in names}
+                    ).logits
+                scores[rows] = logits.float().log_softmax(-1).cpu().numpy()
+                bar.advance(len(rows))
         return Scored(scores, features.stats)

@@ -59,11 +59,17 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
         key, equals, text = argument.partition("=")
         if not key or not equals:
             raise BiomtdnnError(f"'{argument}' is not KEY=VALUE, as in epochs=3.")
-        value = parse_value(key, text)
+        overrides = with_dotted_keys(overrides, {key: parse_value(key, text)})
+    return overrides
+
+
+def with_dotted_keys(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge changes such as {"a.b": 1} into nested values."""
+    for key, value in changes.items():
         for part in reversed(key.split(".")):
             value = {part: value}
-        overrides = merge(overrides, value)
-    return overrides
+        values = merge(values, value)
+    return dict(values)
 
 
 def parse_value(key: str, text: str) -> Any:

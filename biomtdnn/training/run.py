@@ -36,7 +36,7 @@ from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
-from biomtdnn.training.setup.preparation import featurize
+from biomtdnn.training.setup.preparation import featurize, featurize_task
 from biomtdnn.training.setup.recorded_links import RecordedLinks
 from biomtdnn.training.setup.task_data import TaskData
 
@@ -112,12 +112,10 @@ class Run:
         system = load_model(self.folder.model, is_packing_on(self.config.packing))
         model, linking = system.model.to(self.processes.device), self._open_linking(system.method)
         for task in self.tasks:
-            record, read = (
-                results["tasks"][task.spec.name],
-                system.reader(linking if task.spec.task_type.takes_knowledge else None),
-            )
-            for name in [name for name in task.splits if name not in record["splits"]]:
-                features = read(task.splits[name].examples, task.spec.task_type)
+            record = results["tasks"][task.spec.name]
+            unscored = [name for name in task.splits if name not in record["splits"]]
+            read = featurize_task(task, unscored, system, linking, self.config.kind.length_unit)
+            for name, features in read.items():
                 raw = shared_scores(model, task.spec.name, features, self.processes)
                 figures = split_figures(task, name, features, raw, record, self.config.abstain_below)
                 record["splits"][name] = split_summary(task.splits[name], features.stats) | figures

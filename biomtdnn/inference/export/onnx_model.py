@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.windows import WindowFeatures
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
+from biomtdnn.inference.progress import ProgressBar
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.manifest import Manifest
@@ -69,9 +69,7 @@ class OnnxModel:
         by_token = isinstance(features, WindowFeatures)
         width = self._widths[output_name(task)]
         scores = np.empty(len(lengths), object) if by_token else np.empty((len(lengths), width), np.float32)
-        with tqdm(
-            total=len(scores), desc=task, leave=False, delay=2, disable=None if progress else True
-        ) as bar:
+        with ProgressBar(task, len(scores), shown=progress, delay=2) as bar:
             for rows in batches_of_similar_length(lengths):
                 inputs = padded_inputs(features.pieces, rows)
                 if features.knowledge:
@@ -79,7 +77,7 @@ class OnnxModel:
                 found = self.run(task, inputs)
                 for row, own in zip(rows, found, strict=True):
                     scores[row] = own[: lengths[row]] if by_token else own
-                bar.update(len(rows))
+                bar.advance(len(rows))
         return scores
 
     def run(self, task: str, inputs: dict[str, np.ndarray]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Turns a run's tasks into features, and reports how much of them the model can read."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -23,14 +24,9 @@ def featurize(
     tasks: list[TaskData], system: ModelKind, linking: Linking | None, length_unit: str
 ) -> dict[str, dict[str, Features]]:
     """Give the features of each split of each task."""
-    features = {}
-    for task in tasks:
-        read = system.reader(linking if task.spec.task_type.takes_knowledge else None)
-        features[task.spec.name] = {
-            name: read(split.examples, task.spec.task_type) for name, split in task.splits.items()
-        }
-        for name, split in features[task.spec.name].items():
-            _report(f"{task.spec.name} {name}", split.stats, f"{system.max_length} {length_unit}")
+    features = {
+        task.spec.name: featurize_task(task, task.splits, system, linking, length_unit) for task in tasks
+    }
     train = {name: splits["train"].stats for name, splits in features.items()}
     counts = [stats.vocabulary for stats in train.values() if stats.vocabulary]
     if counts and all(count.unknown_words == count.words for count in counts):
@@ -38,6 +34,16 @@ def featurize(
     if linking:
         coverage = {name: stats.coverage for name, stats in train.items() if stats.coverage}
         _check_coverage(system.method, linking.terminology.name, coverage)
+    return features
+
+
+def featurize_task(
+    task: TaskData, splits: Iterable[str], system: ModelKind, linking: Linking | None, length_unit: str
+) -> dict[str, Features]:
+    read = system.reader(linking if task.spec.task_type.takes_knowledge else None)
+    features = {name: read(task.splits[name].examples, task.spec.task_type) for name in splits}
+    for name, split in features.items():
+        _report(f"{task.spec.name} {name}", split.stats, f"{system.max_length} {length_unit}")
     return features
 
 
