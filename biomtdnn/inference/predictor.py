@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.task_types.multilabel import Multilabel
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
@@ -102,7 +101,7 @@ class Predictor:
         head = choose_head(self._manifest, task)
         if not head.task_type.reads_pairs:
             raise BiomtdnnError(f"explain is for pairs, and the {head.name} head reads one text.")
-        if isinstance(head.task_type, Multilabel) or head.task_type.scores_tokens:
+        if len(head.task_type.outputs) > 1 and not head.task_type.picks_one_label:
             raise BiomtdnnError(f"explain is for one label or score, and {head.name} is a {head.type} head.")
         example = Example(
             "1", _checked_text("The premise", premise), _checked_text("The hypothesis", hypothesis)

@@ -9,6 +9,7 @@ from typing import Any
 from biomtdnn.data.audit import Audit
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import MissingData
+from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.data.tasks import load_task
 from biomtdnn.features.chunks import in_chunks, pairs_and_texts
 from biomtdnn.inference.evaluation.splits import read_split
@@ -22,7 +23,7 @@ _SUSPECTS = {
     "conflicting": "The same text with different labels",
     "identical": "Pairs with identical sides",
     "empty": "An empty text",
-    "overlapping": "Entities that overlap, of which only the outer is learnt",
+    "overlapping": "Entities that overlap, of which only the earlier or longer is learnt",
     "unrankable": "Questions with only right, or only wrong, candidates",
 }
 _SHARED = {
@@ -94,31 +95,31 @@ def _open_coverage(
 
 
 def as_text(report: dict[str, Any]) -> str:
-    splits = report["splits"]
+    splits, kind = report["splits"], TASK_TYPES[report["type"]]
     lines = [f"{report['task']}: a {report['type']} task"]
     if report["terminology"]:
         lines.append(f"Linked to {report['terminology']}")
     for name, split in splits.items():
         skipped = f", and {split['skipped']:,} left out for their label" if split["skipped"] else ""
         lines += ["", f"{name}: {split['examples']:,} rows{skipped} ({split['source']})"]
-        lines += [f"  {line}" for line in _split_lines(split)]
+        lines += [f"  {line}" for line in _split_lines(split, kind.scores_tokens and kind.names_labels)]
     for name, cause in report["missing"].items():
         lines += ["", f"{name}: not checked", textwrap.indent(cause, "  ")]
     for overlap in report["overlap"]:
         size = splits[overlap["split"]]["examples"]
-        shared = [f"  {_rows_line(_SHARED[kind], ids, size)}" for kind, ids in overlap["rows"].items() if ids]
+        shared = [f"  {_rows_line(_SHARED[part], ids, size)}" for part, ids in overlap["rows"].items() if ids]
         lines += ["", f"In {overlap['split']} and also in {overlap['with']}:", *(shared or ["  Nothing"])]
     return "\n".join(lines)
 
 
-def _split_lines(split: dict[str, Any]) -> Iterator[str]:
+def _split_lines(split: dict[str, Any], counts_spans: bool) -> Iterator[str]:
     size, single = split["examples"], len(split["words"]) == 1
     if "labels" in split:
-        counts = split["labels"].values()
-        whole = size if max(counts, default=0) <= size else sum(counts)  # entities may outnumber rows
-        yield "Labels: " + ", ".join(
-            f"{label} {_count_and_share(n, whole)}" for label, n in split["labels"].items()
+        # A row may have any number of entities, so a share of the rows would mean nothing.
+        shown = (
+            (lambda count: f"{count:,}") if counts_spans else (lambda count: _count_and_share(count, size))
         )
+        yield "Labels: " + ", ".join(f"{label} {shown(count)}" for label, count in split["labels"].items())
     elif "scores" in split:
         yield "Scores: {min:g} to {max:g}, median {median:g}".format(**split["scores"])
     else:

@@ -60,6 +60,11 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
         "task.yaml": json.dumps(
             {"type": "pair", "labels": LABELS, "splits": {"train": "train.jsonl", "dev": "dev.jsonl"}}
         ),
+        "spans.jsonl": "\n".join(
+            json.dumps({"text": f"Mr {MARK} {n}", "spans": [[3, 13, "name"]]}) for n in "ab"
+        ),
+        # An id is the user's name for a row, so adapt's report.json keeps it.
+        "labelled.jsonl": "\n".join(json.dumps(row | {"id": n}) for n, row in enumerate(rows)),
         "broken.jsonl": json.dumps(rows[0])[:-9],
         "headless.csv": f"Mr {MARK} has a fever.,He is ill.\n",
         "note.txt": f"Mr {MARK} has pneumonia. No fever.",
@@ -67,6 +72,7 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     task, dev, note = (str(tmp_path / name) for name in ("task.yaml", "dev.jsonl", "note.txt"))
+    spans, labelled = str(tmp_path / "spans.jsonl"), str(tmp_path / "labelled.jsonl")
     common = [f"tasks={task}", f"terminology={snomed}", "epochs=2", "batch_size=8"]
     good = [
         ["check", task, "--terminology", snomed],
@@ -94,6 +100,9 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
             "--note-column=premise",
             "--summary-column=hypothesis",
         ],
+        ["train", "tag-bc5cdr", f"tasks={spans}", f"encoder={encoder()}", "epochs=1", "max_length=32"],
+        ["predict", "runs/tag-bc5cdr/model", spans],
+        ["adapt", "runs/facts/model", labelled, "--output=adapted", "epochs=1"],
         ["leaderboard", "runs"],
     ]
     bad = [
@@ -105,5 +114,5 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
     assert report["statuses"] == [0] * len(good) + [1] * len(bad), done.stderr
     assert report["network"] == []
     reviewed = ["review.html", "unfinished.jsonl", "verdicts.csv", "verdicts.jsonl"]
-    assert report["marked"] == sorted(["answers.jsonl", "page.html", *reviewed])
+    assert report["marked"] == sorted(["answers.jsonl", "page.html", "report.html", *reviewed])
     assert MARK.lower() not in done.stderr.lower()

@@ -114,3 +114,9 @@ def test_it_exposes_healthvers_shared_evidence_and_rqes_identical_pairs(real_dat
     assert "In test and also in dev:\n  The first text (premise): 1,673 (91.8%)" in as_text(healthver)
     assert "Pairs with identical sides: 1,460 (17.0%)" in as_text(rqe)
     assert len(rqe["splits"]["train"]["rows"]["empty"]) == 1
+
+
+def test_entities_are_counted_without_a_share_of_the_rows(tmp_path, capsys):
+    (tmp_path / "a.conll").write_text("gout B-Disease\n\nrest O\n\npain B-Disease\n")
+    assert main(["check", str(tmp_path / "a.conll")]) == 0
+    assert "Labels: disease 2\n" in capsys.readouterr().out

@@ -20,6 +20,7 @@ FEWEST_EXAMPLES = 20  # below this, a bootstrap's interval is far too narrow
 _NO_FORMULA = "the metric has no bootstrap formula"
 _NOT_RECORDED = "results.json does not hold each example's outcome"
 _TOO_FEW = f"there are fewer than {FEWEST_EXAMPLES} examples"
+_TOO_LOW = "the score is below -100%"
 _CONSTANT = "the score is the same on any examples, as when every answer is right"
 
 _Differences = list[tuple[Score | SliceScore, Estimate]]  # each score, and its difference from the reference
@@ -40,10 +41,11 @@ def add_statistics(board: Sequence[RowOutcomes], against: str | None) -> None:
     named = [entry for entry in board if entry.row.name == against]
     # Dev chooses, so that the choice does not bias the tests on other splits.
     reference = max(named or board, key=lambda entry: len(entry.resamplable_splits())).row
-    reason = _NOT_RECORDED if reference.metric in OUTCOMES_OF_METRIC else _NO_FORMULA
     for entry in board:
         for split in entry.outcomes.keys() - entry.resamplable_splits():
-            entry.row.scores[split].why_no_interval = reason
+            # Counts of hits are all that their tasks record, and only the micro metrics follow from them.
+            has_formula = reference.metric in OUTCOMES_OF_METRIC and "hits" not in entry.outcomes[split][0]
+            entry.row.scores[split].why_no_interval = _NOT_RECORDED if has_formula else _NO_FORMULA
     for split in {split for entry in board for split in entry.resamplable_splits()}:
         entries = [entry for entry in board if split in entry.resamplable_splits()]
         first = entries[0].outcomes[split][0]
@@ -63,7 +65,7 @@ def _add_intervals(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap,
         resampled = np.stack([bootstrap.scores(reference.metric, run) for run in entry.outcomes[split]])
         estimate = estimates[entry.row.name] = Estimate.from_seeds(score.values, resampled, bootstrap.groups)
         score.interval = estimate.interval(lowest)
-        score.why_no_interval = None if score.interval else _CONSTANT
+        score.why_no_interval = None if score.interval else _TOO_LOW if score.mean < lowest else _CONSTANT
     differences: _Differences = [
         (entry.row.scores[split], estimates[entry.row.name] - estimates[reference.name])
         for entry in entries

@@ -149,8 +149,25 @@ def _score_over_seeds(metric: str, records: list[dict[str, Any]]) -> Score:
         fingerprint=first["fingerprint"],
         metrics={name: statistics.fmean(record["metrics"][name] for record in records) for name in names},
         calibration_error=None if None in errors else statistics.fmean(errors),
-        labels=_label_scores_over_seeds(confusions) if all(confusions) else {},
+        labels=_label_scores_over_seeds(confusions) if all(confusions) else _recorded_label_scores(records),
     )
+
+
+def _recorded_label_scores(records: list[dict[str, Any]]) -> dict[str, LabelScore]:
+    """Average the scores by label of a task that has no confusion matrix, if every seed has them."""
+    seeds = [record.get("by_label") or {} for record in records]
+    return {
+        label: LabelScore(
+            examples=own["examples"],
+            answers={},
+            **{
+                name: statistics.fmean(seed[label][name] for seed in seeds)
+                for name in ("precision", "recall", "f1")
+            },
+        )
+        for label, own in seeds[0].items()
+        if all(label in seed for seed in seeds)
+    }
 
 
 def _label_scores_over_seeds(confusions: list[dict[str, dict[str, int]]]) -> dict[str, LabelScore]:

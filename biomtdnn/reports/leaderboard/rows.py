@@ -40,7 +40,7 @@ class LabelScore:
     precision: float
     recall: float
     f1: float
-    answers: dict[str, float]  # this label's row of the confusion matrix
+    answers: dict[str, float]  # this label's row of the confusion matrix, if the task has one
 
 
 @dataclass

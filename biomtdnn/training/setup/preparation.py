@@ -71,6 +71,11 @@ def _report(split: str, stats: InputStats, limit: str) -> None:
 
 
 def _check_coverage(method: KnowledgeMethod, terminology: str, coverage: dict[str, Coverage]) -> None:
+    if not coverage:
+        raise BiomtdnnError(
+            "A terminology helps only a task that gives a pair of texts a label or a score, and this run has "
+            "none. Set terminology=null."
+        )
     if not any(counts.linked_words for counts in coverage.values()):
         raise BiomtdnnError(
             f"The terminology {terminology} links nothing in the training pairs. "

@@ -51,6 +51,10 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
             raise BiomtdnnError(f"{spec.name} has no labelled train split. Use it with `biomtdnn evaluate`.")
         if config.kind.task_types and spec.type not in config.kind.task_types:
             raise BiomtdnnError(f"The {config.model} model cannot learn {spec.name}, a {spec.type} task.")
+        if config.hypothesis_only and spec.task_type.reads_pairs and spec.task_type.scores_tokens:
+            raise BiomtdnnError(
+                f"hypothesis_only would hide the text in which {spec.name} finds its answers."
+            )
         wanted = [s for s in spec.splits if spec.labelled(s) and (config.evaluate_test or "test" not in s)]
         location = config.locations.get(spec.name)
         tasks.append(prepare_task(spec, {s: read_split(spec, s, config.data, location) for s in wanted}))

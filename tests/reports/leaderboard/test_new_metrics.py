@@ -35,6 +35,7 @@ def write_two_systems(folder, metric, **extras):
         ("kappa", {"outcomes": LABELS}, NO_FORMULA),
         ("ndcg", {"outcomes": RANKS}, NO_FORMULA),
         ("hamming", {"outcomes": {"gold": [[0, 1]], "answers": "0,1 2"}}, NO_FORMULA),
+        ("macro_f1", {"outcomes": dict.fromkeys(("hits", "wanted", "given"), "1 " * SIZE)}, NO_FORMULA),
         ("f1", {}, NO_OUTCOMES),
         ("f1", {"outcomes": {"overlaps": [1, 2]}}, NO_OUTCOMES),
         ("f1", {"outcomes": RANKS}, NO_OUTCOMES),
@@ -63,3 +64,25 @@ def test_accuracy_needs_only_right_and_wrong_for_its_interval(tmp_path):
     score = collect(tmp_path)[0].scores["test"]
     assert score.interval.low < 0.75 < score.interval.high
     assert score.slices == {}
+
+
+def test_a_far_negative_r2_says_why_it_has_no_interval(tmp_path):
+    split = {"source": "invented", "fingerprint": "abc", "examples": SIZE, "metrics": {"r2": -99.0}}
+    split["outcomes"] = {"gold": "0 1 " * 20, "answers": "5 6 " * 20}
+    write_run(tmp_path, "A", task("r2"), {"test": split})
+    assert "below -100%" in collect(tmp_path)[0].scores["test"].why_no_interval
+
+
+def test_the_page_shows_errors_in_their_unit_and_each_labels_mean_over_seeds(tmp_path):
+    for seed, f1 in ((1, 0.2), (2, 0.268)):
+        split = {
+            "source": "invented",
+            "fingerprint": "abc",
+            "examples": SIZE,
+            "metrics": {"r2": 0.5, "mae": 12.34},
+        }
+        split["by_label"] = {"Drug": {"examples": 7, "precision": 1, "recall": 1, "f1": f1}}
+        write_run(tmp_path, "A", task("r2"), {"test": split}, seed)
+    assert main(["leaderboard", str(tmp_path)]) == 0
+    page = (tmp_path / "leaderboard.html").read_text()
+    assert "mae 12.34" in page and "Drug" in page and "23.4" in page

@@ -85,6 +85,18 @@ def graph(*names):
     return made
 
 
+@pytest.mark.parametrize(
+    ("task", "changes", "message"),
+    [
+        ("terms", {"terminology": graph("fever", "pain")}, "only a task that gives a pair.*terminology=null"),
+        ("questions", {"hypothesis_only": True}, "would hide the text"),
+    ],
+)
+def test_a_setting_that_cannot_apply_to_a_token_task_stops_the_run(run, more_tasks, task, changes, message):
+    with pytest.raises(BiomtdnnError, match=message):
+        run(tasks=[more_tasks[task]], **changes)
+
+
 def test_a_terminology_that_links_nothing_stops_the_run(run):
     with pytest.raises(BiomtdnnError, match="links nothing"):
         run(terminology=graph("kuru", "yaws"))
