@@ -29,7 +29,7 @@ SETTINGS: dict[str, Any] = {
     "init_from": None,
     "terminology": None,
 }
-SETTINGS |= {"max_length": 128, "learning_rate": 2e-4, "batch_size": 16, "epochs": 2}
+SETTINGS |= {"max_length": 128, "learning_rate": 1.5e-4, "batch_size": 8, "epochs": 2}
 
 
 def write_title_task(data: Path, folder: Path) -> Path:
