@@ -7,6 +7,7 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -50,9 +51,9 @@ def measure(model: Path, runs: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, default=Path("runs/demo/model"))
-    parser.add_argument("--runs", type=Path, default=Path("runs/adapt"))
     arguments = parser.parse_args()
-    return guarded(lambda: measure(arguments.model, arguments.runs))
+    with tempfile.TemporaryDirectory() as runs:  # a resumed run would be timed short
+        return guarded(lambda: measure(arguments.model, Path(runs)))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ SETTINGS |= {"max_length": 128, "learning_rate": 1.5e-4, "batch_size": 8, "epoch
 
 
 def write_title_task(data: Path, folder: Path) -> Path:
-    """Label each BC5CDR title with the branches of the diseases that the corpus marks in its abstract."""
+    """Label each BC5CDR text's first sentence, mostly its title, with the branches of the text's diseases."""
     mesh = read_mesh(SourceFile(data / "terminology/mesh/desc2024-rebuilt.xml.gz")).concepts
     branches = {id.removeprefix("MESH:"): {tree[:3] for tree in one.categories} for id, one in mesh.items()}
     for split in SPLITS:

@@ -1,6 +1,9 @@
 """Reads one labelled spreadsheet for a head, with each row's patient or note."""
 
+import collections
 import logging
+import re
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,12 +14,15 @@ from biomtdnn.data.examples import Example
 from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, require_split_fits
 from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import TypeAndLabels
+from biomtdnn.data.task_types import TaskType
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 
 log = logging.getLogger(__name__)
 
 # The widest kind of group comes first, since a patient's notes resemble each other too.
 _GROUP_NAMES = ("patient", "patient_id", "subject_id", "mrn", "note_id", "document_id", "note", "group")
+_LARGEST_SHARE = 1 / 3  # of the rows, in a group that is made by joining others
 _VERDICTS = {"supported": "entailment", "contradicted": "contradiction", "not stated": "neutral"}
 
 
@@ -25,6 +31,7 @@ class LabelledRows:
     examples: list[Example]  # their groups are numbers, so that no patient's id is held
     source: str
     grouped_by: str
+    warnings: list[str]
 
 
 def read_labelled_rows(
@@ -53,29 +60,65 @@ def read_labelled_rows(
         rows.append(row)
         characters += sum(len(row.text(role, allow_empty=True)) for role in row.cells)
         require_split_fits(row, len(rows), characters)
-    column = next((n for n in group_names if any(r.text(f"group {n}", allow_empty=True) for r in rows)), None)
+    # Unless every row has one, a column called "note" holds comments.
+    filled = {
+        name: [bool(row.text(f"group {name}", allow_empty=True)) for row in rows] for name in group_names
+    }
+    column = next(
+        (n for n, cells in filled.items() if any(cells) and (all(cells) or group or n != "note")), None
+    )
+    numbers, warnings = _groups(rows, column)
     examples = []
-    for number, (row, own_group) in enumerate(zip(rows, _groups(rows, column), strict=True), 1):
+    for number, (row, own_group) in enumerate(zip(rows, numbers, strict=True), 1):
         texts = row.text("first"), row.text("second") if is_pair else None
         own_id = row.text("id", allow_empty=True) or str(number)
-        examples.append(Example(own_id, *texts, task_type.parse_label(row), str(own_group)))
+        examples.append(Example(own_id, *texts, _label(task_type, row), str(own_group)))
     groups = {example.group for example in examples}
-    grouped_by = f"the column '{column}'" if column else "premise" if is_pair else "text"
+    grouped_by = f"the column '{column}'" if column else "shared text"
     log.info("%s has %d rows in %d groups, by %s.", file, len(examples), len(groups), grouped_by)
-    return LabelledRows(examples, file.title, grouped_by)
+    return LabelledRows(examples, file.title, grouped_by, warnings)
 
 
-def _groups(rows: list[Row], column: str | None) -> list[int]:
-    """Number the rows' groups. Groups with the same `note` are one, as two summaries may share a note."""
-    joined, keys = networkx.utils.UnionFind(), []
-    for row in rows:
-        own = (
-            replace(row, if_empty="Fill it in, or name another column with --group-column.")
-            if column
-            else row
-        )
-        keys.append(("group", folded(own.text(f"group {column}" if column else "first"))))
-        if note := row.text("group note", allow_empty=True):
-            joined.union(keys[-1], ("note", folded(note)))
-    numbers: dict[object, int] = {}
-    return [numbers.setdefault(joined[key], len(numbers)) for key in keys]
+def _label(task_type: TaskType, row: Row) -> str:
+    try:
+        return task_type.parse_label(row)
+    except (
+        BiomtdnnError
+    ) as error:  # the rest of the advice is for a task's YAML file, which adapt does not take
+        raise BiomtdnnError(
+            re.sub(r", or add it to `aliases`.*", ", or remove the row.", str(error))
+        ) from None
+
+
+def _groups(rows: list[Row], column: str | None) -> tuple[list[int], list[str]]:
+    """Number the rows' groups, and join those that share text. Warn where that would leave too few."""
+    advice = "Fill it in, or name another column with --group-column."
+    own = (
+        replace(row, if_empty=advice).text(f"group {column}") if column else row.text("first") for row in rows
+    )
+    numbers, warnings = _numbered([folded(text) for text in own]), []
+    links = (
+        {"note": ["group note"], "whole text": ["first", "second"]} if column else {"hypothesis": ["second"]}
+    )
+    for what, roles in links.items():
+        joined = networkx.utils.UnionFind()
+        for number, row in zip(numbers, rows, strict=True):
+            if any(texts := tuple(folded(row.text(role, allow_empty=True)) for role in roles)):
+                joined.union(number, texts)
+        wider = _numbered([joined[number] for number in numbers])
+        if _largest(wider) <= max(_largest(numbers), _LARGEST_SHARE * len(rows)):
+            numbers = wider
+        else:
+            warnings.append(
+                f"Rows that share a {what} are too many to keep together, so the gain may be flattered."
+            )
+    return numbers, warnings
+
+
+def _numbered(keys: list[Hashable]) -> list[int]:
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+
+def _largest(groups: list[int]) -> int:
+    return max(collections.Counter(groups).values(), default=0)

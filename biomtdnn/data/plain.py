@@ -18,6 +18,7 @@ from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import TaskSpec, TypeAndLabels
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.data.task_types.base import OneOrTwoTexts
+from biomtdnn.data.task_types.regression import NUMBER
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import STDIN, SourceFile
 
@@ -37,7 +38,7 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
     folder = file.path != STDIN and file.path.is_dir()
     files = _split_files(file.path) if folder else {split: file}
     readings = {name: source.twice() for name, source in files.items()}
-    rows = {name: _read_rows(first, folder and name == "test") for name, (first, _) in readings.items()}
+    rows = _read_splits({name: first for name, (first, _) in readings.items()}, folder, keeps_space=False)
     labelled = [row for part in rows.values() for row in part if "label" in row.cells]
     has_pairs = _has_pairs([row for part in rows.values() for row in part])
     # The table lists the general types first, so the last that suits the rows is the most particular.
@@ -64,7 +65,9 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
                 f"Rename yours, or {_USE_YAML}."
             )
     if TASK_TYPES[kind].scores_tokens:  # offsets count the spaces and line ends that were just tidied
-        rows = {name: _read_rows(one, folder and name == "test", True) for name, (_, one) in readings.items()}
+        rows = _read_splits(
+            {name: second for name, (_, second) in readings.items()}, folder, keeps_space=True
+        )
     values = {
         "name": file.path.resolve().name if folder else file.stem,
         "type": kind,
@@ -98,10 +101,19 @@ def _split_files(folder: Path) -> dict[str, SourceFile]:
     return files
 
 
-def _read_rows(file: SourceFile, may_lack_labels: bool, keeps_space: bool = False) -> list[Row]:
+def _read_splits(files: dict[str, SourceFile], folder: bool, keeps_space: bool) -> dict[str, list[Row]]:
+    """Read each file by the first one's layout, since a test file without labels may not show its own."""
+    rows: dict[str, list[Row]] = {}
+    for split, file in files.items():
+        like = next((earlier[0] for earlier in rows.values()), None)
+        rows[split] = _read_rows(file, plain_columns(folder and split == "test", keeps_space, like))
+    return rows
+
+
+def _read_rows(file: SourceFile, columns: WantedColumns) -> list[Row]:
     rows: list[Row] = []
     characters = 0
-    for row in read_table(file, plain_columns(may_lack_labels, keeps_space)):
+    for row in read_table(file, columns):
         rows.append(row)
         characters += sum(len(row.text(role, allow_empty=True)) for role in ("first", "second"))
         require_split_fits(row, len(rows), characters)
@@ -144,14 +156,24 @@ def _choose_labels(
         return next(iter(best.values()))
     if counts.keys() & {"entailment", "not_entailment", "contradiction"}:
         return max(_NLI_LABELS, key=covered)
+    is_numeric = sum(count for label, count in counts.items() if NUMBER.fullmatch(label)) > half
+    use_yaml = _USE_YAML + ", with `type: regression` if the numbers are on a scale" * is_numeric
+    orders: dict[frozenset[str], list[str]] = {}
+    for where, name in named:
+        parts = re.split(r"\s*[;,]\s*", name.casefold())
+        if not is_numeric and orders.setdefault(frozenset(parts), parts) != parts:
+            raise BiomtdnnError(
+                f"{where}: the label is an earlier one in another order. For several labels in a row "
+                "(`type: multilabel`), call the column 'labels'."
+            )
     for where, name in named:
         label = normalise_label(name)
         if counts[label] == 1 or len(label) > MAX_LABEL_CHARACTERS:
             fault = "is on no other row" if counts[label] == 1 else "is too long for a name"
-            raise BiomtdnnError(f"{where}: the label {fault}. Correct it, or {_USE_YAML}.")
+            raise BiomtdnnError(f"{where}: the label {fault}. Correct it, or {use_yaml}.")
     if not fewest <= len(counts) <= MAX_LABELS:
         raise BiomtdnnError(
             f"{file} needs {fewest} to {MAX_LABELS} different labels, and has {len(counts)}. "
-            f"Check its label column, or {_USE_YAML}."
+            f"Check its label column, or {use_yaml}."
         )
     return tuple(sorted(counts))

@@ -1,34 +1,37 @@
 """Finds the columns of a labelled file that has no YAML file to say what type of task it holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
-from biomtdnn.data.tables.rows import ID_NAMES, WantedColumns, column_names, normalise_name
+from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, normalise_name
 from biomtdnn.data.task_types.span import SpanAnswering
 from biomtdnn.data.task_types.tagging import Tagging
 
 _Names = Mapping[str, Sequence[str]]
 
 _PREMISE, _TEXT = column_names("first", None), column_names("first", None, single=True)
-_SPAN = SpanAnswering.column_names
+_SPAN, _SPANS = SpanAnswering.column_names, Tagging.column_names["label"]
 _USUAL = {"first": _PREMISE + _TEXT, "label": column_names("label", None)}
-_QUESTIONS = {"first": _SPAN["first"] + _TEXT, "second": _SPAN["second"], "label": _SPAN["label"]}
-# All but "second" only tell the task types by which name a column was found.
-_BESIDE_USUAL = {
-    "second": column_names("second", None),
-    "premise": _PREMISE,
-    "class": ("label", "gold_label"),
-}
+_QUESTIONS = _SPAN | {"first": _SPAN["first"] + _TEXT}
+_PAIR = {"second": column_names("second", None), "premise": _PREMISE}
 
 # A layout is the columns that a header must have, and those that it may. The first that fits is used.
-_LAYOUTS: Sequence[tuple[_Names, _Names]] = (
-    (_USUAL, _BESIDE_USUAL),
-    (_USUAL | {"label": ("labels",)}, _BESIDE_USUAL | {"class": ("labels",), "labels": ("labels",)}),
-    (_QUESTIONS, {"premise": _QUESTIONS["first"], "answers": _SPAN["label"]}),
-    (_USUAL | Tagging.column_names, {}),
-)
+# Most of the latter repeat a column under another role, which tells the task types how it was named.
+_LAYOUTS: Mapping[str, tuple[_Names, _Names]] = {
+    "usual": (_USUAL, _PAIR | {"class": ("label", "gold_label")}),
+    "labels": (_USUAL | {"label": ("labels",)}, _PAIR | {"class": ("labels",), "labels": ("labels",)}),
+    "answers": (
+        _QUESTIONS,
+        SpanAnswering.optional_columns | {"premise": _QUESTIONS["first"], "answers": _SPAN["label"]},
+    ),
+    "spans": (_USUAL | {"label": _SPANS}, {"spans": _SPANS}),
+}
 
 
+@dataclass(frozen=True)
 class _AnyLayout(WantedColumns):
+    layouts: Sequence[tuple[_Names, _Names]] = tuple(_LAYOUTS.values())
+
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         titles = set(map(normalise_name, header))
 
@@ -36,11 +39,22 @@ class _AnyLayout(WantedColumns):
             return all(titles & set(map(normalise_name, needed[role])) for role in needed.keys() - spared)
 
         fitting = (
-            one for spared in (frozenset[str](), self.optional) for one in _LAYOUTS if fits(one[0], spared)
+            one
+            for spared in (frozenset[str](), self.optional)
+            for one in self.layouts
+            if fits(one[0], spared)
         )
-        needed, others = next(fitting, _LAYOUTS[0])
+        needed, others = next(fitting, self.layouts[0])
         return WantedColumns({**needed, **others, "id": ID_NAMES}).locate(header, where)
 
+    def hint(self, fields: Iterable[str]) -> str:
+        return super().hint(fields) or " A column for each label needs a YAML file with `type: multilabel`."
 
-def plain_columns(may_lack_labels: bool, keeps_space: bool) -> WantedColumns:
-    return _AnyLayout(_USUAL, frozenset({"label"} if may_lack_labels else ()), keeps_space)
+
+def plain_columns(may_lack_labels: bool, keeps_space: bool, like: Row | None) -> WantedColumns:
+    """Ask for the columns of any layout, or for those of the layout of `like`, a row of another split."""
+    optional = frozenset({"label"} if may_lack_labels else ())
+    if like is None:
+        return _AnyLayout(_USUAL, optional, keeps_space)
+    layout = next((own for role, own in _LAYOUTS.items() if role in like.cells), _LAYOUTS["usual"])
+    return _AnyLayout(layout[0], optional, keeps_space, layouts=[layout])

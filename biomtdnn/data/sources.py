@@ -129,7 +129,10 @@ def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     if spec.columns.id:
         names["id"] = (spec.columns.id, "idx") if on_hub else (spec.columns.id,)
     optional = ["id"] * on_hub + [*others, "label"] * bool(others)
-    return WantedColumns(names | others, frozenset(optional), keeps_space=spec.task_type.scores_tokens)
+    extras = spec.task_type.optional_columns
+    return WantedColumns(
+        names | others | extras, frozenset([*optional, *extras]), keeps_space=spec.task_type.scores_tokens
+    )
 
 
 def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> Iterator[Row]:

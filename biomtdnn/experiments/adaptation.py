@@ -127,7 +127,7 @@ def adapt(
             lost = Change(past.name, past.dev, *scores)
         final.rename(output / "model")
     doubts = head.task_type.doubts(rows.examples, held_out, raw) + calibration_doubts(temperature, len(raw))
-    warnings = [f"The adapted head {doubt.partition('. Add dev')[0]}." for doubt in doubts]
+    warnings = rows.warnings + [f"The adapted head {doubt.partition('. Add dev')[0]}." for doubt in doubts]
     return Adaptation(head, rows, len(folds), own, lost, len(trainer.replayed(rows.examples)), warnings)
 
 

@@ -8,7 +8,9 @@ from typing import Any
 from biomtdnn.data.tables.records import Record
 from biomtdnn.errors import BiomtdnnError
 
-_TAG = re.compile(r"O|([BIESLU])-(\S+)")
+UNNAMED_KIND = "entity"  # of the bare tags B and I
+_TAG = re.compile(r"O|([BI]|[ESLU](?=-))(?:-(\S+))?")
+_HEADER = re.compile(r"(tokens?|words?)\s(.*\s)?(ner|ner_tags?|tags?|labels?)\s*", re.IGNORECASE)
 _PUBTATOR_TEXT = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
 LINES_TO_TELL = 5
 _CONLL_SUFFIXES = (".conll", ".iob", ".bio")
@@ -27,10 +29,14 @@ def is_conll(top: list[str], suffix: str) -> bool:
 
 
 def _conll_fields(line: str) -> list[str]:
-    """Split a line at its tabs, or else its spaces. An empty line, a comment or a new document gives none."""
+    """Split a line at its tabs, or else its spaces. A header, a comment or a new document gives none."""
     fields = line.strip("\r\n").rstrip(" \t").split("\t") if "\t" in line else re.findall(r"[^ \r\n]+", line)
     is_comment = line.startswith("# ") and not _TAG.fullmatch(fields[-1])
-    return [] if not line.strip() or is_comment or fields[0] == "-DOCSTART-" else fields
+    return (
+        []
+        if not line.strip() or is_comment or _HEADER.fullmatch(line) or fields[0] == "-DOCSTART-"
+        else fields
+    )
 
 
 def read_conll(lines: _Lines, name: str) -> Iterator[Record]:
@@ -50,12 +56,12 @@ def read_conll(lines: _Lines, name: str) -> Iterator[Record]:
                 raise BiomtdnnError(
                     f"{name}, line {number}: give a word and then its tag, such as B-Disease or O."
                 )
-            end = start + len(fields[0])
-            if tag[2] and (tag[1] in "BSU" or tag[2] != open_label):
-                spans.append({"start": start, "end": end, "label": tag[2]})
-            elif tag[2]:
+            end, label = start + len(fields[0]), tag[1] and (tag[2] or UNNAMED_KIND)
+            if label and (tag[1] in "BSU" or label != open_label):
+                spans.append({"start": start, "end": end, "label": label})
+            elif label:
                 spans[-1]["end"] = end
-            start, open_label = end + 1, tag[2] if tag[1] in ("B", "I") else None
+            start, open_label = end + 1, label if tag[1] in ("B", "I") else None
         if rows:
             yield f"{name}, line {rows[0][0]}", {"text": " ".join(row[0] for _, row in rows), "spans": spans}
 

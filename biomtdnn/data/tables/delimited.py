@@ -39,8 +39,9 @@ def read_delimited(
     if stated := _SEPARATOR_LINE.fullmatch(first[1]):
         separators, first = stated[1], next(lines, (first[0], "\n"))
     lines = itertools.chain([first], lines)
+    written = ""
     if header is None:
-        separator, header, lines = _find_header(lines, name, separators, wanted)
+        separator, header, written, lines = _find_header(lines, name, separators, wanted)
     else:
         fitting = (s for s in separators if len(_split_line(first[1], s, quoting)) == len(header))
         separator = next(fitting, max(separators, key=first[1].count))
@@ -55,7 +56,8 @@ def read_delimited(
     elif separator == "\t":
         records = _tab_records(lines, name, width)
     else:
-        records = _csv_records(lines, name, separator, wanted.keeps_space)
+        # A space after each separator of the header is the file's style, and no part of a text.
+        records = _csv_records(lines, name, separator, wanted.keeps_space and f"{separator} " not in written)
     headers = RepeatedHeaders(wanted, header, positions)
     # Corpora, which are read without quoting, have such texts as published.
     texts = [positions[role] for role in ("first", "second") if quoting and role in positions]
@@ -93,8 +95,8 @@ def _split_line(line: str, separator: str, quoting: bool = True) -> list[str]:
 
 def _find_header(
     lines: _Lines, name: str, separators: str, wanted: WantedColumns
-) -> tuple[str, list[str], _Lines]:
-    """Return the separator, the header's cells and the lines below the header.
+) -> tuple[str, list[str], str, _Lines]:
+    """Return the separator, the header's cells, its line as written and the lines below the header.
 
     The first row that names the wanted columns settles the separator, and anything above it is a title.
     """
@@ -108,11 +110,11 @@ def _find_header(
             if not wanted.missing(positions):
                 if titles:
                     log.info("%s: the header is on line %d; the lines above it are not rows.", name, number)
-                return separator, cells, itertools.chain(top[index + used :], lines)
+                return separator, cells, line, itertools.chain(top[index + used :], lines)
             nearest = max(nearest, positions, key=len)
         titles += bool(normalise_name(line).isalnum())
     first_cells = (cell for _, line in top[:1] for separator in separators for cell in line.split(separator))
-    raise no_header_error(name, wanted.missing(nearest), first_cells)
+    raise no_header_error(name, wanted.missing(nearest), wanted.hint(first_cells))
 
 
 def _first_row(lines: Sequence[tuple[int, str]], separator: str) -> tuple[list[str], int]:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from biomtdnn.data.tables.rows import Row, WantedColumns, other_type_hint, value_as_text
+from biomtdnn.data.tables.rows import Row, WantedColumns, value_as_text
 from biomtdnn.errors import BiomtdnnError
 
 _ROWS_A_BATCH = 256
@@ -21,7 +21,7 @@ def read_parquet(stream: BinaryIO, name: str, wanted: WantedColumns) -> Iterator
         schema = table.schema_arrow
         positions = wanted.locate(schema.names, name)
         if missing := wanted.missing(positions):
-            hint = other_type_hint(schema.names)
+            hint = wanted.hint(schema.names)
             raise BiomtdnnError(f"{name}: no column called {missing}. Rename yours, or name them.{hint}")
         columns = {role: schema.names[position] for role, position in positions.items()}
         classes = _class_names(schema, columns.get("label"))

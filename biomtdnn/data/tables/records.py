@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
-from biomtdnn.data.tables.rows import Row, WantedColumns, other_type_hint
+from biomtdnn.data.tables.rows import Row, WantedColumns
 from biomtdnn.errors import BiomtdnnError
 
 # Numbers stay as they were written, so that long ids are not rounded. pandas writes an empty cell as NaN.
@@ -33,7 +33,7 @@ def pick_fields(records: Iterable[Record], wanted: WantedColumns) -> Iterator[Ro
             missing = wanted.missing(positions)
         cells = {role: record[fields[position]] for role, position in positions.items()}
         if missing:
-            hint = other_type_hint(fields or ())
+            hint = wanted.hint(fields or ())
             problem = f"{where}: no field called {missing}. Rename yours, or name them.{hint}"
             yield rule.bad_row(where, problem, cells)
         else:

@@ -27,11 +27,12 @@ _USUAL_NAMES = {
     "label": ("label", "gold_label", "score"),
 }
 _ROLE_WORDS = {"first": "first text", "second": "second text"}
+_NUMPY_GAP = re.compile(r"(?<=')\s+(?=')|(?<=})\s+(?={)")
 _HINTS = {
-    name: f" A file with '{name}' is for a task of `type: {kind}`."
+    name: f" A file with {name} is for a task of `type: {kind}`."
     for kind, names in {
         "tagging": "spans entities",
-        "span": "answers context",
+        "span": "answers",
         "multilabel": "labels",
     }.items()
     for name in names.split()
@@ -112,6 +113,12 @@ class WantedColumns:
             if role not in positions and role not in self.optional
         )
 
+    def hint(self, fields: Iterable[str]) -> str:
+        """Write a sentence on the type of task that has such fields, for when a wanted one is missing."""
+        names = [*map(normalise_name, fields)]
+        names += ["answers"] * ({"context", "question"} <= set(names))
+        return next((_HINTS[name] for name in names if name in _HINTS), "")
+
 
 class RepeatedHeaders:
     """Recognises the further headers of tables that were joined, which may be spelt or ordered otherwise."""
@@ -168,8 +175,8 @@ class Row:
         """Return the cell's list, even if a spreadsheet holds it as JSON or as pandas wrote it; else None."""
         value = self.cells.get(role)
         if isinstance(value, str) and value.lstrip().startswith("["):
-            # NumPy writes no commas, and Python would join the neighbouring strings.
-            for parse in (json.loads, lambda text: ast.literal_eval(re.sub(r"'\s+'", "', '", text))):
+            # NumPy writes no commas between strings or objects, and Python would join the strings.
+            for parse in (json.loads, lambda text: ast.literal_eval(_NUMPY_GAP.sub(", ", text))):
                 with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                     return list(parse(value.strip()))
         return value if isinstance(value, list) else None
@@ -192,19 +199,11 @@ class Row:
         return str(value) if keep_space and text else text
 
 
-def other_type_hint(fields: Iterable[str]) -> str:
-    """Write a sentence on the type of task that has such fields, for when a wanted one is missing."""
-    found = (_HINTS[name] for name in map(normalise_name, fields) if name in _HINTS)
-    return next(found, "")
-
-
-def no_header_error(
-    name: str, missing: str, cells: Iterable[str] = (), lines: str = "lines"
-) -> BiomtdnnError:
+def no_header_error(name: str, missing: str, hint: str, lines: str = "lines") -> BiomtdnnError:
     # The columns found are not listed: without a header, they would be a patient's text.
     return BiomtdnnError(
         f"{name}: no column called {missing} in the first {HEADER_WITHIN_LINES} {lines}. "
-        f"Add or rename the header, or name your own columns.{other_type_hint(cells)}"
+        f"Add or rename the header, or name your own columns.{hint}"
     )
 
 

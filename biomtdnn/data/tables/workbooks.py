@@ -120,7 +120,7 @@ def _find_table(
                 break
     tables = [table for table in tables if table.sheet.sheet_state == "visible"] or tables
     if not tables:
-        raise no_header_error(str(file), wanted.missing(nearest), lines="rows of a sheet")
+        raise no_header_error(str(file), wanted.missing(nearest), wanted.hint(()), "rows of a sheet")
     if len(tables) > 1:
         raise BiomtdnnError(
             f"{file} has such a table on several sheets: {', '.join(t.sheet.title for t in tables)}. "

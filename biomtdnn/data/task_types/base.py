@@ -36,6 +36,7 @@ class TaskType:
     error_metrics: ClassVar[tuple[str, ...]] = ()  # in the labels' own unit, where lower is better
     usual_metrics: ClassVar[tuple[str, ...]] = ()  # for a file that has no YAML file to name them
     column_names: ClassVar[dict[str, tuple[str, ...]]] = {}  # by role, before the usual ones
+    optional_columns: ClassVar[dict[str, tuple[str, ...]]] = {}  # by role; `parse_label` may use them
     reads_pairs: ClassVar[bool] = True
     scores_tokens: ClassVar[bool] = False  # see `TokenTask`
     picks_one_label: ClassVar[bool] = False

@@ -38,8 +38,11 @@ class Multilabel(OneOrTwoTexts):
         """Take real lists, or cells that share a part: a class may have a bar or a comma in its name."""
         cells = {tuple(self.label_names(row)) for row in rows}
         parts = collections.Counter(normalise_label(name) for cell in cells for name in cell)
-        return any(not row.is_text("label") for row in rows) or (
-            any(len(cell) > 1 for cell in cells) and max(parts.values()) > 1
+        may_have_none = () in cells and all("labels" in row.cells for row in rows)
+        return (
+            may_have_none
+            or any(not row.is_text("label") for row in rows)
+            or (any(len(cell) > 1 for cell in cells) and max(parts.values()) > 1)
         )
 
     def label_names(self, row: Row) -> list[str]:
@@ -61,9 +64,16 @@ class Multilabel(OneOrTwoTexts):
     def parse_label(self, row: Row) -> tuple[str, ...]:
         if "label" in row.cells and not self.label_columns.keys() <= row.cells.keys():
             found = self._listed(row)
+            if not found and any(
+                _MARKS.get(normalise_label(row.text(role, True))) for role in self.label_columns
+            ):
+                found = self._marked(row)  # which names the label whose column is missing
         else:
-            found = {label for label in self.labels if _is_marked(row, label)}
+            found = self._marked(row)
         return tuple(label for label in self.labels if label in found)
+
+    def _marked(self, row: Row) -> set[str]:
+        return {label for label in self.labels if _is_marked(row, label)}
 
     def _listed(self, row: Row) -> set[str]:
         names = self.label_names(row)
@@ -74,10 +84,10 @@ class Multilabel(OneOrTwoTexts):
             return {
                 label for label, mark in zip(self.labels, names, strict=True) if _MARKS[normalise_label(mark)]
             }
-        if len(set(names)) < len(names):
+        if len(set(names)) < len(names) or (is_marks and names == ["1", "0"]):
             raise BiomtdnnError(
-                f"{row.where}: a label is listed twice. For a list of 0s and 1s, name its labels in a YAML "
-                "file. For a tag on each word, use CoNLL's format and `type: tagging`."
+                f"{row.where}: the labels repeat, or are marks. For a list of 0s and 1s, name its labels "
+                "in a YAML file. For a tag on each word, use CoNLL's format and `type: tagging`."
             )
         return {self.known_label(name, row.where) for name in names}
 

@@ -11,7 +11,9 @@ from biomtdnn.data.tables.rows import Row
 from biomtdnn.data.task_types.base import Examples, OneOrTwoTexts
 from biomtdnn.data.task_types.similarity import SCALE, Similarity
 
+NUMBER = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?")
 _MOST_CLASSES = 50
+_SHARE_OF_NUMBERS = 0.9  # the few other cells are then mistakes, which `parse_label` names
 
 
 def _explained(gold: np.ndarray, answers: np.ndarray) -> float:
@@ -34,13 +36,13 @@ class Regression(OneOrTwoTexts, Similarity):
         """Take numbers with fractions, unless they could be a pair's similarity or codes of classes."""
         texts = [row.text("label", allow_empty=True) for row in rows if row.is_text("label")]
         listed = any("labels" in row.cells and "," in text for row, text in zip(rows, texts, strict=False))
-        numbers = [float(text.replace(",", ".")) for text in texts if re.fullmatch(r"-?\d*[.,]?\d+", text)]
+        numbers = [float(text.replace(",", ".")) for text in texts if NUMBER.fullmatch(text)]
         if not self.reads_pairs:
             repeats = collections.Counter(texts).values()
-            is_measured = len(repeats) > _MOST_CLASSES or 1 in repeats
+            is_measured = len(repeats) > _MOST_CLASSES or 2 * list(repeats).count(1) > len(repeats)
             return (
                 is_measured
-                and len(numbers) == len(rows)
+                and len(numbers) >= _SHARE_OF_NUMBERS * len(rows)
                 and any(number % 1 for number in numbers)
                 and not listed
             )

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.tables.rows import Row
+from biomtdnn.data.tables.rows import Row, normalise_label
 from biomtdnn.data.task_types.base import Examples
 from biomtdnn.data.task_types.prediction import Prediction, Span
 from biomtdnn.data.task_types.tokens import IGNORED, TextScores, TokenTask, Window, checked_offsets
@@ -39,6 +39,7 @@ class SpanAnswering(TokenTask):
     formulas: ClassVar = {"word_f1": _overlap, "exact_match": lambda answer, gold: float(answer == gold)}
     usual_metrics = default_metrics = ("word_f1", "exact_match")
     column_names: ClassVar = {"first": ("context",), "second": ("question",), "label": ("answers", "answer")}
+    optional_columns: ClassVar = {"answer start": ("answer_start",)}
     names_labels = False
 
     @property
@@ -155,7 +156,12 @@ def _written_answers(cell: str) -> Any:
 
 
 def _found_in_text(row: Row, answer: str) -> tuple[str, int]:
-    start = row.text("first", keep_space=True).find(answer)
+    """Place an answer where the row says, or else at its first occurrence, as whole words if there is one."""
+    if given := row.text("answer start", allow_empty=True):
+        return answer, int(normalise_label(given))  # pandas writes 8.0 in a column that has gaps
+    text = row.text("first", keep_space=True)
+    whole = re.search(rf"(?<!\w){re.escape(answer)}(?!\w)", text)
+    start = whole.start() if whole else text.find(answer)
     if start < 0:
         raise BiomtdnnError(f"{row.where}: the answer is not a part of the context. Copy it exactly.")
     return answer, start

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from biomtdnn.data.examples import Example
+from biomtdnn.data.tables.annotated import UNNAMED_KIND
 from biomtdnn.data.tables.rows import Row, normalise_name
 from biomtdnn.data.task_types import counting
 from biomtdnn.data.task_types.base import Examples
@@ -32,7 +33,8 @@ class Tagging(TokenTask):
 
     def suits(self, rows: Sequence[Row]) -> bool:
         items = (item for row in rows for item in row.items("label") or ())
-        return any(isinstance(item, dict | list | tuple) for item in items)
+        is_named = any("spans" in row.cells for row in rows)
+        return is_named or any(isinstance(item, dict | list | tuple) for item in items)
 
     def label_names(self, row: Row) -> list[str]:
         return [str(label) for _, _, label, _ in _written_spans(row)]
@@ -42,8 +44,12 @@ class Tagging(TokenTask):
             raise ValueError("labels must list the kinds of entity, such as [Disease], with no B-, I- or O.")
 
     def parse_label(self, row: Row) -> tuple[Entity, ...]:
+        sole = {UNNAMED_KIND: self.labels[0]} if len(self.labels) == 1 else {}
         found = {
-            (*checked_offsets(row, start, end, quoted), self.known_label(str(label), row.where))
+            (
+                *checked_offsets(row, start, end, quoted),
+                self.known_label(sole.get(str(label), str(label)), row.where),
+            )
             for start, end, label, quoted in _written_spans(row)
         }
         return tuple(sorted(found, key=lambda entity: (entity[0], -entity[1], entity[2])))

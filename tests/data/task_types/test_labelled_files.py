@@ -42,6 +42,9 @@ def read(tmp_path):
         ),
         ("a.tsv", "Aspirin\tS-Drug\r\neased\tO\r\nchest\tB-Disease\r\npain\tE-Disease"),
         ("a.txt", "# sent_id = 1\n1\tAspirin\tB-Drug\n2\teased\tO\n3\tchest pain\tB-Disease\n"),
+        ("a.tsv", "Token\tTag\nAspirin\tB-Drug\neased\tO\nchest\tB-Disease\npain\tI-Disease\n"),
+        ("a.csv", f'text,spans\n{TEXT},"[{SPANS[0]}\n {SPANS[1]}]"\n'),
+        ("a.csv", f'id, text, spans\n1, "{TEXT}", "{SPANS}"\n'),
         ("a.conll", "Aspirin I-Drug\neased O\nchest I-Disease\npain I-Disease\n"),
         (
             "a.txt",
@@ -105,6 +108,8 @@ def test_every_form_of_several_labels_reads_alike(read, name, content):
 @pytest.mark.parametrize(
     ("table", "kind", "pairs"),
     [
+        ("text,label\na,1e-05\nb,2.5\n", "regression", False),
+        ("text,labels\na,x\nb,y\nc,\nd,x\ne,y\n", "multilabel", False),
         ("text,label\na,0.3\nb,36\n", "regression", False),
         ("premise,hypothesis,label\na,b,0.3\nc,d,36\n", "regression", True),
         ("premise,hypothesis,label\na,b,0.3\nc,d,5\n", "similarity", True),
@@ -145,6 +150,18 @@ SINGLE, TAGGING = (
         ("a.csv", "id,tokens,ner_tags\n1,['Aspirin'],[1]\n", TAGGING, "type: tagging.*CoNLL"),
         ("a.csv", "context,question,answers\nx,q,{'answer_start': f(}\n", {}, "must be a list like"),
         ("a.json", [{"text": "x", "labels": [0, 1, 0]}] * 2, {}, "0s and 1s"),
+        ("a.json", [{"text": "x", "labels": marks} for marks in ([0, 1], [1, 0])], {}, "0s and 1s"),
+        ("a.csv", "text,label\n" + "x,cardiac;renal\ny,Renal; cardiac\n" * 2, {}, "line 3.*type: multilabel"),
+        ("a.csv", "text,cardiac,renal\nx,1,0\n", {}, "type: multilabel"),
+        ("a.csv", "text,cardiac,renall,score\nx,1,1,\n", SINGLE | {"type": "multilabel"}, "label 'renal'"),
+        ("a.csv", "text,label\nx,3\ny,12\n", {}, "type: regression"),
+        (
+            "a.csv",
+            "text,label\n" + "x,428.0\ny,401.9\n" * 2 + "z,250.1\n",
+            {},
+            "line 6: the label is on no other",
+        ),
+        ("a.csv", "text,label\n" + "".join(f"x,{n}.5\n" for n in range(20)) + "y,NA\n", {}, "line 22"),
         ("a.json", SQUAD, SINGLE, "type: span"),
         ("a.jsonl", {"text": TEXT, "spans": [[20, 30, "Drug"]]}, TAGGING, "outside the text"),
         (
@@ -187,6 +204,32 @@ def test_piped_offsets_count_them_too(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"text,spans\r\n" + rows)))
     examples = load_split(load_task("-", "test"), "test").examples
     assert [one.first[slice(*one.label[0][:2])] for one in examples] == ["Aspirin"] * 9000
+
+
+def test_bare_tags_take_the_tasks_only_label(read):
+    [example] = read("a.tsv", "gout\tB\nor\tO\nchest\tB\npain\tI\n", type="tagging", labels=["Disease"])
+    assert example.label == ((0, 4, "Disease"), (8, 18, "Disease"))
+
+
+def test_an_answer_is_placed_at_its_given_start_or_else_on_whole_words(read):
+    rows = "context,question,answer,answer_start\nAged 45: 5 or 5,q,5,\nAged 45: 5 or 5,q,5,14.0\n5mg,q,mg,\n"
+    for task in ({}, {"type": "span"}):
+        assert [one.label for one in read("a.csv", rows, **task)] == [((9, 10),), ((14, 15),), ((1, 3),)]
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "kind"),
+    [
+        ("text,label\n" + "a,x\nb,y\n" * 2, "text,entities,labels\nc,d,e\n", "single"),
+        ("text,label\n" + "a,x\nb,y\n" * 2, "text,question,answer\nc,d,e\n", "single"),
+        ("text,question,answer\na b,q,b\n", "text,question\nc,q\n", "span"),
+    ],
+)
+def test_a_test_file_is_read_by_its_training_files_layout(tmp_path, train, test, kind):
+    (tmp_path / "train.csv").write_text(train)
+    (tmp_path / "test.csv").write_text(test)
+    spec = load_task(tmp_path)
+    assert (spec.type, [one.label for one in load_split(spec, "test").examples]) == (kind, [None])
 
 
 def test_a_list_of_marks_follows_the_tasks_labels(read):
