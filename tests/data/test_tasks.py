@@ -11,7 +11,7 @@ def test_builtin_tasks_are_valid_and_three_way_inference_shares_label_names():
     specs = [load_task(name) for name in builtin_tasks()]
     assert [spec.name for spec in specs] == builtin_tasks()
     assert all(spec.description for spec in specs)
-    assert {spec.labels for spec in specs if len(spec.labels) == 3} == {
+    assert {spec.labels for spec in specs if len(spec.labels) == 3 and spec.type == "pair"} == {
         ("entailment", "neutral", "contradiction")
     }
     assert [load_task("mnli").labelled(split) for split in ("dev-mismatched", "test", "other")] == [

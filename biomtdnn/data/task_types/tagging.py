@@ -19,6 +19,7 @@ from biomtdnn.data.task_types.tokens import IGNORED, TextScores, TokenTask, Wind
 from biomtdnn.errors import BiomtdnnError
 
 Entity = tuple[int, int, str]
+_FEWEST_FOR_A_THRESHOLD = 100  # entities in dev; fewer would fit noise
 
 
 class Tagging(TokenTask):
@@ -83,7 +84,25 @@ class Tagging(TokenTask):
         return float(-log_softmax(logits, axis=1)[rows, targets[rows]].sum() / max(len(rows), 1))
 
     def abstaining(self, below: float) -> Self:
-        return replace(self, thresholds=dict.fromkeys(self.labels, below))
+        return replace(
+            self, thresholds={label: max(self.thresholds.get(label, 0), below) for label in self.labels}
+        )
+
+    def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
+        """Choose the probability, the same for every label, below which dropping entities gives the best F1."""
+        wanted = sum(len(example.label) for example in examples)
+        if wanted < _FEWEST_FOR_A_THRESHOLD:
+            return {}
+        found = [
+            (span.probability, (span.start, span.end, span.label) in example.label)
+            for example, own in zip(examples, scores, strict=True)
+            for span in replace(self, thresholds={})._entities(own)
+        ]
+        shares, right = np.array(found).reshape(-1, 2).T
+        best = max(
+            np.arange(20) / 20, key=lambda one: right[shares >= one].sum() / (wanted + (shares >= one).sum())
+        )
+        return dict.fromkeys(self.labels, float(best))
 
     def decode(self, scores: Any, truncated: bool, abstain_below: float) -> Prediction:
         spans = tuple(self.abstaining(abstain_below)._entities(scores))

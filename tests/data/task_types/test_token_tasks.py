@@ -1,6 +1,7 @@
 """Entities and answers, against seqeval and against the stock models' own outputs."""
 
 import json
+import math
 import random
 
 import numpy as np
@@ -51,6 +52,22 @@ def conll_examples(path, sentences):
         f"{{type: tagging, labels: [Drug, Disease], splits: {{test: {path.name}}}}}"
     )
     return load_split(load_task(path.parent / "task.yaml"), "test").examples
+
+
+def test_the_threshold_from_dev_drops_doubtful_entities_and_abstaining_only_raises_it(encoder, tmp_path):
+    gold = conll_examples(tmp_path / "gold.conll", [["B-Drug", "O"]] * 100)
+    said = conll_examples(tmp_path / "said.conll", [["B-Drug", "B-Disease"]] * 100)
+    scores = scores_that_say(TAGGING, said, WordPieces(load_pretrained(encoder()).tokenizer, 24))
+    for own in scores:
+        own.logits[0][:, 3] *= (
+            math.log(4 * 0.62 / 0.38) / 20
+        )  # B-Disease then has 0.62 of five tags' probability
+    fitted = Tagging(TAGGING.labels, thresholds=TAGGING.fit_thresholds(gold, scores))
+    assert fitted.thresholds == {"Drug": 0.65, "Disease": 0.65}
+    assert TAGGING.metrics(["micro_f1"], gold, scores) == {"micro_f1": pytest.approx(2 / 3)}
+    assert fitted.evaluate(["micro_f1"], gold, scores, 0.1)["metrics"] == {"micro_f1": 1}
+    assert [span.label for span in fitted.decode(scores[0], False, 0).spans] == ["Drug"]
+    assert TAGGING.fit_thresholds(gold[:99], scores[:99]) == {}
 
 
 @pytest.mark.parametrize("seed", range(3))
