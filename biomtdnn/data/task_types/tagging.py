@@ -89,7 +89,7 @@ class Tagging(TokenTask):
         )
 
     def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
-        """Choose the probability, the same for every label, below which dropping entities gives the best F1."""
+        """Choose the least probability of an entity, the same for every label, that gives the best F1."""
         wanted = sum(len(example.label) for example in examples)
         if wanted < _FEWEST_FOR_A_THRESHOLD:
             return {}

@@ -21,7 +21,7 @@ def head_beyond_classes(name: str, config: Any) -> HeadSpec | None:
     own = dict(getattr(config, EXPORTED_HEAD, {}))
     if "TokenClassification" in architecture:
         labels = tuple(dict.fromkeys(tag[2:] for tag in outputs if tag != "O"))
-        spec = HeadSpec(name=name, type="tagging", labels=labels)
+        spec = HeadSpec(name=name, type="tagging", labels=labels, thresholds=own.get("thresholds", {}))
         return spec if labels and sorted(spec.task_type.outputs) == sorted(outputs) else None
     if "QuestionAnswering" in architecture:
         # Nothing in a config says whether the model learnt to give no answer, so it always gives one.

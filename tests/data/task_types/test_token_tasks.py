@@ -160,6 +160,17 @@ def test_a_token_head_learns_and_its_export_starts_another_run(
     )
 
 
+def test_an_exported_tagger_keeps_its_threshold(run, more_tasks, tmp_path, monkeypatch):
+    monkeypatch.setattr(Tagging, "fit_thresholds", lambda self, *_: dict.fromkeys(self.labels, 0.95))
+    folder = run(tasks=[more_tasks["terms"]], epochs=0)
+    assert main(["export", str(folder / "model"), str(tmp_path / "hf"), "--format=hf"]) == 0
+    for model in (
+        folder / "model",
+        tmp_path / "hf",
+    ):  # an untrained head tags most words, and is sure of none
+        assert biomtdnn.load(model).predict(["She has a fever and pain in the lung."])[0].spans == ()
+
+
 def test_two_processes_learn_the_new_types_as_one_does(settings, more_tasks, tmp_path):
     job = settings | {"tasks": list(more_tasks.values()), "dropout": 0, "optimizer": "adamax", "epochs": 1}
     for ranks in (1, 2):
