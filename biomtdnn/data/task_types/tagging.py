@@ -94,9 +94,9 @@ class Tagging(TokenTask):
         if wanted < _FEWEST_FOR_A_THRESHOLD:
             return {}
         found = [
-            (span.probability, (span.start, span.end, span.label) in example.label)
+            (belief, (span.start, span.end, span.label) in example.label)
             for example, own in zip(examples, scores, strict=True)
-            for span in replace(self, thresholds={})._entities(own)
+            for span, belief in _with_beliefs(replace(self, thresholds={})._entities(own))
         ]
         shares, right = np.array(found).reshape(-1, 2).T
         best = max(
@@ -119,12 +119,12 @@ class Tagging(TokenTask):
                     runs.append((kind, []))
                 runs[-1][1].append((start, end, probability))
             previous = kind
-        spans = (
+        spans = [
             Span(start, end, scores.text[start:end], self.labels[kind], float(np.mean([w[2] for w in words])))
             for kind, words in runs
             for start, end in [(words[0][0], words[-1][1])]
-        )
-        return [span for span in spans if span.probability >= self.thresholds.get(span.label, 0)]
+        ]
+        return [span for span, belief in _with_beliefs(spans) if belief >= self.thresholds.get(span.label, 0)]
 
     def _counts(self, examples: Examples, scores: np.ndarray) -> counting.Counts:
         counts = np.zeros((3, len(examples), len(self.labels)), dtype=np.int64)
@@ -150,6 +150,14 @@ class Tagging(TokenTask):
     def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
         counts = self._counts(dev, scores)
         return ["has collapsed: it finds no entity in dev"] * bool(counts.gold.any() > counts.answered.any())
+
+
+def _with_beliefs(spans: list[Span]) -> list[tuple[Span, float]]:
+    """Give each entity the probability of its surest mention in the text, as a name keeps its kind there."""
+    surest: dict[tuple[str, str], float] = {}
+    for span in sorted(spans, key=lambda span: span.probability):
+        surest[span.text.lower(), span.label] = span.probability
+    return [(span, surest[span.text.lower(), span.label]) for span in spans]
 
 
 def _written_spans(row: Row) -> Iterator[tuple[Any, Any, Any, Any]]:

@@ -70,6 +70,17 @@ def test_the_threshold_from_dev_drops_doubtful_entities_and_abstaining_only_rais
     assert TAGGING.fit_thresholds(gold[:99], scores[:99]) == {}
 
 
+def test_a_sure_mention_keeps_the_doubtful_ones_of_the_same_words(encoder):
+    said = [
+        Example(
+            "1", "Fever or pain or fever", None, ((0, 5, "Disease"), (9, 13, "Disease"), (17, 22, "Disease"))
+        )
+    ]
+    [scores] = scores_that_say(TAGGING, said, WordPieces(load_pretrained(encoder()).tokenizer, 24))
+    scores.logits[0][scores.windows[0].offsets[:, 0] > 5] /= 20
+    assert [span.text for span in TAGGING.decode(scores, False, 0.9).spans] == ["Fever", "fever"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_entity_scores_are_seqevals(encoder, tmp_path, seed):
     draw, lengths = random.Random(seed), [1, 2, 9, 30, 60] * 4
