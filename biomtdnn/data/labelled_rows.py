@@ -82,12 +82,10 @@ def read_labelled_rows(
 def _label(task_type: TaskType, row: Row) -> str:
     try:
         return task_type.parse_label(row)
-    except (
-        BiomtdnnError
-    ) as error:  # the rest of the advice is for a task's YAML file, which adapt does not take
-        raise BiomtdnnError(
-            re.sub(r", or add it to `aliases`.*", ", or remove the row.", str(error))
-        ) from None
+    except BiomtdnnError as error:
+        # The rest of the advice is for a task's YAML file, which adapt does not take.
+        message = re.sub(r", or add it to `aliases`.*", ", or remove the row.", str(error))
+        raise BiomtdnnError(message) from None
 
 
 def _groups(rows: list[Row], column: str | None) -> tuple[list[int], list[str]]:

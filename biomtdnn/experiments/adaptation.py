@@ -127,7 +127,11 @@ def adapt(
             lost = Change(past.name, past.dev, *scores)
         final.rename(output / "model")
     doubts = head.task_type.doubts(rows.examples, held_out, raw) + calibration_doubts(temperature, len(raw))
-    warnings = rows.warnings + [f"The adapted head {doubt.partition('. Add dev')[0]}." for doubt in doubts]
+    # The doubts are worded for a run's dev split, and here the held-out rows stand in for it.
+    doubts = [doubt.partition(". Add dev")[0].replace("on dev", "on dev rows") for doubt in doubts]
+    warnings = rows.warnings + [
+        f"The adapted head {one.replace('dev row', 'held-out row')}." for one in doubts
+    ]
     return Adaptation(head, rows, len(folds), own, lost, len(trainer.replayed(rows.examples)), warnings)
 
 

@@ -100,6 +100,12 @@ def test_earlier_rows_that_are_in_the_file_too_are_neither_mixed_in_nor_scored(a
     assert (report["replayed"], report["earlier"]["examples"]) == (6, 3)
 
 
+def test_its_warnings_speak_of_held_out_rows(adapt, tmp_path):
+    assert adapt("epochs=0") == 0
+    warnings = " ".join(json.loads((tmp_path / "out/report.json").read_text())["warnings"])
+    assert "held-out row" in warnings and "dev" not in warnings
+
+
 def test_two_summaries_of_one_note_are_one_group(adapt, tmp_path):
     rows = [
         row | {"Patient": "", "note_id": n // 3, "note": f"Note {n // 6}"} for n, row in enumerate(ROWS[:48])
