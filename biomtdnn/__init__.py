@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
+    from biomtdnn.checking.findings import Verdict
     from biomtdnn.data.task_types.prediction import Prediction, Span
     from biomtdnn.experiments.plans import train
     from biomtdnn.inference.explain.explanation import Explanation
-    from biomtdnn.inference.predictor import Predictor, load
-    from biomtdnn.inference.verify.verdicts import Verdict
     from biomtdnn.knowledge.concepts import Linker, Mention
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import build_terminology, open_terminology
+    from biomtdnn.predictor import Predictor, load
 
 __all__ = [
     "BiomtdnnError",
@@ -33,7 +33,7 @@ __all__ = [
 
 # Imported on first use: torch alone takes seconds, and `biomtdnn --help` should not.
 _HOMES = {
-    **dict.fromkeys(("load", "Explanation", "Prediction", "Predictor", "Verdict"), "inference.predictor"),
+    **dict.fromkeys(("load", "Explanation", "Prediction", "Predictor", "Verdict"), "predictor"),
     **dict.fromkeys(("Linker", "Mention"), "knowledge.concepts"),
     **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.terminology.sources"),
     "Span": "data.task_types.prediction",

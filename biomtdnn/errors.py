@@ -4,8 +4,13 @@
 class BiomtdnnError(Exception):
     """Bad input or settings. The command line prints the message alone, so it names the cause and the fix.
 
-    Messages may reach a log, so they name a file and line and never quote a row's text.
+    Give the `remedy` apart from the `problem` where a caller may know a better one, so that it can raise
+    the problem again with its own. Messages may reach a log, so they never quote a row's text.
     """
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem} {remedy}" if remedy else problem)
+        self.problem, self.remedy = problem, remedy
 
 
 class Diverged(BiomtdnnError):

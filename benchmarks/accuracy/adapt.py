@@ -15,7 +15,7 @@ from typing import Any
 import biomtdnn
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
-from biomtdnn.inference.evaluation.splits import read_split
+from biomtdnn.splits import read_split
 
 ROWS = 300
 WAYS = {"adapted": [], "without its earlier data": ["--earlier", "none"]}

@@ -19,8 +19,8 @@ from benchmarks.measuring import Pairs, median_speed_up, pairs_per_second
 from benchmarks.speed.export import transformers_predictor
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
-from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.models.saved import load_model
+from biomtdnn.splits import read_split
 
 Labeller = Callable[[Pairs], list[str]]
 

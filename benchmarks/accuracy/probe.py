@@ -13,8 +13,8 @@ from typing import NamedTuple
 import biomtdnn
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
-from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.knowledge.generated import Findings, inference_label
+from biomtdnn.splits import read_split
 
 # Sentence frames, by whether they affirm the finding. The generated tasks use none of them.
 PREMISES = {

@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
+from biomtdnn.checking.checker import Verifier
+from biomtdnn.checking.findings import NOT_STATED
+from biomtdnn.checking.readers.nli import VERDICTS, verifying_head
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Engine, Scored
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.verify.readers import VERDICTS, verifying_head
-from biomtdnn.inference.verify.verdicts import NOT_STATED
-from biomtdnn.inference.verify.verification import Verifier
 
 VERDICT_OF_LABEL = {"SUPPORT": "supported", "REFUTE": "contradicted", "NOTENOUGHINFO": NOT_STATED}
 BUDGETS = (130, 260, 520)  # characters of evidence for a claim, before the allowance for its length

@@ -21,10 +21,10 @@ import transformers
 import biomtdnn
 from benchmarks.measuring import Pairs, median_speed_up, pairs_per_second
 from benchmarks.speed.export import Contender
+from biomtdnn.checking.training_data.pairs import claim_split
 from biomtdnn.cli.main import guarded
 from biomtdnn.inference.export.export import export_model
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.verify.training_pairs import claim_split
 from biomtdnn.models.frozen_layers import cpu_has_bf16
 
 EXACT, BASELINE = "biomtdnn fp32", "OpenVINO defaults"

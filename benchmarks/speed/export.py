@@ -24,11 +24,11 @@ from benchmarks.measuring import Pairs, median_speed_up, pairs_per_second
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.export.export import export_model
 from biomtdnn.models.encoders.pretrained import quiet_transformers
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.manifest import read_manifest
+from biomtdnn.splits import read_split
 
 SOURCE = "source"
 # By the name in the record: the export format, and whether its weights are int8.

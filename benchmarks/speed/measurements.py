@@ -12,7 +12,7 @@ from collections.abc import Callable
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.reports.leaderboard.tables import markdown_table
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 PIECES = ("K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-", "K 4 (3-5) ")
 

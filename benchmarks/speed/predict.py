@@ -57,7 +57,7 @@ def measure(path: Path, warm_up: Path, model: str | None) -> dict[str, float]:
     """
     work: Callable[[Path], object] = count_rows
     if model:
-        from biomtdnn.inference.files import predict_file
+        from biomtdnn.cli.prediction_files import predict_file
         from biomtdnn.inference.loading import load_engine
         from biomtdnn.inference.options import Options
 

@@ -22,9 +22,9 @@ import numpy as np
 
 import biomtdnn
 from benchmarks.measuring import Pairs
+from biomtdnn.checking.training_data.pairs import claim_split
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import read_statements
-from biomtdnn.inference.verify.training_pairs import claim_split
 
 _COMMAND = [sys.executable, "-m", "biomtdnn"]
 _CLIENTS = 32

@@ -26,7 +26,7 @@ def _explain(arguments: argparse.Namespace) -> None:
         raise BiomtdnnError(f"--html {arguments.html} must be an ordinary file.")
 
     from biomtdnn.files.storage import write_text
-    from biomtdnn.inference.predictor import Predictor
+    from biomtdnn.predictor import Predictor
     from biomtdnn.reports.explanation import as_text
     from biomtdnn.reports.explanation_page import as_page
 

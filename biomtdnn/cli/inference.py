@@ -79,7 +79,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         if not output.is_file() or any(path.exists() and output.samefile(path) for path in inputs):
             raise BiomtdnnError(f"--output {output} must be an ordinary file, and not the input.")
 
-    from biomtdnn.inference.files import predict_file, predict_split
+    from biomtdnn.cli.prediction_files import predict_file, predict_split
     from biomtdnn.inference.sharing import Workers
 
     workers = Workers()
@@ -118,7 +118,7 @@ def _writing(output: Path | None) -> Iterator[TextIO]:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from biomtdnn.inference.predictor import Predictor
+    from biomtdnn.predictor import Predictor
 
     options = {name: getattr(arguments, name) for name in ("head", "data", "location")}
     print(json.dumps(Predictor(open_model(arguments)).evaluate(arguments.task, arguments.split, **options)))

@@ -49,9 +49,9 @@ def _review(arguments: argparse.Namespace) -> None:
 
     from importlib.metadata import version
 
-    from biomtdnn.inference.review.checking import RowChecker
-    from biomtdnn.inference.review.journal import Journal
-    from biomtdnn.inference.review.run import check_rows, describe_model
+    from biomtdnn.checking.batch.journal import Journal
+    from biomtdnn.checking.batch.rows import RowChecker
+    from biomtdnn.checking.batch.run import check_rows, describe_model
     from biomtdnn.inference.sharing import Workers
     from biomtdnn.reports.review.outputs import FILES, write_outputs
 

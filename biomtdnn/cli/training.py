@@ -136,7 +136,7 @@ def leaderboard(folder: Path, against: str | None = None) -> None:
 
 
 def _show_examples(model: Path, pairs: Sequence[tuple[str, str]]) -> None:
-    from biomtdnn.inference.predictor import load
+    from biomtdnn.predictor import load
 
     if pairs:
         print(f"## Predictions of {model}\n")

@@ -34,7 +34,7 @@ def _verify(arguments: argparse.Namespace) -> None:
     note = _read(arguments.note, "NOTE")
     statements = _read(arguments.statements, "STATEMENTS")
 
-    from biomtdnn.inference.predictor import stream_verdicts  # imports torch, which takes seconds
+    from biomtdnn.predictor import stream_verdicts  # imports torch, which takes seconds
 
     verdicts = stream_verdicts(open_model(arguments), note, statements, arguments.task, arguments.prose)
     quiet = sys.stdout.isatty() or None

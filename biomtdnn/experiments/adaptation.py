@@ -22,7 +22,6 @@ from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import write_text
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.head_choice import choose_head
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
@@ -34,6 +33,7 @@ from biomtdnn.models.methods import load_method
 from biomtdnn.models.saved import save_model
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.models.stock import is_stock
+from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, read_config
 from biomtdnn.training.run import Run

@@ -16,16 +16,16 @@ from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import link_or_copy
 from biomtdnn.inference.engines import Ensemble
-from biomtdnn.inference.evaluation.results import split_summary
-from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
+from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
 from biomtdnn.models.saved import save_model
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.models.stock import is_stock
+from biomtdnn.splits import read_split
 from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
 
 

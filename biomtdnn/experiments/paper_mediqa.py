@@ -27,7 +27,7 @@ def check_mediqa(location: str, runs: Iterable[TrainConfig]) -> None:
 
 
 def mediqa_accuracy(location: str, run: TrainConfig) -> float:
-    from biomtdnn.inference.predictor import load  # imports torch, which takes seconds
+    from biomtdnn.predictor import load  # imports torch, which takes seconds
 
     linker = run.knowledge.linker if run.terminology else None
     model = load(Path(run.output) / "model", linker=linker, data=run.data)

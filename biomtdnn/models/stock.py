@@ -26,7 +26,7 @@ from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.saved import fingerprint
 from biomtdnn.models.settings import KnowledgeSettings
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.rule_set import RULES_VERSION
+from biomtdnn.text.rules.rule_set import RULES_VERSION
 
 HEAD = "nli"
 _MAX_LENGTH = 512

@@ -12,7 +12,7 @@ from biomtdnn.data.loading import MissingData
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.data.tasks import load_task
 from biomtdnn.features.chunks import in_chunks, pairs_and_texts
-from biomtdnn.inference.evaluation.splits import read_split
+from biomtdnn.splits import read_split
 
 CHECK_FORMAT = 1
 

@@ -13,13 +13,14 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
+from biomtdnn.checking.batch.run import describe_model
+from biomtdnn.checking.checker import checked_statements
+from biomtdnn.checking.findings import Verdict
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.head_choice import choose_head
-from biomtdnn.inference.predictor import Predictor, checked_statements
-from biomtdnn.inference.review.run import describe_model
-from biomtdnn.inference.verify.verdicts import Verdict
+from biomtdnn.predictor import Predictor
 from biomtdnn.reports.review.page import server_page
 from biomtdnn.server.batching import BatchingEngine
 from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply

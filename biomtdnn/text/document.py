@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
 
-from biomtdnn.text.assertion import AFFIRMED, Assertion, Cue
-from biomtdnn.text.context import Context
-from biomtdnn.text.layout import Layout
-from biomtdnn.text.lines import read_lines
+from biomtdnn.text.assertion.context import Context
+from biomtdnn.text.assertion.marks import AFFIRMED, Assertion, Cue
+from biomtdnn.text.layout.layout import Layout
+from biomtdnn.text.layout.lines import read_lines
+from biomtdnn.text.layout.patterns import WRAP
 from biomtdnn.text.parts import LabRow, Passage, Section, Sentence, Span
-from biomtdnn.text.patterns import WRAP
 from biomtdnn.text.plain import Rewriter
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 MAX_TEXT = 1_000_000  # characters
 

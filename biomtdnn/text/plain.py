@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from biomtdnn.text.context import Context
+from biomtdnn.text.assertion.context import Context
+from biomtdnn.text.assertion.scope import Denial
+from biomtdnn.text.layout.sentences import trimmed
+from biomtdnn.text.layout.speakers import offers_choice
 from biomtdnn.text.parts import Answer, LabRow, Passage, Sentence, Span
-from biomtdnn.text.rule_set import TextRules
-from biomtdnn.text.scope import Denial
-from biomtdnn.text.sentences import trimmed
-from biomtdnn.text.speakers import offers_choice
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import cue_words, word_set
 
 _LONG_DENIAL = 4  # items

@@ -8,7 +8,7 @@ import numpy as np
 
 from biomtdnn.data.task_types.calibration import apply_temperature, calibration_doubts, calibration_error
 from biomtdnn.features.protocols import Features
-from biomtdnn.inference.evaluation.results import split_summary
+from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import all_rows, by_example, score, scoring_batches
 from biomtdnn.models.base import Model
 from biomtdnn.training.config import TrainConfig

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from biomtdnn.features.protocols import Features
-from biomtdnn.inference.evaluation.results import split_summary
+from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import naming_full_device
 from biomtdnn.inference.terminology_check import places_of, require_own
 from biomtdnn.knowledge.concepts import Linker
@@ -26,7 +26,7 @@ from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.saved import fingerprint, load_model, save_model
 from biomtdnn.models.settings import is_packing_on
-from biomtdnn.text.rule_set import RULES_VERSION
+from biomtdnn.text.rules.rule_set import RULES_VERSION
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores, split_figures, task_record
 from biomtdnn.training.identity import experiment, identify, identify_encoder

@@ -10,11 +10,11 @@ import pytest
 
 import biomtdnn
 from biomtdnn.cli.main import main
+from biomtdnn.cli.prediction_files import predict_file
 from biomtdnn.data.examples import Example
 from biomtdnn.data.tasks import load_task
 from biomtdnn.features import chunks
 from biomtdnn.inference import predictor
-from biomtdnn.inference.files import predict_file
 from biomtdnn.inference.writers import choose_writer
 from biomtdnn.models.specs import HeadSpec
 from tests.data.invented import write_mediqa_zip

@@ -14,7 +14,7 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.data.examples import Example
 from biomtdnn.features import chunks
 from biomtdnn.inference import scoring
-from biomtdnn.inference.predictor import stream_predictions
+from biomtdnn.inference.predictions import stream_predictions
 from tests.tiny import PAIRS, TEXT_PAIRS
 
 

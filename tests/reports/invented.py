@@ -8,7 +8,7 @@ from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.features.input_stats import InputStats
-from biomtdnn.inference.evaluation.results import split_summary
+from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.models.specs import HeadSpec
 

@@ -15,9 +15,9 @@ import pytest
 import transformers
 
 import biomtdnn
+from biomtdnn.checking.batch.rows import RowChecker
 from biomtdnn.cli.main import main
 from biomtdnn.files.storage import exclusive_lock
-from biomtdnn.inference.review.checking import RowChecker
 from biomtdnn.reports.review import outputs, tally
 from tests.reviewing import NOTE, SUMMARY, numbered_rows, review, write_table
 

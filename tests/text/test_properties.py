@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from tests.text.marked import unmarked
 from tests.text.test_assertions import CASES, HYPOTHETICALS, OTHER_PEOPLE, REACH
 

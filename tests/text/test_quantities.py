@@ -1,6 +1,6 @@
 import pytest
 
-from biomtdnn.text.quantities import find_quantities
+from biomtdnn.text.values.quantities import find_quantities
 
 
 @pytest.mark.parametrize(

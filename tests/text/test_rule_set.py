@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.text.rule_set import RULES_VERSION, TextRules
+from biomtdnn.text.rules.rule_set import RULES_VERSION, TextRules
 from tests.text.marked import check
 
 LISTS = [

@@ -10,7 +10,7 @@ from biomtdnn.data.tables.rows import Row
 from biomtdnn.data.task_types import calibration, counting
 from biomtdnn.data.task_types.base import Examples, TaskType
 from biomtdnn.data.task_types.prediction import Prediction
-from biomtdnn.text.cues import NEGATION, NUMBER
+from biomtdnn.text.assertion.cues import NEGATION, NUMBER
 
 
 def _from_scikit_learn(name: str, **options: Any) -> Callable[..., float]:

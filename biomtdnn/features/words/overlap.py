@@ -14,7 +14,7 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.chunks import in_chunks, pairs_and_texts
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.protocols import Batch
-from biomtdnn.text.cues import NEGATION
+from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.tokens import split_words
 
 NAMES = (

@@ -6,10 +6,10 @@ from enum import Enum
 from itertools import groupby
 
 from biomtdnn.knowledge.facts.terms import Term, token_span
-from biomtdnn.text.assertion import Assertion
+from biomtdnn.text.assertion.marks import Assertion
 from biomtdnn.text.document import Document
 from biomtdnn.text.parts import Sentence
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens, word_set
 
 # "An influenza test" says nothing of a viral infection.

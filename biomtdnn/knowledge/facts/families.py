@@ -8,7 +8,7 @@ from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.linking.categories import Relevance, relevance_of
 from biomtdnn.knowledge.linking.variants import rewordings, spellings
 from biomtdnn.knowledge.terminology.terminology import Terminology
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, split_tokens, word_set
 
 _NAMED_LEVELS = 3  # further up, names are too general to match by their words alone

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens, split_tokens
 
 _BROADER = ">"

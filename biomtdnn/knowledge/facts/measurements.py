@@ -16,7 +16,7 @@ from biomtdnn.knowledge.facts.printed_ranges import PrintedRange, ranges_after
 from biomtdnn.knowledge.facts.range_schema import Level, Measure, RangesFile, any_of
 from biomtdnn.text.document import Document
 from biomtdnn.text.parts import LabRow
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 _NUMBER = r"(?>\d{1,3}(?:,\d{3}){1,2}(?!\d)|\d{1,7}(?:\.\d{1,4})?|\.\d{1,4})(?:['\u2019]?s\b)?+"
 _GAP = r"[ \t\xa0]{0,3}+"

@@ -8,7 +8,7 @@ from pathlib import Path
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.facts.glossary import Glossary, parse_glossary
 from biomtdnn.knowledge.facts.measurements import Ranges, parse_ranges
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 BUILT_IN = Path(__file__).parent / "lists"
 IN_A_MODEL = "facts"

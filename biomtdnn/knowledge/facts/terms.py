@@ -14,7 +14,7 @@ from biomtdnn.knowledge.linking.abbreviations import find_definitions
 from biomtdnn.knowledge.linking.senses import unsupported_words
 from biomtdnn.knowledge.shuffling import drawn_for
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens, word_set
 
 Source = Literal["terminology", "glossary", "reference range"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, split_tokens, word_set
 
 _ENDING = re.compile(r"(?<=....)(?:ing|ed|ness|ion|ic|ia|al|y|e)$")

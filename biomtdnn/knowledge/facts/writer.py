@@ -12,7 +12,7 @@ from biomtdnn.knowledge.facts.terms import Source, Term, TermFinder
 from biomtdnn.knowledge.facts.wording import Stems
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
 _MAX_SHORT_TOKENS = 5

@@ -8,7 +8,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.linking.linker import DictionaryLinker, LinkTarget
 from biomtdnn.knowledge.linking.metamap import MetaMapLinker
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 
 def open_linker(

@@ -20,7 +20,7 @@ from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.linking.categories import Relevance, relevance_of
 from biomtdnn.knowledge.linking.variants import is_acronym, narrowings, rewordings, spellings
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, fold, split_tokens
 
 INDEX_VERSION = 2

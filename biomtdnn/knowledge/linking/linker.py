@@ -14,7 +14,7 @@ from biomtdnn.knowledge.linking.marking import Link, marked_mentions
 from biomtdnn.knowledge.linking.matcher import Match, Matcher
 from biomtdnn.knowledge.linking.shorthand import Expansion, Shorthand
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
 _LONGEST_TERM = 8  # tokens before a short form in a term that includes it

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.categories import is_substance
-from biomtdnn.text.assertion import Assertion
+from biomtdnn.text.assertion.marks import Assertion
 from biomtdnn.text.document import Document
-from biomtdnn.text.triggers import DRUG_MARKS
+from biomtdnn.text.rules.triggers import DRUG_MARKS
 
 
 class Link(NamedTuple):

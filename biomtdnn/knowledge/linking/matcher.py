@@ -8,7 +8,7 @@ from typing import NamedTuple
 from biomtdnn.knowledge.linking.categories import Relevance
 from biomtdnn.knowledge.linking.index import Sense, TermIndex, TermKind, spelling_checksum
 from biomtdnn.knowledge.linking.variants import is_acronym
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, fold, singular, word_set
 
 # SNOMED CT has "No chest pain" and "Family history of asthma". Linking the finding itself, with its

@@ -15,7 +15,7 @@ from biomtdnn.knowledge.linking.linker import LinkTarget
 from biomtdnn.knowledge.linking.marking import Link, marked_mentions
 from biomtdnn.knowledge.linking.metamap_formats import Candidate, MetaMapRecord, read_metamap
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 logger = logging.getLogger(__name__)
 

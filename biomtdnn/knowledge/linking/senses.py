@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from biomtdnn.text.rule_set import TextRules
-from biomtdnn.text.senses import ITSELF, NAME, PLAIN, TERM
+from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.rules.senses import ITSELF, NAME, PLAIN, TERM
 from biomtdnn.text.tokens import Tokens
 
 _REACH = 20  # tokens on either side

@@ -10,9 +10,9 @@ from biomtdnn.knowledge.linking.categories import Relevance
 from biomtdnn.knowledge.linking.index import TermKind, spelling_checksum
 from biomtdnn.knowledge.linking.matcher import Match, Matcher
 from biomtdnn.knowledge.linking.senses import unsupported_words
-from biomtdnn.text.list_files import ListFile
-from biomtdnn.text.rule_set import TextRules
-from biomtdnn.text.shorthand import parse_shorthand
+from biomtdnn.text.rules.list_files import ListFile
+from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.rules.shorthand import parse_shorthand
 from biomtdnn.text.tokens import Tokens, split_tokens
 
 logger = logging.getLogger(__name__)

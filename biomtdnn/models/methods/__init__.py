@@ -10,7 +10,7 @@ from biomtdnn.models.methods.definitions import Definitions
 from biomtdnn.models.methods.facts import Facts
 from biomtdnn.models.methods.word_paths import WordPaths
 from biomtdnn.models.settings import KnowledgeSettings
-from biomtdnn.text.rule_set import RULES_VERSION
+from biomtdnn.text.rules.rule_set import RULES_VERSION
 
 log = logging.getLogger(__name__)
 

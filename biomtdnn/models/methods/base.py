@@ -18,7 +18,7 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.settings import KnowledgeSettings, ModelSettings
-from biomtdnn.text.rule_set import RULES_VERSION, TextRules
+from biomtdnn.text.rules.rule_set import RULES_VERSION, TextRules
 
 _RULES = "rules"
 

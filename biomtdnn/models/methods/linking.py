@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.terminology.terminology import Terminology
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 
 @dataclass(frozen=True)

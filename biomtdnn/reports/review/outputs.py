@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from biomtdnn.checking.batch.rows import CheckedRow
 from biomtdnn.files.storage import replacing, write_text
-from biomtdnn.inference.review.checking import CheckedRow
 from biomtdnn.inference.writers import as_text
 from biomtdnn.reports.review.page import review_page
 from biomtdnn.reports.review.tally import Tally, is_flagged, risk

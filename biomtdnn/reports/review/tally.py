@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from biomtdnn.checking.batch.rows import CheckedRow
 from biomtdnn.data.summaries import IS_FAITHFUL
-from biomtdnn.inference.review.checking import CheckedRow
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 

@@ -10,8 +10,8 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.ragged import Ragged
-from biomtdnn.inference.evaluation.splits import read_split
 from biomtdnn.settings import suggestion
+from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.setup.class_weights import class_weights
 

@@ -11,8 +11,8 @@ import pytest
 import torch
 
 import biomtdnn
+from biomtdnn.cli.prediction_files import predict_file
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.files import predict_file
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.setup.task_data import read_tasks
 from tests.data.variants import (

@@ -11,7 +11,7 @@ from biomtdnn.knowledge.facts.glossary import entries
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.writer import FactWriter, written
 from biomtdnn.knowledge.shuffling import ShuffledLinker
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Keys, Tokens
 
 LISTS = FactLists.read()

@@ -8,7 +8,7 @@ import yaml
 from biomtdnn.knowledge.facts.measurements import Measurement
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.text.document import Document
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 ROOT = Path(__file__).parents[3]
 RANGES = yaml.safe_load((ROOT / "biomtdnn/knowledge/facts/lists/ranges.yaml").read_text("utf-8"))["measures"]

@@ -5,7 +5,7 @@ import pytest
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.linking.choose import choose_linker, open_linker
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 TEXT = "chest pain, fever"
 CHEST_PAIN = Mention(0, 10, "chest pain", "chest pain", "chest pain")

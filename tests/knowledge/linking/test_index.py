@@ -5,7 +5,7 @@ import pytest
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
 from biomtdnn.knowledge.linking.index import INDEX_VERSION, TermIndex, open_term_index, write_term_index
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 
 def test_an_index_may_be_empty(tmp_path):

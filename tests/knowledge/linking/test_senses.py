@@ -5,7 +5,7 @@ import pytest
 
 import biomtdnn
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
-from biomtdnn.text.rule_set import TextRules
+from biomtdnn.text.rules.rule_set import TextRules
 
 NAMES = (
     "pulmonary embolism, suicidal ideation, cancer, myocardial infarction, stroke, coma, shock, aspirin, "

@@ -14,7 +14,7 @@ from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.specs import KIND_SPECS, METHOD_SPECS, MethodSpec
-from biomtdnn.text.rule_set import RULES_VERSION
+from biomtdnn.text.rules.rule_set import RULES_VERSION
 from tests.sources import comparisons_with
 
 PAIRS = [("She has pneumonia and PNA.", "She has a lung disease."), ("Pneumonia.", "No lung disease.")]

@@ -1,0 +1,161 @@
+"""Reads a note or a claim for what can be looked up: its words, terms, quantities and their assertions."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from biomtdnn.knowledge.concepts import Linker
+from biomtdnn.knowledge.facts.families import Families
+from biomtdnn.knowledge.facts.glossary import Meanings, entries
+from biomtdnn.knowledge.facts.sources import FactLists
+from biomtdnn.knowledge.facts.terms import Term, TermFinder
+from biomtdnn.knowledge.linking.linker import DictionaryLinker
+from biomtdnn.knowledge.terminology.sources import open_terminology
+from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.models.methods.linking import Linking
+from biomtdnn.text.assertion.cues import NEGATION
+from biomtdnn.text.assertion.marks import Assertion
+from biomtdnn.text.document import Document
+from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.tokens import SEARCH_WORD, Keys, Tokens, word_set
+
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|ly|ness|ies|e|y)$")
+_STEM_LETTERS = 6  # "infected" meets "infection"
+_UNINFORMATIVE = word_set("patient pt s t report note also mr mrs ms dr present history currently")
+
+
+@dataclass(frozen=True)
+class AssertedTerm:
+    term: Term
+    assertion: Assertion
+    stems: tuple[str, ...]
+    concepts: frozenset[str]  # its own and its ancestors
+    synonyms: frozenset[tuple[str, ...]]  # the stems of each of the glossary's
+
+
+@dataclass(frozen=True)
+class AnalysedText:
+    document: Document
+    terms: list[AssertedTerm]
+
+
+class TextAnalyser:
+    """Serves one note and its statements. It remembers their words, so it must not outlive the job."""
+
+    def __init__(self, terminology: Terminology, linker: Linker, lists: FactLists, rules: TextRules) -> None:
+        self._linker, self._rules, self._keys = linker, rules, Keys(rules.equivalents)
+        self._terminology = terminology
+        self._families = Families(terminology, rules)
+        self._finder = TermFinder(self._families, lists, False, rules)
+        self.stem = cache(self._stem)
+        self.related: dict[str, set[str]] = {}
+        for group in _related_words():
+            stems = {stem for word in group for stem in self.stems(word)}
+            for stem in stems:
+                self.related.setdefault(stem, set()).update(stems - {stem})
+
+    def read(self, text: str) -> AnalysedText:
+        document = Document.parse(text, self._rules)
+        [mentions] = self._linker.link([text])
+        terms = self._finder.find(document, Tokens(document.unwrapped), mentions)
+        assertions = document.assertions([(term.start, term.end) for term in terms])
+        return AnalysedText(
+            document, [self._asserted(document, *pair) for pair in zip(terms, assertions, strict=True)]
+        )
+
+    def names_something(self, words: str) -> bool:
+        """Say whether the words hold a finding, a drug or a procedure, and not only a part of the body."""
+        for term in (found.term for found in self.read(words).terms):
+            listed = term.meanings.get("glossary")
+            is_place = listed is not None and any(name.startswith("of the ") for name in listed.same)
+            if self._families[term.mention.id].is_clinical if term.mention else not is_place:
+                return True
+        return False
+
+    def siblings(self, found: AssertedTerm) -> list[str]:
+        """Name other things of a term's kind: concepts with its parent, or the glossary's with its class."""
+        names = []
+        if mention := found.term.mention:
+            kin = (
+                child
+                for parent in self._terminology.parents(mention.id)
+                for child in self._terminology.children(parent)
+            )
+            names += [self._terminology.concept(id).name.lower() for id in kin if id not in found.concepts]
+            names = [
+                name for name in names if name in _common_terms()
+            ]  # most concepts are too rare to be plausible
+        if own := found.term.meanings.get("glossary"):
+            for kind in own.broader:
+                names += [
+                    meanings.same[0] if meanings.same else term
+                    for term, meanings in _terms_by_class().get(kind, ())
+                    if meanings != own and {term, *meanings.same}.isdisjoint(own.same)
+                ]
+        return [name for name in names if len(name.split()) <= 2]
+
+    def stems(self, text: str) -> list[str]:
+        """Return the stems of a text's content words."""
+        return [stem for word in SEARCH_WORD.findall(text) if (stem := self.stem(word))]
+
+    def _stem(self, word: str) -> str:
+        key = self._keys[word].strip()
+        if word[0].isdigit() or not self._rules.function_words.isdisjoint((key, word.lower())):
+            return ""
+        stem = _ENDING.sub("", key)[:_STEM_LETTERS]
+        return "" if not _UNINFORMATIVE.isdisjoint((key, stem)) else stem
+
+    def _asserted(self, document: Document, term: Term, assertion: Assertion) -> AssertedTerm:
+        text = document.text
+        # The glossary knows "DVT prophylaxis" as one term, but it does not affirm a DVT.
+        if not term.mention and (inner := document.assertion(term.start, term.start + 1)).hypothetical:
+            assertion = inner
+        id = term.mention.id if term.mention else None
+        concepts = self._families[id].ancestors | {id} if id else frozenset[str]()
+        same = term.meanings["glossary"].same if "glossary" in term.meanings else ()
+        # "Afebrile" means "no fever", whose stems are those of its opposite.
+        synonyms = frozenset(tuple(self.stems(name)) for name in same if not NEGATION.search(name)) - {()}
+        return AssertedTerm(
+            term, assertion, tuple(self.stems(text[term.start : term.end])), concepts, synonyms
+        )
+
+
+def open_analyser(linking: Linking | None = None) -> TextAnalyser:
+    """Search with a model's own terminology if its links can be trusted, or else with the embedded one."""
+    rules = linking.rules if linking else TextRules.built_in()
+    if linking is None or not isinstance(linking.linker, DictionaryLinker):
+        linking = _embedded_linking(rules)
+    return TextAnalyser(linking.terminology, linking.linker, _built_in_lists(), rules)
+
+
+@lru_cache(maxsize=2)
+def _embedded_linking(rules: TextRules) -> Linking:
+    terminology = open_terminology("embedded")
+    return Linking(terminology, DictionaryLinker(terminology, None, rules), rules=rules)
+
+
+@cache
+def _built_in_lists() -> FactLists:
+    return FactLists.read()
+
+
+@cache
+def _terms_by_class() -> dict[str, list[tuple[str, Meanings]]]:
+    classes = defaultdict(list)
+    for term, meanings in entries(_built_in_lists().glossary_text):
+        for kind in meanings.broader if term.islower() else ():
+            classes[kind].append((term, meanings))
+    return classes
+
+
+@cache
+def _common_terms() -> set[str]:
+    return {term for term, _ in entries(_built_in_lists().glossary_text)}
+
+
+@cache
+def _related_words() -> list[list[str]]:
+    lines = (Path(__file__).parent / "related_words.txt").read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines if not line.startswith("#")]

@@ -1,0 +1,154 @@
+"""Gathers the passages of a note that bear on a claim, by words, concepts and what values imply."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from biomtdnn.checking.analysis import AnalysedText, AssertedTerm, TextAnalyser
+from biomtdnn.checking.evidence.passages import passages_of
+from biomtdnn.text.assertion.cues import NEGATION
+from biomtdnn.text.parts import Passage
+from biomtdnn.text.values.quantities import Quantity, find_quantities
+
+# How far a match counts, from 0 to 1, if it is not the word itself.
+_SYNONYM, _RELATED, _BROADER, _SAME_DIMENSION = 0.7, 0.6, 0.4, 0.25
+_NEIGHBOUR = 0.35  # a reply is about its question, and a sentence often about the one before
+_CONTEXT = 0.25  # the weight of the statement's other claims, which say which knee or which day is meant
+_ALREADY_FOUND = 0.65  # a second passage on the same words still counts, since it may overrule the first
+_LEAST_GAIN = 0.08  # of the best passage's
+
+_Need = dict[str, float]  # the keys that would satisfy one word of a claim, and how well
+
+
+class NoteIndex:
+    """Rarity is counted in the note alone, so a claim's evidence depends on no other statement."""
+
+    def __init__(self, note: AnalysedText, analyser: TextAnalyser) -> None:
+        self._analyser = analyser
+        every = list(passages_of(note.document))
+        self.passages = [
+            one for one in every if analyser.stems(one.text) or find_quantities(one.text)
+        ] or every
+        self._lengths = np.array([len(passage.text) + 1 for passage in self.passages])
+        self._starts = np.array([passage.start for passage in self.passages])
+        self._summaries = np.array([passage.summary for passage in self.passages], bool)
+        # A line under another heading is no context, and its denial would only mislead the model.
+        sections = [getattr(note.document.sentence_at(one.start), "section", None) for one in self.passages]
+        self._goes_on = np.array([one is other for one, other in pairwise(sections)], bool)
+        self._holders: dict[str, dict[int, float]] = defaultdict(dict)
+        starts = [found.term.start for found in note.terms]
+        for number, passage in enumerate(self.passages):
+            near = note.terms[bisect_left(starts, passage.start) : bisect_left(starts, passage.end)]
+            for key, strength in self._keys(passage.text, near):
+                self._holders[key][number] = max(strength, self._holders[key].get(number, 0))
+
+    def gather(
+        self, claim: AnalysedText, statement: str, budget: int, hidden: Sequence[tuple[int, int]]
+    ) -> dict[int, float]:
+        """Return the best passages' numbers, best first, each with its share of the best one's gain.
+
+        They have up to `budget` characters in all. Each is chosen for the claim's words that the earlier
+        ones lack, so that every fact gets its evidence.
+        """
+        own = list(self._needs(claim))
+        context = [{stem: 1.0} for stem in dict.fromkeys(self._analyser.stems(statement))]
+        context = [need for need in context if not any(need.keys() <= other.keys() for other in own)]
+        matches = np.array([self._matches(need) for need in own + context or [{}]])  # [needs, passages]
+        weights = np.log1p(len(self.passages) / np.maximum(matches.sum(1), 1))
+        weights[len(own) :] *= _CONTEXT
+        before = np.pad(matches[:, :-1] * self._goes_on, ((0, 0), (1, 0)))
+        nearby = np.maximum(before, np.pad(matches[:, 1:] * self._goes_on, ((0, 0), (0, 1))))
+        matches = np.maximum(matches, _NEIGHBOUR * nearby)
+        cost, found = (self._lengths + 100.0) ** 0.3, np.zeros(len(weights))
+        is_free, chosen, best = np.ones(len(cost), bool), dict[int, float](), 0.0
+        # A model takes the later items of a long denial for findings, so only a denial meets it whole.
+        if not NEGATION.search(claim.document.text) and not self._summaries.all():
+            is_free &= ~self._summaries
+        for start, end in hidden:
+            is_free &= [passage.end <= start or end <= passage.start for passage in self.passages]
+        while is_free.any():
+            gains = (weights * (1 - _ALREADY_FOUND * found)) @ matches / cost + 1e-9
+            gains *= is_free
+            number = int(gains.argmax())
+            best = max(best, gains[number])
+            # With most of the claim's words not found, the note may say it in others, so the budget is spent.
+            is_enough = 2 * weights[: len(own)] @ found[: len(own)] > weights[: len(own)].sum()
+            if is_enough and gains[number] <= _LEAST_GAIN * best:
+                break
+            chosen[number] = float(gains[number] / best) if matches[: len(own), number].any() else 0
+            found, budget = np.maximum(found, matches[:, number]), budget - self._lengths[number]
+            is_free &= self._lengths <= budget
+            # A long denial and its items say the same thing, so one form is enough.
+            twins = self._starts == self._starts[number]
+            is_free &= ~(twins & (self._summaries | self._summaries[number]))
+            is_free[number] = False
+        return chosen
+
+    def passage_of(self, found: AssertedTerm) -> Passage | None:
+        """Return the shortest passage that holds a mention."""
+        holding = (
+            self.passages[number] for stem in found.stems[:1] for number in self._holders.get(stem, ())
+        )
+        own = (passage for passage in holding if passage.start <= found.term.start < passage.end)
+        return min(own, key=lambda passage: len(passage.text), default=None)
+
+    def _matches(self, need: _Need) -> np.ndarray:
+        row = np.zeros(len(self.passages), np.float32)
+        for key, wanted in need.items():
+            if holders := self._holders.get(key):
+                places = list(holders)
+                row[places] = np.maximum(row[places], wanted * np.fromiter(holders.values(), np.float32))
+        return row
+
+    def _keys(self, text: str, terms: list[AssertedTerm]) -> Iterator[tuple[str, float]]:
+        stems = set(self._analyser.stems(text))
+        yield from ((stem, 1.0) for stem in stems)
+        for quantity in find_quantities(text):
+            yield from _quantity_keys(quantity).items()
+        for found in terms:
+            if stems.issuperset(found.stems):  # each item of a long denial has the span of them all
+                yield from ((f"concept {id}", 1.0) for id in found.concepts)
+                yield from self._meaning_keys(found)
+
+    def _needs(self, claim: AnalysedText) -> Iterator[_Need]:
+        text, needs = claim.document.text, dict[str, _Need]()
+        quantities = find_quantities(text)
+        for stem in self._analyser.stems(_without(text, quantities)):
+            needs[stem] = dict.fromkeys(self._analyser.related.get(stem, ()), _RELATED) | {stem: 1.0}
+        for found in claim.terms:
+            others = sorted(self._meaning_keys(found), key=lambda pair: pair[1])
+            others += [(f"concept {found.term.mention.id}", 1.0)] if found.term.mention else []
+            for stem in needs.keys() & set(found.stems):
+                needs[stem] = dict(others) | needs[stem]
+        yield from needs.values()
+        yield from map(_quantity_keys, quantities)
+
+    def _meaning_keys(self, found: AssertedTerm) -> Iterator[tuple[str, float]]:
+        for source, meanings in found.term.meanings.items():
+            if source == "glossary":  # the terms of one entry, such as a drug's brands, share their meanings
+                yield f"entry {meanings}", _SYNONYM
+            # What a value implies is as good as a synonym: "Sodium 131" is evidence on hyponatremia.
+            broader = _SYNONYM if source == "reference range" else _BROADER
+            for phrases, strength in ((meanings.same, _SYNONYM), (meanings.broader[:4], broader)):
+                for stems in map(self._analyser.stems, phrases):
+                    yield from ((stem, strength / math.sqrt(len(stems))) for stem in stems)
+
+
+def _quantity_keys(quantity: Quantity) -> _Need:
+    keys = {f"dimension {quantity.dimension}": math.sqrt(_SAME_DIMENSION)}
+    keys[f"number {quantity.low:g}"] = 0.8
+    if quantity.dimension:
+        value = quantity.low * quantity.size
+        keys[f"{quantity.dimension} about {value:.2g}"] = 0.9
+        keys[f"{quantity.dimension} {value:.4g}"] = 1.0
+    return keys
+
+
+def _without(text: str, quantities: Iterable[Quantity]) -> str:
+    for quantity in quantities:
+        text = text[: quantity.start] + " " * (quantity.end - quantity.start) + text[quantity.end :]
+    return text

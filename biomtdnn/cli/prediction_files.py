@@ -1,0 +1,73 @@
+"""Writes predictions as they are made, for a file of any length or for a task's split."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from tqdm import tqdm
+
+from biomtdnn.data.examples import Example
+from biomtdnn.data.pairs import read_pairs
+from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.head_choice import choose_head, head_for_task
+from biomtdnn.inference.predictions import stream_predictions
+from biomtdnn.inference.sharing import Workers
+from biomtdnn.inference.writers import Writer, choose_writer
+from biomtdnn.models.specs import HeadSpec
+from biomtdnn.splits import read_split
+
+log = logging.getLogger(__name__)
+
+
+def predict_file(
+    engine: Engine,
+    path: str | Path,
+    out: TextIO,
+    task: str | None,
+    format: str = "jsonl",
+    **columns: str | None,
+) -> None:
+    head = choose_head(engine.manifest, task)
+    writer = choose_writer(format, head, None)
+    # Row numbers in place of MEDIQA's ids would make a submission that looks right and scores nothing.
+    examples = read_pairs(
+        path,
+        single=not head.task_type.reads_pairs,
+        task_type=head.task_type,
+        needs_ids=format == "mediqa",
+        **columns,
+    )
+    _write(engine, head, examples, writer, out)
+
+
+def predict_split(
+    engine: Engine,
+    spec: TaskSpec,
+    split: str,
+    out: TextIO,
+    head_name: str | None,
+    format: str,
+    data: str | Path | None,
+    location: str | Path | None,
+) -> None:
+    head = head_for_task(engine.manifest, spec, head_name, option="--task")
+    writer = choose_writer(format, head, spec)
+    if format == "mediqa" and not spec.columns.id:
+        raise BiomtdnnError(
+            f"A MEDIQA submission needs each row's id, and {spec.name} only numbers its rows. "
+            "Name the id under `columns` in the task's YAML file, or give the file itself."
+        )
+    _write(engine, head, iter(read_split(spec.without_labels(), split, data, location).examples), writer, out)
+
+
+def _write(engine: Engine, head: HeadSpec, examples: Iterator[Example], writer: Writer, out: TextIO) -> None:
+    first = list(itertools.islice(examples, 1))  # a file that cannot be read gets no header printed for it
+    if not first:
+        log.warning("The input has no rows.")
+    workers = Workers()
+    answers = stream_predictions(engine, head, itertools.chain(first, examples), workers)
+    writer(tqdm(answers, unit=" rows", delay=2, disable=out.isatty() or not workers.is_main or None), out)

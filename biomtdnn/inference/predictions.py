@@ -1,0 +1,64 @@
+"""Checks what a caller gives a model, and answers it a part at a time."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain
+from typing import Any
+
+from biomtdnn.data.examples import Example
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.features.chunks import batched, in_chunks
+from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.sharing import Workers
+from biomtdnn.models.specs import HeadSpec
+
+log = logging.getLogger(__name__)
+
+_PART = 512  # rows that one process scores at a time
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
+
+
+def stream_predictions(
+    engine: Engine, head: HeadSpec, examples: Iterable[Example], workers: Workers | None = None
+) -> Iterator[tuple[Example, Prediction]]:
+    """Yield each example with its answer, holding only a few in memory at a time."""
+    manifest, truncated = engine.manifest, 0
+
+    def score(part: list[Example]) -> list[tuple[Any, bool]]:
+        scored = engine.score(head.name, part)
+        return list(zip(scored.scores, scored.stats.truncated.tolist(), strict=True))
+
+    for chunk in in_chunks(examples):
+        # The parts are the same for any number of processes, and so the batches and the answers are too.
+        parts = batched(chunk, _PART)
+        answers = chain.from_iterable(workers.map(score, parts) if workers else map(score, parts))
+        for example, (scores, cut) in zip(chunk, answers, strict=True):
+            truncated += cut
+            yield example, head.task_type.decode(scores, cut, manifest.abstain_below)
+    if truncated:
+        log.warning("Cut %d inputs to %d %s.", truncated, manifest.max_length, manifest.kind.length_unit)
+
+
+def checked_example(head: HeadSpec, number: int, item: Any) -> Example:
+    texts: list[Any] = (
+        [item] if isinstance(item, str | dict | Set) or not isinstance(item, Iterable) else list(item)
+    )
+    wanted, shape = (
+        (2, "a (premise, hypothesis) pair of texts") if head.task_type.reads_pairs else (1, "one text")
+    )
+    if len(texts) != wanted or not all(isinstance(text, str) for text in texts):
+        raise BiomtdnnError(f"Input {number} must be {shape}, for the {head.name} head.")
+    first, *rest = (checked_text(f"Input {number}", text) for text in texts)
+    return Example(str(number), first, next(iter(rest), None))
+
+
+def checked_text(name: str, text: Any) -> str:
+    if not isinstance(text, str):
+        raise BiomtdnnError(f"{name} must be text, not {type(text).__name__}.")
+    if not text.strip():
+        raise BiomtdnnError(f"{name} has an empty text.")
+    if _HALF_CHARACTER.search(text):
+        raise BiomtdnnError(f"{name} is not valid Unicode: it holds half of a surrogate pair.")
+    return text

@@ -1,0 +1,144 @@
+"""The public interface to a saved model: predicting, evaluating, explaining and verifying."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from biomtdnn.checking.checker import Verifier, checked_statements
+from biomtdnn.checking.findings import Verdict
+from biomtdnn.checking.readers.nli import verifying_head
+from biomtdnn.data.examples import Example
+from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.data.tasks import load_task
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.explain.explanation import Explanation, explain
+from biomtdnn.inference.head_choice import choose_head, head_for_task
+from biomtdnn.inference.loading import load_engine
+from biomtdnn.inference.options import Options, portable
+from biomtdnn.inference.predictions import checked_example, checked_text, stream_predictions
+from biomtdnn.inference.results import split_summary
+from biomtdnn.inference.scoring import reorder_scores
+from biomtdnn.splits import read_split
+
+
+class Predictor:
+    """A model that is ready to answer. `biomtdnn.load` makes one."""
+
+    def __init__(self, engine: Engine, source: tuple[str | Path, Options] | None = None) -> None:
+        self._engine, self._manifest, self._source = engine, engine.manifest, source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle where the model is and how it was loaded, so that a worker opens it for itself."""
+        if self._source is None:
+            raise BiomtdnnError("Only a model that biomtdnn.load made can be pickled.")
+        return _load_again, (*self._source, self._manifest.fingerprint)
+
+    @property
+    def tasks(self) -> dict[str, tuple[str, ...]]:
+        """Each head's labels, by its task's name."""
+        return {head.name: head.labels for head in self._manifest.heads}
+
+    def predict(self, inputs: Iterable[Sequence[str] | str], task: str | None = None) -> list[Prediction]:
+        """Answer each (premise, hypothesis) pair, or each text of a single-sentence task."""
+        head = choose_head(self._manifest, task)
+        if isinstance(inputs, str) or not isinstance(inputs, Iterable):
+            given = "one string" if isinstance(inputs, str) else type(inputs).__name__
+            raise BiomtdnnError(f"predict takes a list of inputs, not {given}.")
+        examples = (checked_example(head, number, item) for number, item in enumerate(inputs, 1))
+        return [prediction for _, prediction in stream_predictions(self._engine, head, examples)]
+
+    def evaluate(
+        self,
+        task: str | Path,
+        split: str | None = None,
+        *,
+        head: str | None = None,
+        data: str | Path | None = None,
+        location: str | Path | None = None,
+    ) -> dict[str, Any]:
+        """Measure the task's metrics on `split` (default: dev, or else test), and describe that data."""
+        if not isinstance(task, str | os.PathLike) or not isinstance(split, str | None):
+            raise BiomtdnnError("evaluate takes one task, by its name or its file, and one split's name.")
+        heads = [choose_head(self._manifest, head)] if head else self._manifest.heads
+        spec = load_task(task, split or "test", heads)
+        split = split or ("dev" if "dev" in spec.splits else "test")
+        if split in spec.splits and not spec.labelled(split):
+            raise BiomtdnnError(f"The {split} split of {spec.name} has no labels. Use predict for it.")
+        chosen = head_for_task(self._manifest, spec, head)
+        rows = read_split(spec, split, data, location)
+        scored, linking = self._engine.score(chosen.name, rows.examples, progress=True), self._engine.linking
+        scores, spelling = (
+            reorder_scores(scored.scores, chosen, spec),
+            {name.lower(): name for name in spec.labels},
+        )
+        thresholds = {spelling.get(name.lower(), name): value for name, value in chosen.thresholds.items()}
+        spec = spec.model_copy(update={"thresholds": thresholds})
+        return {
+            "task": spec.name,
+            "split": split,
+            **spec.task_type.evaluate(spec.metrics, rows.examples, scores, self._manifest.abstain_below),
+            **split_summary(rows, scored.stats),
+            "head": chosen.name,
+            "encoder": self._manifest.encoder,
+            "terminology": linking.terminology.name if linking else None,
+        }
+
+    def explain(self, premise: str, hypothesis: str, task: str | None = None) -> Explanation:
+        """Answer one pair, and give its concepts, their paths, its facts and the answer without them."""
+        head = choose_head(self._manifest, task)
+        if not head.task_type.reads_pairs:
+            raise BiomtdnnError(f"explain is for pairs, and the {head.name} head reads one text.")
+        if len(head.task_type.outputs) > 1 and not head.task_type.picks_one_label:
+            raise BiomtdnnError(f"explain is for one label or score, and {head.name} is a {head.type} head.")
+        example = Example(
+            "1", checked_text("The premise", premise), checked_text("The hypothesis", hypothesis)
+        )
+        return explain(self._engine, head, example, self._manifest.abstain_below)
+
+    def verify(self, note: str, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
+        """Give a verdict on each statement. One text is split into its sentences."""
+        return list(stream_verdicts(self._engine, note, statements, task))
+
+
+def stream_verdicts(
+    engine: Engine, note: str, statements: Iterable[str] | str, task: str | None, wrapped: bool = True
+) -> Iterator[Verdict]:
+    """Check the arguments of `Predictor.verify` at once, and give its verdicts as they are made."""
+    head, checked = (
+        verifying_head(engine.manifest.heads, task),
+        checked_statements(engine, statements, wrapped),
+    )
+    verifier = Verifier(engine, head, checked_text("The note", note))
+    return verifier.verify(checked, engine.manifest.abstain_below, is_prose=isinstance(statements, str))
+
+
+def load(
+    model: str | Path,
+    *,
+    device: str | None = None,
+    precision: str = "fp32",
+    terminology: Any = None,
+    accept_terminology: bool = False,
+    linker: Any = None,
+    data: str | Path | None = None,
+    abstain_below: float | None = None,
+    packing: str | bool = "auto",
+    labels: Sequence[str] | None = None,
+    second_reader: str | Path | None = None,
+) -> Predictor:
+    """Open a saved model, or a stock one by its hub name or folder. docs/using.md describes the options."""
+    options = Options(
+        *(device, precision, terminology, accept_terminology, linker, data, abstain_below, packing),
+        labels=labels,
+        second_reader=second_reader,
+    )
+    return Predictor(load_engine(model, options), (portable(model), options.portable()))
+
+
+def _load_again(model: str | Path, options: Options, fingerprint: str) -> Predictor:
+    engine = load_engine(model, options)
+    if engine.manifest.fingerprint != fingerprint:
+        raise BiomtdnnError(f"{model} is no longer the model that was pickled.")
+    return Predictor(engine, (model, options))

@@ -1,0 +1,19 @@
+"""Gets a task's split, by reading it or by generating it."""
+
+from pathlib import Path
+
+from biomtdnn.data.examples import Split
+from biomtdnn.data.loading import load_split
+from biomtdnn.data.task_spec import TaskSpec
+
+
+def read_split(spec: TaskSpec, split: str, data: str | Path | None, location: str | Path | None) -> Split:
+    if spec.generator == "note-claims" and split in spec.splits:
+        from biomtdnn.checking.training_data.pairs import claim_split
+
+        return claim_split(split, data)
+    if spec.generator and split in spec.splits:
+        from biomtdnn.knowledge.generated import generate_split
+
+        return generate_split(spec, split)
+    return load_split(spec, split, data, location)

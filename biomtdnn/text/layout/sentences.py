@@ -1,0 +1,80 @@
+"""Cuts a whole line into sentences and into the items of a list that runs within it."""
+
+import re
+from collections.abc import Iterator
+
+from biomtdnn.text.layout.forms import answer_follows
+from biomtdnn.text.parts import Span
+from biomtdnn.text.rules.word_classes import WordClasses
+
+_STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
+_LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
+_NEXT_WORD = re.compile(r"\s*+(\w{0,20})")
+_NUMBERED = re.compile(r"[(\d](?<!\S.)\d{0,2}(?<=\d)[.)]\s++(?=[^\W\d])")
+_BULLETED = re.compile(
+    r"[-*\u2022\u25aa\u25cf\u25e6\uf0b7](?:(?<![-*])|(?:(?<=[.:] .)|(?<=  .)) (?=[^\W\d]))"
+)
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    part = text[start:end]
+    start = end - len(part.lstrip())
+    return Span(start, start + len(part.strip()))
+
+
+def split_items(flat: str, start: int, end: int, number: int) -> Iterator[tuple[Span, bool]]:
+    """Yield the parts of a line, and whether each follows a bullet. `number` is the line's own, or 0."""
+    bullets = [found.span() for found in _BULLETED.finditer(flat, start, end)]
+    if sum(flat[first] == "-" for first, _ in bullets) == 1:  # a lone dash only joins two phrases
+        bullets = [(first, stop) for first, stop in bullets if flat[first] != "-" or flat[first - 2] in ".:"]
+    numbers = [(found, int(found[0].strip().strip("(.)"))) for found in _NUMBERED.finditer(flat, start, end)]
+    has_second, inline = any(own == 2 for _, own in numbers), False
+    for found, own in numbers:
+        before = flat[max(found.start() - 4, start) : found.start()]
+        is_set_off = before.rstrip().endswith((".", ":", ";", ",")) or before.endswith("  ") or not before
+        is_next = number > 0 and own == number + 1
+        if (is_next and (is_set_off or inline)) or (own == 1 and has_second and is_set_off):
+            bullets.append(found.span())
+            number, inline = own, inline or own == 1
+    listed = False
+    for first, stop in sorted(bullets):
+        if first >= start:
+            yield Span(start, first), listed
+            start, listed = stop, True
+    yield Span(start, end), listed
+
+
+def split_sentences(flat: str, start: int, end: int, words: WordClasses, spoken: bool) -> Iterator[Span]:
+    """A transcript, which is `spoken`, may set its question marks off by spaces."""
+    for stop in _STOP.finditer(flat, start, end):
+        if stop.end() < end and _ends_sentence(flat, start, stop, end, words, spoken):
+            yield trimmed(flat, start, stop.end())
+            start = stop.end()
+    yield trimmed(flat, start, end)
+
+
+def _ends_sentence(
+    flat: str, start: int, stop: re.Match[str], end: int, words: WordClasses, spoken: bool
+) -> bool:
+    before = flat[max(stop.start() - 20, start) : stop.start()]
+    following = _NEXT_WORD.match(flat, stop.end(), end)
+    after = following[1] if following else ""
+    if stop[0][0] == "?":
+        queries_next = (
+            not before.strip() or before.rstrip()[-1] in ":,(" or (before[-1] == " " and not spoken)
+        )
+        return not answer_follows(flat, stop.end(), end, words) and not queries_next
+    if stop[0].startswith(".."):
+        return not answer_follows(flat, stop.end(), end, words)
+    last = _LAST_WORD.search(before)
+    word = last[0].lower() if last else ""
+    if stop[0] != "." or not word:
+        return True
+    if word in words.titles:
+        return False
+    if len(word) == 1 and word.isalpha() and after.lower() in words.species:
+        return False
+    is_initial = len(word) == 1 and word.isalpha() and word not in "yn"
+    if is_initial or word in words.abbreviations or ("." in word and not word[-1].isdigit()):
+        return after[:1].isupper() and not (after.isupper() and after.lower() in words.dangling - {"no"})
+    return True

@@ -1,0 +1,418 @@
+"""The search and the verdict, around a reader whose answers are known; then the command itself."""
+
+import json
+import random
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import biomtdnn
+from biomtdnn import BiomtdnnError
+from biomtdnn.checking.checker import Verifier
+from biomtdnn.checking.readers.nli import verifying_head
+from biomtdnn.cli.main import main
+from biomtdnn.features.input_stats import InputStats
+from biomtdnn.inference.engines import Scored
+from biomtdnn.models.specs import HeadSpec
+
+HEAD = HeadSpec(name="nli", type="pair", labels=("neutral", "contradiction", "entailment"))
+FILLER = " ".join(f"Walked {number} metres on the ward." for number in range(300))
+
+
+class Reader:
+    """Entails a statement whose words are all in the window, and contradicts it if "no" is there too."""
+
+    manifest = SimpleNamespace(hypothesis_only=False, stages=[["nli"]], heads=[HEAD])
+    second_reader = None
+
+    def __init__(self, window=40, linking=None):
+        self.window, self.linking, self.premises = window, linking, []
+
+    def score(self, task, examples):
+        rows, cuts = [], []
+        for example in examples:
+            self.premises.append(example.first)
+            first, second = (re.findall(r"\w+", text.lower()) for text in (example.first, example.second))
+            seen = first[: max(self.window - len(second), 0)]
+            rows.append(np.log(0.1 + 0.7 * np.eye(3)[self.answer(seen, second)]))
+            cuts.append(len(seen) < len(first))
+        return Scored(np.array(rows), InputStats(np.array(cuts)))
+
+    def answer(self, premise, hypothesis):
+        return (1 if "no" in premise else 2) if set(hypothesis) <= set(premise) else 0
+
+
+def verify(note, *statements, reader=None, **options):
+    return list(Verifier(reader or Reader(), HEAD, note).verify(statements, **options))
+
+
+class Believer(Reader):
+    """Finds every claim supported, so that only a comparison in code can object."""
+
+    def answer(self, premise, hypothesis):
+        return 2
+
+
+def test_each_verdict_with_its_evidence_from_a_long_note():
+    note = f"😀 {FILLER} Febrile overnight.\r\n\r\n{FILLER} No chest\r\npain today. {FILLER}"
+    reader = Reader()
+    verdicts = verify(note, "Febrile", "Chest pain", "Asthma", reader=reader)
+    assert [v.label for v in verdicts] == ["supported", "contradicted", "not stated"]
+    assert [[e.text for e in v.evidence] for v in verdicts] == [
+        ["Febrile overnight."],
+        ["No chest\r\npain today."],
+        [],
+    ]
+    assert all(note[e.start : e.end] == e.text for v in verdicts for e in v.evidence)
+    assert not any(v.conflicting or v.truncated for v in verdicts)
+    assert len(reader.premises) < 8  # of 900 sentences, three times
+
+
+def test_a_statement_is_supported_only_if_every_claim_is():
+    note = f"She has gout. {FILLER} She has diabetes. {FILLER} She has no cough."
+    both, one, denied = verify(
+        note, "She has gout and diabetes.", "She has gout and asthma.", "She has gout, asthma and cough."
+    )
+    assert (both.label, [e.text for e in both.evidence]) == (
+        "supported",
+        ["She has gout.", "She has diabetes."],
+    )
+    assert (one.label, one.evidence) == ("not stated", ())
+    assert [(one.statement[c.start : c.end], c.label) for c in one.claims] == [
+        ("gout", "supported"),
+        ("asthma.", "not stated"),
+    ]
+    assert denied.label == "contradicted"
+    assert both.probabilities == pytest.approx({"supported": 0.8, "contradicted": 0.1, "not stated": 0.1})
+
+
+def test_one_claims_evidence_is_read_together():
+    [verdict] = verify(
+        f"{FILLER} Started vancomycin. {FILLER} It caused a rash. {FILLER}", "Vancomycin caused a rash"
+    )
+    assert {e.text for e in verdict.evidence} == {"Started vancomycin.", "It caused a rash."}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "statement"),
+    [
+        ("Sodium 121.", "Hyponatremia."),
+        ("Pyrexia.", "Fever."),
+        ("Has pneumonia.", "A respiratory tract infection."),
+        ("On Lasix.", "Furosemide."),
+        ("Ten cigarettes.", "A smoker."),
+    ],
+)
+def test_evidence_is_found_with_no_word_in_common(evidence, statement):
+    [verdict] = verify(f"{FILLER} {evidence} {FILLER}", statement, reader=Believer())
+    assert verdict.evidence[0].text == evidence
+
+
+def test_a_transcript_is_read_in_its_speakers_own_words():
+    reader = Reader(window=200)
+    verify(
+        "[doctor] any fevers ?\n[patient] no , i do n't think so .\n[doctor] good .", "Fevers", reader=reader
+    )
+    assert reader.premises[0].startswith("Doctor: any fevers? Patient: no, i don't think so.")
+
+
+@pytest.mark.parametrize(
+    ("note", "statement", "label", "check"),
+    [
+        ("Warfarin 2.5 mg daily.", "Warfarin 25 mg daily.", "contradicted", "quantity"),
+        ("Warfarin 2.5 mg daily.", "Warfarin 2.5 g daily.", "contradicted", "quantity"),
+        ("Metformin 500 mg BID.", "Metformin once a day.", "contradicted", "quantity"),
+        ("Metformin 500 mg BID.", "Metformin 0.5 g every 12 hours.", "supported", None),
+        ("Codeine every 6 to 8 hours.", "Codeine three to four times a day.", "supported", None),
+        ("Levothyroxine 0.112 mg.", "Levothyroxine 120 mcg.", "contradicted", "quantity"),
+        ("Weight 80 kg.", "Weight 188 lb.", "contradicted", "quantity"),
+        ("Weight 80 kg.", "Weight 176 lb.", "supported", None),
+        ("Creatinine 1.46.", "Creatinine was 1.5.", "supported", None),
+        ("Hydrocortisone 50 mg q6h.", "Hydrocortisone 200 mg per day.", "supported", None),
+        (
+            "She gained 4 kg on cephalexin, or so she thinks, over the week.",
+            "It took 4 days.",
+            "supported",
+            None,
+        ),
+        (
+            "Platelets 64. Hold heparin for platelets < 50.",
+            "Platelets are below 50.",
+            "contradicted",
+            "quantity",
+        ),
+        ("Warfarin was discontinued.", "She was taking warfarin on admission.", "supported", None),
+        ("Stop apixaban 2 days before colonoscopy.", "She takes apixaban.", "supported", None),
+        ("No further seizures.", "She had seizures.", "supported", None),
+        ("Plan: d/c vanc.", "He is on vancomycin.", "contradicted", "assertion"),
+        ("Cough for 3/7.", "Cough for three weeks.", "contradicted", "quantity"),
+        ("Cough for 14 days.", "Cough for a fortnight.", "supported", None),
+        ("Sodium 131, potassium 4.", "Sodium was below 130.", "contradicted", "quantity"),
+        ("Sodium 131, potassium 4.", "Sodium was below 135.", "supported", None),
+        ("Saturations were 93%, 84% and 96%.", "All saturations were above 90%.", "contradicted", "quantity"),
+        ("Metformin 500 mg twice daily.", "A total of 1 g of metformin a day.", "supported", None),
+        ("Swollen L knee.", "The right knee is swollen.", "contradicted", "side"),
+        ("Swollen L knee. Right knee too.", "The right knee is swollen.", "supported", None),
+        ("Her mother has asthma.", "She has asthma.", "not stated", "assertion"),
+        ("Her mother has asthma.", "Her mother has asthma.", "supported", None),
+        ("Return if you develop chest pain.", "She has chest pain.", "not stated", "assertion"),
+        ("On enoxaparin for DVT prophylaxis.", "She has a DVT.", "not stated", "assertion"),
+        ("Fever: No  Cough: Yes", "She has a fever.", "contradicted", "assertion"),
+        ("Fever: No  Cough: Yes", "She has a cough.", "supported", None),
+        ("Takes ramipril.\n\nRamipril was discontinued.", "She takes ramipril.", "contradicted", "assertion"),
+    ],
+)
+def test_code_overrules_a_model_that_guesses(note, statement, label, check):
+    [verdict] = verify(note, statement, reader=Believer())
+    assert (verdict.label, verdict.claims[0].mismatch) == (label, check)
+    assert sum(verdict.probabilities.values()) == pytest.approx(1)
+
+
+def test_a_claim_about_discharge_does_not_meet_the_admission_list():
+    note = "Medications on admission:\n- Furosemide 20 mg\n\nDischarge medications:\n- Torsemide 10 mg"
+    verify(note, "Discharged on furosemide", "Furosemide on admission", reader=(reader := Reader()))
+    assert [("furosemide" in one, "torsemide" in one) for one in reader.premises] == [
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_the_next_section_is_no_context_for_a_line():
+    verify("PMH: gout, diabetes\nROS: no fever", "She has gout", reader=(reader := Reader()))
+    assert reader.premises == ["The patient has a history of gout, diabetes."]
+
+
+def test_support_does_not_cite_a_denial():
+    [verdict] = verify("Denies fever. On day 3 she had a high fever.", "Fever", reader=Believer())
+    assert [item.text for item in verdict.evidence] == ["On day 3 she had a high fever."]
+
+
+def test_in_prose_a_pronoun_is_read_with_the_sentence_before():
+    verifier, sentences = Verifier(Reader(), HEAD, "Gout."), ["She has gout.", "It is treated."]
+    assert list(verifier.verify(sentences, is_prose=True))[1].claims[0].text == "She has gout. It is treated."
+    assert list(verifier.verify(sentences))[1].claims[0].text == "It is treated."
+
+
+def test_a_reply_stays_with_its_question():
+    talk = "Doctor: How is the garden?\nPatient: The roses are doing very well this year.\n" * 30
+    note = f"{talk}Doctor: Do you smoke?\nPatient: Nope. I never have.\n{talk}"
+    [verdict] = verify(note, "Smoke", reader=Believer(window=500))
+    assert verdict.evidence[0].text == "Do you smoke?\nPatient: Nope. I never have."
+
+
+def test_a_spoken_blood_pressure_is_given_in_figures():
+    verify("It runs one twenty over seventy.", "It runs 120/70.", reader=(reader := Reader()))
+    assert reader.premises == ["It runs one twenty over seventy (120/70)."]
+
+
+def test_an_equal_quantity_is_given_in_the_claims_unit():
+    verify("CT shows a 0.5 cm stone.", "CT shows a 5 mm stone.", reader=(reader := Reader()))
+    assert reader.premises == ["CT shows a 0.5 cm (5 mm) stone."]
+
+
+def test_unrelated_text_may_support_a_claim_but_contradicts_nothing():
+    class Contrary(Reader):
+        def answer(self, premise, hypothesis):
+            return 1
+
+    note, statements = "The patient broke a hip.", ("The patient has diabetes.", "The hip is intact.")
+    assert [v.label for v in verify(note, *statements, reader=Contrary())] == ["not stated", "contradicted"]
+    assert verify(note, statements[0], reader=Believer())[0].evidence[0].text == note
+
+
+@pytest.mark.parametrize("between", ["", FILLER])
+def test_a_note_that_affirms_and_denies_a_finding_is_conflicting(between):
+    [verdict] = verify(f"No chest pain. {between} Chest pain at night.", "Chest pain")
+    assert verdict.conflicting and verdict.label == verdict.evidence[0].label
+    assert {e.text: e.label for e in verdict.evidence} == {
+        "No chest pain.": "contradicted",
+        "Chest pain at night.": "supported",
+    }
+    assert not verify(f"No chest pain. {between} Her father has chest pain.", "Chest pain")[0].conflicting
+
+
+@pytest.mark.parametrize("place", [0, 59, 130, 400, 999])
+def test_a_sentence_longer_than_the_window_is_read_to_its_end(place):
+    words = ["stable"] * 1000
+    words[place] = "febrile overnight"
+    [verdict] = verify(" ".join(words), "Febrile overnight", reader=Reader(window=60))
+    assert (verdict.label, verdict.truncated) == ("supported", False)
+    assert "febrile overnight" in verdict.evidence[0].text
+
+
+def test_a_statement_that_fills_the_window_is_marked():
+    assert verify("Febrile overnight.", "Febrile " * 50)[0].truncated
+
+
+def test_a_verdict_does_not_depend_on_the_other_statements():
+    statements = [f"Walked {number} metres" for number in range(0, 600, 4)]
+    verifier = Verifier(Reader(), HEAD, FILLER)
+    together = list(verifier.verify(statements))
+    assert [v.label == "supported" for v in together] == [True] * 75 + [False] * 75
+    assert together[::10] == [next(verifier.verify([one])) for one in statements[::10]]
+
+
+class Fixed(Reader):
+    """Gives each claim the probabilities of neutral, contradiction and entailment that it was told to."""
+
+    def __init__(self, **shares):
+        super().__init__()
+        self.shares = shares
+
+    def score(self, task, examples):
+        self.premises += [example.second for example in examples]
+        scores = np.log([self.shares[example.second] for example in examples])
+        return Scored(scores, InputStats(np.zeros(len(examples), bool)))
+
+
+def test_only_a_doubtful_claim_goes_to_the_second_reader():
+    first = Fixed(Gout=[0.05, 0.05, 0.9], Asthma=[0.64, 0.2, 0.16], Cough=[0.98, 0.01, 0.01])
+    second = Fixed(Asthma=[0.01, 0.05, 0.94])
+    first.second_reader = lambda: second
+    verdicts = verify("Gout. Asthma. Cough.", "Gout", "Asthma", "Cough", reader=first)
+    assert second.premises == ["Asthma"]
+    assert [v.label for v in verdicts] == ["supported", "supported", "not stated"]
+    assert verdicts[1].probabilities["supported"] == pytest.approx(0.3878 / (0.3878 + 0.08 + 0.1), abs=1e-3)
+
+
+def test_a_stock_model_is_made_less_sure():
+    reader = Fixed(Gout=[0.01, 0.01, 0.98])
+    reader.manifest = SimpleNamespace(hypothesis_only=False, stages=())
+    assert verify("Gout.", "Gout", reader=reader)[0].probabilities["supported"] == pytest.approx(
+        0.832, abs=1e-3
+    )
+
+
+def test_weak_evidence_is_shown_without_a_label():
+    [verdict] = verify("Febrile.", "Febrile", abstain_below=0.9)
+    assert (verdict.label, len(verdict.evidence)) == (None, 1)
+
+
+def test_any_text_gets_a_verdict_whose_offsets_hold():
+    pieces = [
+        "no",
+        "fever",
+        ", ",
+        "and ",
+        "; ",
+        "left knee ",
+        "5 mg ",
+        "[doctor] ",
+        "\n",
+        "Plan: ",
+        "she has ",
+        "(",
+        ")",
+        "twenty ",
+        "3/7 ",
+        ". ",
+        "? ",
+        "or ",
+        "é",
+        "😀",
+        "but ",
+    ]
+    draw = random.Random(0)
+    for _ in range(150):
+        note, statement = (
+            "".join(draw.choices(pieces, k=draw.randrange(1, size))) + " x" for size in (60, 14)
+        )
+        [verdict] = verify(note, statement, reader=Believer(window=500))
+        assert sum(verdict.probabilities.values()) == pytest.approx(1)
+        assert all(0 <= claim.start < claim.end <= len(statement) for claim in verdict.claims)
+        assert all(e.text and note[e.start : e.end] == e.text for e in verdict.evidence)
+
+
+def test_a_head_with_three_verdicts_goes_before_one_with_two():
+    binary = HeadSpec(name="rte", type="pair", labels=("entailment", "not_entailment"))
+    assert verifying_head([binary, HEAD], None) == HEAD
+    assert verifying_head([binary], None) == binary
+    with pytest.raises(BiomtdnnError, match="has none"):
+        verifying_head([binary.model_copy(update={"labels": ("same", "other")})], None)
+    with pytest.raises(BiomtdnnError, match="from: nli, other"):
+        verifying_head([HEAD, HEAD.model_copy(update={"name": "other"})], None)
+
+
+@pytest.fixture(scope="module")
+def model(settings, snomed, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    biomtdnn.train("finetune-open", **settings | {"terminology": snomed}, output=folder)
+    return folder / "model"
+
+
+@pytest.fixture
+def command(model, tmp_path, capsys):
+    def run(note, statements, *flags):
+        (tmp_path / "note.txt").write_bytes(note)
+        (tmp_path / "statements.txt").write_bytes(statements)
+        status = main(
+            ["verify", str(model), str(tmp_path / "note.txt"), str(tmp_path / "statements.txt"), *flags]
+        )
+        out, err = capsys.readouterr()
+        return err if status else [json.loads(line) for line in out.splitlines()]
+
+    return run
+
+
+def test_the_command_prints_what_python_gets(command, model):
+    note = "Caf\xe9 worker.\r\nHas a fever. Denies cough.\r\n\r\nCXR showed pneumonia. Has asthma."
+    statements = [
+        f"The patient has {what}." for what in ("a fever", "a cough", "no cough", "pneumonia", "asthma")
+    ]
+    lines = command(note.encode("utf-8-sig"), "\r\n\r\n".join(statements).encode())
+    predictor = biomtdnn.load(model)
+    assert [line["statement"] for line in lines] == statements
+    assert [line["label"] for line in lines] == [v.label for v in predictor.verify(note, statements)]
+    for line, verdict in zip(lines, predictor.verify(note, statements), strict=True):
+        assert line["probabilities"] == pytest.approx(verdict.probabilities, abs=1e-5)
+    cited = [item for line in lines for item in line["evidence"]]
+    assert cited and all(note[item["start"] : item["end"]] == item["text"] for item in cited)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_every_unicode_encoding_gives_the_same_verdicts(command, encoding):
+    texts = "Caf\xe9 worker \U0001f600.\r\nHas a fever. Denies cough.", "Has a fever.\r\nHas a cough."
+    expected = command(*(text.encode() for text in texts))
+    assert len(expected) == 2
+    assert command(*(text.encode(encoding) for text in texts)) == expected
+
+
+def test_prose_is_split_into_sentences(command, model):
+    summary = "He has\na fever. He has no cough."
+    expected = ["He has a fever.", "He has no cough."]
+    assert [line["statement"] for line in command(b"Fever.", summary.encode(), "--prose")] == expected
+    assert [verdict.statement for verdict in biomtdnn.load(model).verify("Fever.", summary)] == expected
+
+
+@pytest.mark.parametrize(
+    ("note", "statements", "message"),
+    [
+        ("Caf\xe9.".encode("cp1252"), b"Fever.", "note.txt is not UTF-8"),
+        (b"Fever.", "Fever.".encode("utf-16")[:-1], "statements.txt is not UTF-8"),
+        (b" \n", b"Fever.", "note.txt has no text"),
+        (b"a " * 500_001, b"Fever.", "over 1,000,000 characters"),
+        (b"Fever.", b"Fever.\n" + b"fever " * 400, "Statement 2 has over 2,000"),
+    ],
+    ids=["cp1252", "cut off", "empty", "long note", "long statement"],
+)
+def test_a_bad_file_is_named(command, note, statements, message):
+    assert message in command(note, statements)
+
+
+@pytest.mark.parametrize(
+    ("note", "statements"),
+    [
+        (None, ["a"]),
+        ("a", [""]),
+        ("a", [3]),
+        ("a", None),
+        ("a\ud800", ["a"]),
+        ("a", ["a\ud800"]),
+        ("a", "--"),
+    ],
+)
+def test_bad_arguments_in_python(model, note, statements):
+    with pytest.raises(BiomtdnnError):
+        biomtdnn.load(model).verify(note, statements)
