@@ -128,7 +128,7 @@ def load(
     labels: Sequence[str] | None = None,
     second_reader: str | Path | None = None,
 ) -> Predictor:
-    """Open a saved model, or a stock one by its hub name or folder. docs/using.md describes the options."""
+    """Open a saved model, or a stock one by its hub name or folder. See docs/reference/using.md."""
     options = Options(
         *(device, precision, terminology, accept_terminology, linker, data, abstain_below, packing),
         labels=labels,

@@ -45,7 +45,7 @@ def main() -> int:
     parser.add_argument("--mediqa", help="PhysioNet's zip or folder of the MEDIQA test set")
     parser.add_argument("--snomed", help="for paths, and for definitions if there is no --umls")
     parser.add_argument("--umls", help="for definitions, and for paths if there is no --snomed")
-    parser.add_argument("--vectors", help="a folder of word-vector files; see docs/baselines.md")
+    parser.add_argument("--vectors", help="a folder of word-vector files; see docs/train/baselines.md")
     parser.add_argument("--seeds", default="5")
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     arguments = parser.parse_args()

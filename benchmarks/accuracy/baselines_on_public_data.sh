@@ -1,5 +1,5 @@
 #!/bin/sh
-# Train the baselines whose scores docs/baselines.md gives. A finished run is skipped.
+# Train the baselines whose scores docs/train/baselines.md gives. A finished run is skipped.
 # Usage: baselines_on_public_data.sh GLOVE_FILE [OUTPUT]
 set -eu
 out=${2:-runs/baselines}

@@ -1,4 +1,4 @@
-"""Train the systems that docs/results.md compares, and renew their records in results/comparison.
+"""Train the systems that docs/train/results.md compares, and renew their records in results/comparison.
 
 Runs go in runs/comparison. A finished one is kept and a stopped one resumes, so the work can be done in
 parts. The records are replaced all at once, when every one of them has a finished run there: a new run

@@ -1,1 +1,1 @@
-"""This package writes docs/results.md from the records in results/."""
+"""This package writes docs/train/results.md from the records in results/."""

@@ -1,4 +1,4 @@
-"""Write docs/results.md from the records in results/. `make results` runs this."""
+"""Write docs/train/results.md from the records in results/. `make results` runs this."""
 
 import argparse
 import json
@@ -22,7 +22,7 @@ from biomtdnn.reports.leaderboard.rows import Comparison, Row
 from biomtdnn.reports.leaderboard.uncertainty import Estimate, paired_tests
 
 ROOT = Path(__file__).resolve().parents[2]
-RESULTS, PAGE = ROOT / "results", ROOT / "docs" / "results.md"
+RESULTS, PAGE = ROOT / "results", ROOT / "docs/train/results.md"
 TEMPLATE = Path(__file__).with_name("results.md.jinja")
 # The leaderboard's name for each system, by its folder in the comparison, in the order of the page's rows.
 SYSTEMS = {

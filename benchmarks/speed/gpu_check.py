@@ -51,7 +51,9 @@ def read_outcomes(report: Path) -> dict[str, str]:
 
 def check(output: Path, scratch: Path, benchmark_options: list[str]) -> None:
     if not has_usable_gpu():
-        raise BiomtdnnError("PyTorch sees no CUDA GPU here. docs/install.md says which build to install.")
+        raise BiomtdnnError(
+            "PyTorch sees no CUDA GPU here. docs/reference/install.md says which build to install."
+        )
     began, report, timings = time.monotonic(), scratch / "tests.xml", scratch / "bench.json"
     record: dict[str, Any] = {"format": 1, "torch": torch.__version__, "cuda": torch.version.cuda}
     record["gpus"] = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]

@@ -28,7 +28,7 @@ MAX_LABEL_CHARACTERS = 40
 
 _NLI_LABELS = (("entailment", "neutral", "contradiction"), ("not_entailment", "entailment"))
 _SPLIT_NAMES = {"train": "train", "dev": "dev|val|valid|validation", "test": "test"}
-_USE_YAML = "describe the task in a YAML file (docs/tasks.md)"
+_USE_YAML = "describe the task in a YAML file (docs/train/tasks.md)"
 
 log = logging.getLogger(__name__)
 

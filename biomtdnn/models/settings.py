@@ -1,4 +1,4 @@
-"""The config keys that decide what model a run starts from. docs/configs.md explains each."""
+"""The config keys that decide what model a run starts from. docs/reference/configs.md explains each."""
 
 import logging
 import os

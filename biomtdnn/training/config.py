@@ -1,4 +1,4 @@
-"""The keys of a training config, beyond those that describe its model. docs/configs.md explains each."""
+"""The keys of a training config, beyond those that describe its model. See docs/reference/configs.md."""
 
 import os
 from typing import Annotated, Any, Literal, Self

@@ -59,7 +59,7 @@ class Processes:
         if self.size != launched:
             raise BiomtdnnError(
                 f"WORLD_SIZE is {launched}, but {self.size} processes are connected, so each would train "
-                "its own copy. Start the run with `accelerate launch` and a config from docs/training.md."
+                "its own copy. Start the run with `accelerate launch`, as in docs/train/training.md."
             )
         if (kind := self.accelerator.distributed_type) not in _SUPPORTED:
             raise BiomtdnnError(f"{kind.value} is not supported; use MULTI_GPU or FSDP.")

@@ -116,7 +116,8 @@ def test_a_config_builds_on_another(tmp_path):
 
 def test_the_docs_name_every_key_and_config():
     page = "".join(
-        (Path(__file__).parents[2] / f"docs/{name}.md").read_text() for name in ("configs", "baselines")
+        (Path(__file__).parents[2] / f"docs/{name}.md").read_text()
+        for name in ("reference/configs", "train/baselines")
     )
     nested = {
         "definitions": DefinitionSettings,

@@ -1,4 +1,4 @@
-"""Print the tables of docs/verify.md from the records that `run` left.
+"""Print the tables of docs/check/verify.md from the records that `run` left.
 
 python -m benchmarks.accuracy.notes.tables
 """

@@ -1,4 +1,4 @@
-"""This module lays out the record of `make bench` as the Markdown tables of docs/speed.md."""
+"""This module lays out the record of `make bench` as the Markdown tables of docs/reference/speed.md."""
 
 import statistics
 from collections import defaultdict

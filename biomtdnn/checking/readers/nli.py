@@ -16,7 +16,7 @@ from biomtdnn.text.parts import Passage
 
 VERDICTS = {"entailment": SUPPORTED, "contradiction": CONTRADICTED}
 
-# Both were chosen on the dev statements, as docs/verify.md describes.
+# Both were chosen on the dev statements, as docs/check/verify.md describes.
 _STOCK_TEMPERATURE = 2.0  # stock models are far too sure of themselves on notes
 _DOUBTFUL = (0.05, 0.85)  # the first reader's probability of support
 

@@ -88,5 +88,5 @@ def _onnx_use(manifest: Manifest) -> str:
         f"{' --task HEAD' if len(manifest.heads) > 1 else ''}\n```\n\n"
         f"Or run `{GRAPH}` yourself on the output of `{TOKENIZER}/`, padded on the right. A head's output,\n"
         f"`{output_name('HEAD')}`, holds a score for each of its outputs, in their order.\n"
-        "biomtdnn's docs/export.md describes the inputs.\n"
+        "biomtdnn's docs/reference/export.md describes the inputs.\n"
     )

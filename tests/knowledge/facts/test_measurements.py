@@ -243,6 +243,8 @@ def test_the_manual_gives_the_same_limits():
 
     expected = [row(name, ", ".join(m["units"]), m) for name, m in RANGES.items()]
     expected.insert(3, row("diastolic pressure", "mmHg", RANGES["blood pressure"]["second"]))
-    table = (ROOT / "docs/measurements.md").read_text("utf-8").split("## Limits")[1]
+    table = (
+        (ROOT / "docs/knowledge/facts.md").read_text("utf-8").split("# Built-in ranges")[1].split("\n#")[0]
+    )
     rows = [[cell.strip() for cell in line.split("|")] for line in re.findall(r"^\|(.*)\|$", table, re.M)]
     assert [cells[:5] for cells in rows[2:]] == expected
