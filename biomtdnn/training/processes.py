@@ -79,10 +79,10 @@ class Processes:
             try:
                 outcome[0] = action()
             except BiomtdnnError as error:
-                outcome[1] = str(error)
+                outcome[1] = error
         result, problem = broadcast_object_list(outcome)
         if problem is not None:
-            raise BiomtdnnError(problem)
+            raise problem
         return result
 
     def on_each(self, action: Callable[[], object]) -> None:
@@ -91,9 +91,9 @@ class Processes:
         try:
             action()
         except BiomtdnnError as error:
-            problem = str(error)
+            problem = error
         if problem := next(filter(None, self.gather(problem)), None):
-            raise BiomtdnnError(problem)
+            raise problem
 
     def require_shared(self, folder: Path) -> None:
         """Refuse a folder that is not the same one for every process."""
@@ -107,7 +107,7 @@ class Processes:
         seen = self.gather(probe.exists())
         self.on_main(probe.unlink)
         if not all(seen):
-            raise BiomtdnnError(f"Only some machines see {folder.parent}. Put output on shared storage.")
+            raise BiomtdnnError(f"Only some machines see {folder.parent}.", "Put output on shared storage.")
 
     def gather(self, value: T) -> list[T]:
         return gather_object([value])

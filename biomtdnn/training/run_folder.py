@@ -41,7 +41,7 @@ class RunFolder:
             self._lock.acquire()
         except filelock.Timeout:
             raise BiomtdnnError(
-                f"Another run is using {self.path}. Wait for it, or set another output."
+                f"Another run is using {self.path}.", "Wait for it, or set another output."
             ) from None
         except OSError as error:
             raise BiomtdnnError(f"Cannot write to {self.path}: {error.strerror}.") from None
@@ -63,7 +63,7 @@ class RunFolder:
         # A run replaces both folders, so it must be sure that it made them.
         for folder, mark in ((self.model, _MODEL_MARK), (self.checkpoint, _CHECKPOINT_MARK)):
             if folder.exists() and not self.is_complete and not self._is_ours(folder, mark):
-                raise BiomtdnnError(f"{folder} exists already. Set output= to a new folder.")
+                raise BiomtdnnError(f"{folder} exists already.", "Set output= to a new folder.")
 
     def _is_ours(self, folder: Path, mark: str) -> bool:
         only_drafts = folder.is_dir() and all(path.suffix == ".partial" for path in folder.iterdir())

@@ -73,3 +73,14 @@ def test_only_a_new_version_of_the_rules_excuses_other_inputs(caplog):
     assert not caplog.text
     require_same(stored, current | {"rules version": 2}, "It")
     assert "rules of another release" in caplog.text
+
+
+def test_advice_to_name_another_output_is_apart_from_the_problem(run, tmp_path):
+    foreign = tmp_path / "foreign"
+    (foreign / "model").mkdir(parents=True)
+    (foreign / "model" / "weights.bin").touch()
+    run(epochs=0)
+    for folder in ("run", "foreign"):
+        with pytest.raises(BiomtdnnError) as refusal:
+            run(folder, epochs=1)
+        assert "output=" in refusal.value.remedy and "output=" not in refusal.value.problem

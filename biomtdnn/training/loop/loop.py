@@ -207,6 +207,6 @@ class Loop:
     def _divergence_error(self) -> Diverged:
         return Diverged(
             f"Training diverged by update {self.progress.step}: the loss, gradient or scores are NaN or "
-            "infinite. Any earlier checkpoint is intact. Try a lower learning_rate, or precision=fp32, "
-            "with a new output."
+            "infinite. Any earlier checkpoint is intact.",
+            "Try a lower learning_rate, or precision=fp32, with a new output.",
         )
