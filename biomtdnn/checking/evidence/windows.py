@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from biomtdnn.checking.analysis import AnalysedText, TextAnalyser
-from biomtdnn.checking.checks.comparisons import Mismatch, NoteComparer, with_conversions
+from biomtdnn.checking.checks.check import Mismatch
+from biomtdnn.checking.checks.table import CHECKS, first_mismatch
 from biomtdnn.checking.claims import ClaimText, refers_back, split_claims
+from biomtdnn.checking.evidence.conversions import with_conversions
 from biomtdnn.checking.evidence.ranking import NoteIndex
+from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.parts import Passage
 
@@ -30,7 +33,7 @@ class Window:
     read: AnalysedText
     passages: tuple[Passage, ...]  # the best first
     cited: tuple[Passage, ...]  # those that match the claim well enough to be shown as its evidence
-    stances: tuple[int | None, ...]  # of the passages, as NoteComparer.stance gives them
+    stances: tuple[int | None, ...]  # of the passages, as NoteMentions.stance gives them
     premise: str
     mismatch: Mismatch | None  # what code found against the claim
 
@@ -52,7 +55,8 @@ class NoteEvidence:
         if not self._index.passages:
             raise BiomtdnnError("The note has no text.")
         self._is_spoken = any(sentence.speaker for sentence in read.document.sentences)
-        self._comparer = NoteComparer(read, self._index.passages, analyser)
+        self._mentions = NoteMentions(read)
+        self._checks = [check(self._mentions, self._index.passages, analyser) for check in CHECKS]
 
     def windows(self, statement: str, before: str = "") -> list[Window]:
         """Gather each claim's evidence. `before` is the summary's previous sentence, which "it" refers to."""
@@ -83,12 +87,14 @@ class NoteEvidence:
         passages = tuple(self._index.passages[number] for number in chosen)
         cited = tuple(self._index.passages[number] for number, gain in chosen.items() if gain >= _CITED)
         premise = self.premise(passages, claim.text)
-        stances = tuple(self._comparer.stance(read, passage) for passage in passages)
-        return Window(claim, read, passages, cited, stances, premise, self._comparer.mismatch(read, passages))
+        stances = tuple(self._mentions.stance(read, passage) for passage in passages)
+        return Window(
+            claim, read, passages, cited, stances, premise, first_mismatch(self._checks, read, passages)
+        )
 
     def opposed_passages(self, window: Window) -> list[Passage]:
         """Return a passage that affirms one of the claim's terms and one that denies it, or neither."""
-        for pair in self._comparer.opposed_mentions(window.read):
+        for pair in self._mentions.opposed(window.read):
             found = [self._index.passage_of(one) for one in pair]
             if found[0] and found[1] and found[0].start != found[1].start:
                 return [found[0], found[1]]

@@ -1,0 +1,111 @@
+"""Compares a claim's amounts, durations, frequencies and limits with the note's."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from biomtdnn.checking.analysis import AnalysedText
+from biomtdnn.checking.checks.check import Check, Mismatch
+from biomtdnn.checking.mentions import HEDGE
+from biomtdnn.text.assertion.cues import NEGATION
+from biomtdnn.text.parts import Passage
+from biomtdnn.text.values.quantities import Quantity, find_quantities
+
+_WORKED_OUT = re.compile(
+    r"\b(?:total\w*|divided|combined|altogether|gained|lost|apart|pack[- ]years?|(?:\w+ed|rose|fell) by)\b",
+    re.IGNORECASE,
+)
+_DATE = re.compile(
+    r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d"
+    r"|\d [A-Z][a-z]{2,}|\b\d\d?/\d\d?/|\b[01]?\d/[1-3]\d\b"
+)
+_PER_DAY = re.compile(r"(?: of \w+| \w+)?(?: a | per | each |/)day")
+_OF_ALL = re.compile(r"\b(?:all|always|throughout)\b", re.IGNORECASE)
+_NAMES_NOTHING = (
+    "ago daily day week month year old mg po oral dose once twice last past take received started"
+)
+
+
+class QuantityCheck(Check):
+    """Finds a quantity that the note gives otherwise, and a limit that the note's values break."""
+
+    name = "quantity"
+    reason = "The source gives another amount."
+
+    @cached_property
+    def _quantities(self) -> list[Quantity]:
+        found = (one for passage in self.passages for one in find_quantities(passage.text))
+        return list({(q.low, q.high, q.dimension, q.size, q.bound): q for q in found}.values())
+
+    @cached_property
+    def _not_names(self) -> set[str]:
+        return set(self.analyser.stems(_NAMES_NOTHING))
+
+    def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
+        return self._of_quantities(claim.document.text, evidence)
+
+    def _of_quantities(self, claim: str, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
+        if _WORKED_OUT.search(claim):
+            return
+        nearby = [(passage, *one) for passage in evidence for one in self._named_quantities(passage.text)]
+        for claimed, names in self._named_quantities(claim):
+            if claimed.bound in ("below", "above"):
+                yield from self._of_limit(claim, claimed, evidence)
+                continue
+            # A small bare number is as often a count that the note implies, and a year part of a date.
+            is_count = claimed.dimension is None and not re.fullmatch(
+                r"\d\d\d?|\d+\.\d+", claim[claimed.start : claimed.end]
+            )
+            if is_count or _DATE.search(claim[max(claimed.start - 12, 0) : claimed.end + 12]):
+                continue
+            agreeing = [own for own in self._quantities if own.agrees_with(claimed)]
+            is_per_day = _PER_DAY.match(claim, claimed.end) and "times" not in claim
+            if is_per_day and any(_is_daily_total(claimed, passage.text) for passage in evidence):
+                continue
+            for passage, own, own_names in nearby:
+                is_rival = own.dimension == claimed.dimension and own.bound is None and not agreeing
+                in_other_unit = own.low == claimed.low and own.dimension and claimed.dimension
+                is_other_unit = in_other_unit and not any(one.dimension for one in agreeing)
+                # "5 mg" and "5 g" are rivals whatever they name, but "4 days" and "4 kg" need not be.
+                is_alike = names & own_names or (is_other_unit and own.dimension == claimed.dimension)
+                if is_alike and (is_rival or is_other_unit):
+                    yield self.at(passage.start, passage.end)
+
+    def _named_quantities(self, text: str) -> Iterator[tuple[Quantity, set[str]]]:
+        """Yield each quantity with the words around it, which say what it measures."""
+        for one in find_quantities(text):
+            before, after = text[max(one.start - 60, 0) : one.start], text[one.end : one.end + 40]
+            words = self.analyser.stems(before)[-4:] + self.analyser.stems(re.split("[,;.]", after)[0])[:3]
+            words = [word for word in words if word not in self._not_names]
+            yield one, {stem for word in words for stem in (word, *self.analyser.related.get(word, ()))}
+
+    def _of_limit(self, claim: str, limit: Quantity, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
+        values = list(self._values_of(claim, limit, evidence))
+        failing = [passage for passage, own in values if own.is_within(limit) is False]
+        # One value in range bears out "was below 135", but not "all were below 135".
+        is_enough = len(failing) == len(values) or _OF_ALL.search(claim)
+        if failing and is_enough and not (NEGATION.search(claim) or HEDGE.search(claim)):
+            yield self.at(failing[0].start, failing[0].end)
+
+    def _values_of(
+        self, claim: str, limit: Quantity, evidence: Sequence[Passage]
+    ) -> Iterator[tuple[Passage, Quantity]]:
+        """Yield the note's values for what the claim limits, such as sodium in "sodium below 135"."""
+        words = self.analyser.stems(re.split(r",| and ", claim[: limit.start])[-1])[-3:]
+        names = {stem for word in words for stem in (word, *self.analyser.related.get(word, ()))}
+        for passage in evidence:
+            done, is_named = 0, False
+            for own in find_quantities(passage.text):
+                between = self.analyser.stems(passage.text[done : own.start])
+                is_named, done = not names.isdisjoint(between[-3:]) or (is_named and not between), own.end
+                if is_named and own.converted(limit) and own.bound not in ("below", "above"):
+                    yield passage, own
+
+
+def _is_daily_total(claimed: Quantity, passage: str) -> bool:
+    """Say whether a claimed amount is one of the passage's doses times how often it is taken."""
+    found = find_quantities(passage) if claimed.dimension == "mass" else []
+    counts = [one.low for one in found if one.dimension == "frequency" and one.low > 1]
+    doses = [one.low * one.size for one in found if one.dimension == "mass"]
+    return any(math.isclose(dose * count, claimed.low * claimed.size) for dose in doses for count in counts)
