@@ -78,7 +78,9 @@ class Predictor:
         return {
             "task": spec.name,
             "split": split,
-            **spec.task_type.evaluate(spec.metrics, rows.examples, scores, self._manifest.abstain_below),
+            **spec.task_type.scorer.evaluate(
+                spec.metrics, rows.examples, scores, self._manifest.abstain_below
+            ),
             **split_summary(rows, scored.stats),
             "head": chosen.name,
             "encoder": self._manifest.encoder,

@@ -27,7 +27,7 @@ class Audit:
             "fingerprint": split.fingerprint,
             "examples": len(split.examples),
             "skipped": split.skipped,
-            **(self._type.summarise_labels(split.examples) if self._labelled else {}),
+            **(self._type.reader.summarise_labels(split.examples) if self._labelled else {}),
             "words": {side: self._word_counts(texts) for side, texts in self._texts.items()},
             "rows": self._suspect_rows(),
         }
@@ -62,7 +62,7 @@ class Audit:
         }
         if self._type.reads_pairs:
             suspects["identical"] = self._ids_among(self._rows, {row for row in labels if row[0] == row[1]})
-        return suspects | (self._type.suspect_rows(self._examples) if self._labelled else {})
+        return suspects | (self._type.reader.suspect_rows(self._examples) if self._labelled else {})
 
 
 def folded(text: str) -> str:

@@ -1,5 +1,6 @@
 """The examples and splits that every reader of data produces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,9 @@ class Example:
     label: Any = None
     group: str | None = None  # ranking only: candidates for one question share it
     carried: tuple[tuple[str, Any], ...] = ()  # other columns of a file to predict on, for the output
+
+
+Examples = Sequence[Example]
 
 
 @dataclass(frozen=True)

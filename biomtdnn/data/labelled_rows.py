@@ -81,7 +81,7 @@ def read_labelled_rows(
 
 def _label(task_type: TaskType, row: Row) -> str:
     try:
-        return task_type.parse_label(row)
+        return task_type.reader.parse_label(row)
     except BiomtdnnError as error:
         # The rest of the advice is for a task's YAML file, which adapt does not take.
         message = re.sub(r", or add it to `aliases`.*", ", or remove the row.", str(error))

@@ -74,7 +74,7 @@ def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[li
             id=row.text("id") if "id" in row.cells else str(number),
             first=first,
             second=row.text("second", spec.allow_empty_text) if task_type.reads_pairs else None,
-            label=task_type.parse_label(row) if labelled else None,
+            label=task_type.reader.parse_label(row) if labelled else None,
             # Numbered, because a group is often named by its question, and results must hold no text.
             group=groups.setdefault(group, str(len(groups))) if task_type.groups_rows else None,
         )

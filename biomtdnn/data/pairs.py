@@ -34,7 +34,7 @@ def read_pairs(
         names["second"] = column_names("second", second)
     for role, given in (("first", first), ("second", second)) if task_type else ():
         if task_type and role in names and not given:
-            names[role] = task_type.column_names.get(role, ()) + names[role]
+            names[role] = task_type.reader.column_names.get(role, ()) + names[role]
     kept = [] if keep in (None, "all") else [name.strip() for name in str(keep).split(",")]
     names |= {CARRIED + name: (name,) for name in kept}
     optional, is_exact = (

@@ -44,9 +44,8 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
     # The table lists the general types first, so the last that suits the rows is the most particular.
     texts = {name: 1 + has_pairs for name, one in TASK_TYPES.items() if issubclass(one, OneOrTwoTexts)}
     candidates = {name: one(texts=texts.get(name)) for name, one in TASK_TYPES.items()}
-    suited = [
-        name for name, one in candidates.items() if one.reads_pairs == has_pairs and one.suits(labelled)
-    ]
+    readers = {name: one.reader for name, one in candidates.items() if one.reads_pairs == has_pairs}
+    suited = [name for name, reader in readers.items() if reader.suits(labelled)]
     kind = suited[-1]
     if not TASK_TYPES[kind].names_labels:  # numbers suit whichever head for numbers the model has
         own = [name for name in suited if name in {head.type for head in heads}]
@@ -56,7 +55,7 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
     elif not TASK_TYPES[kind].names_labels:
         labels = ()
     else:
-        named = [(row.where, name) for row in labelled for name in candidates[kind].label_names(row)]
+        named = [(row.where, name) for row in labelled for name in readers[kind].label_names(row)]
         fewest = 1 if candidates[kind].scores_tokens else 2  # the words that have no label are a class too
         labels = _choose_labels(named, [head.labels for head in heads if head.type == kind], file, fewest)
         if not has_pairs and labels in _NLI_LABELS and all(head.type != kind for head in heads):
@@ -73,7 +72,7 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
         "type": kind,
         "labels": labels,
         "texts": texts.get(kind),
-        "metrics": TASK_TYPES[kind].usual_metrics,
+        "metrics": TASK_TYPES[kind].scorer_class.usual_metrics,
         "skip_labels": ["-"] if "entailment" in labels else [],  # SNLI's mark for no majority
         "splits": {
             name: {"files": source.title, "labelled": "label" in rows[name][0].cells}

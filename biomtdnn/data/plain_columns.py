@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, normalise_name
-from biomtdnn.data.task_types.span import SpanAnswering
-from biomtdnn.data.task_types.tagging import Tagging
+from biomtdnn.data.task_types.span import SpanReader
+from biomtdnn.data.task_types.tagging import TaggingReader
 
 _Names = Mapping[str, Sequence[str]]
 
 _PREMISE, _TEXT = column_names("first", None), column_names("first", None, single=True)
-_SPAN, _SPANS = SpanAnswering.column_names, Tagging.column_names["label"]
+_SPAN, _SPANS = SpanReader.column_names, TaggingReader.column_names["label"]
 _USUAL = {"first": _PREMISE + _TEXT, "label": column_names("label", None)}
 _QUESTIONS = _SPAN | {"first": _SPAN["first"] + _TEXT}
 _PAIR = {"second": column_names("second", None), "premise": _PREMISE}
@@ -22,7 +22,7 @@ _LAYOUTS: Mapping[str, tuple[_Names, _Names]] = {
     "labels": (_USUAL | {"label": ("labels",)}, _PAIR | {"class": ("labels",), "labels": ("labels",)}),
     "answers": (
         _QUESTIONS,
-        SpanAnswering.optional_columns | {"premise": _QUESTIONS["first"], "answers": _SPAN["label"]},
+        SpanReader.optional_columns | {"premise": _QUESTIONS["first"], "answers": _SPAN["label"]},
     ),
     "spans": (_USUAL | {"label": _SPANS}, {"spans": _SPANS}),
 }

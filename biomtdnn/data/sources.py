@@ -120,8 +120,8 @@ def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     roles = ["first"] + ["second"] * (not single) + ["label"] * spec.labelled(split)
     names = {role: column_names(role, getattr(spec.columns, role), single) for role in roles}
     for role in [role for role in roles if not getattr(spec.columns, role)]:
-        names[role] = spec.task_type.column_names.get(role, ()) + names[role]
-    others = spec.task_type.label_columns if "label" in roles and not spec.columns.label else {}
+        names[role] = spec.task_type.reader.column_names.get(role, ()) + names[role]
+    others = spec.task_type.reader.label_columns if "label" in roles and not spec.columns.label else {}
     if on_hub:
         names = {role: tuple(dict.fromkeys(names[role] + column_names(role, None, single))) for role in roles}
     if spec.columns.group:
@@ -129,7 +129,7 @@ def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     if spec.columns.id:
         names["id"] = (spec.columns.id, "idx") if on_hub else (spec.columns.id,)
     optional = ["id"] * on_hub + [*others, "label"] * bool(others)
-    extras = spec.task_type.optional_columns
+    extras = spec.task_type.reader.optional_columns
     return WantedColumns(
         names | others | extras, frozenset([*optional, *extras]), keeps_space=spec.task_type.scores_tokens
     )

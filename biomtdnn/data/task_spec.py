@@ -142,12 +142,13 @@ class TaskSpec(TypeAndLabels):
     def _fill_defaults(cls, values: Any) -> Any:
         if not (isinstance(values, dict) and (kind := TASK_TYPES.get(str(values.get("type"))))):
             return values
-        metrics = values.get("metrics") or kind.default_metrics or list(kind.formulas)[:1]
+        scorer = kind.scorer_class
+        metrics = values.get("metrics") or scorer.default_metrics or list(scorer.formulas)[:1]
         metrics = [metrics] if isinstance(metrics, str) else metrics
         if (
-            isinstance(metrics, list) and metrics[0] in kind.error_metrics
+            isinstance(metrics, list) and metrics[0] in scorer.error_metrics
         ):  # the first must rise as a model improves
-            metrics = list(dict.fromkeys([kind.default_metrics[0], *metrics]))
+            metrics = list(dict.fromkeys([scorer.default_metrics[0], *metrics]))
         if not issubclass(kind, OneOrTwoTexts) and values.get("texts"):
             raise ValueError(f"texts: a {values['type']} task always has the same number of texts.")
         names_second = isinstance(values.get("columns"), dict) and values["columns"].get("second")
@@ -171,7 +172,7 @@ class TaskSpec(TypeAndLabels):
 
     @model_validator(mode="after")
     def _check_metrics(self) -> Self:
-        known = self.task_type.formulas
+        known = self.task_type.scorer.formulas
         for metric in self.metrics:
             if metric not in known:
                 raise ValueError(f"a {self.type} task has no metric '{metric}'. {suggestion(metric, known)}")

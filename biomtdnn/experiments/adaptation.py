@@ -113,7 +113,7 @@ def adapt(
         log.info("Training on all %d rows.", len(rows.examples))
         final, raw = trainer.train(rows.examples, work / "final"), np.concatenate(after)
         # Every one of these scores is of a row that its model never saw, so they can calibrate the last.
-        temperature = head.task_type.fit_temperature(held_out, raw)
+        temperature = head.task_type.scorer.fit_temperature(held_out, raw)
         own = Change(
             rows.source,
             held_out,
@@ -126,7 +126,8 @@ def adapt(
             scores = engine.score(head.name, past.dev).scores, trainer.scores(final, past.dev)
             lost = Change(past.name, past.dev, *scores)
         final.rename(output / "model")
-    doubts = head.task_type.doubts(rows.examples, held_out, raw) + calibration_doubts(temperature, len(raw))
+    doubts = head.task_type.scorer.doubts(rows.examples, held_out, raw)
+    doubts += calibration_doubts(temperature, len(raw))
     # The doubts are worded for a run's dev split, and here the held-out rows stand in for it.
     doubts = [doubt.partition(". Add dev")[0].replace("on dev", "on dev rows") for doubt in doubts]
     warnings = rows.warnings + [

@@ -86,8 +86,10 @@ def _join(
         scored = engine.score(head.name, split.examples, progress=True)
         scores = reorder_scores(scored.scores, head, spec)
         records[name] = split_summary(split, scored.stats)
-        records[name] |= spec.task_type.evaluate(spec.metrics, split.examples, scores)
-        records[name]["outcomes"] = spec.task_type.outcomes(split.examples, scores, scored.stats.linked)
+        records[name] |= spec.task_type.scorer.evaluate(spec.metrics, split.examples, scores)
+        records[name]["outcomes"] = spec.task_type.scorer.outcomes(
+            split.examples, scores, scored.stats.linked
+        )
     runs = [found for folder in folders if (found := _results_behind(folder))]
     terminology = engine.linking and engine.linking.terminology
     results = {

@@ -177,7 +177,7 @@ class Ensemble:
             all_stats.append(scored.stats)
         stats = next((stats for stats in all_stats if stats.coverage), all_stats[0])
         cut = np.any([stats.truncated for stats in all_stats], axis=0)
-        return Scored(head.task_type.average(parts), replace(stats, truncated=cut, vocabulary=None))
+        return Scored(head.task_type.writer.average(parts), replace(stats, truncated=cut, vocabulary=None))
 
     def facts(self, example: Example) -> list[Fact]:
         return next(filter(None, (member.facts(example) for member in self.members)), [])

@@ -36,7 +36,7 @@ def stream_predictions(
         answers = chain.from_iterable(workers.map(score, parts) if workers else map(score, parts))
         for example, (scores, cut) in zip(chunk, answers, strict=True):
             truncated += cut
-            yield example, head.task_type.decode(scores, cut, manifest.abstain_below)
+            yield example, head.task_type.writer.decode(scores, cut, manifest.abstain_below)
     if truncated:
         log.warning("Cut %d inputs to %d %s.", truncated, manifest.max_length, manifest.kind.length_unit)
 

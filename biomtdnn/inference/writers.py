@@ -57,7 +57,7 @@ def _as_cell(value: Any) -> str:
 def _json_lines(head: HeadSpec) -> Writer:
     def write(answers: Answers, out: TextIO) -> None:
         for example, prediction in answers:
-            line = {"id": example.id, **head.task_type.json_fields(prediction)}
+            line = {"id": example.id, **head.task_type.writer.json_fields(prediction)}
             if prediction.truncated:
                 line["truncated"] = True
             out.write(
@@ -71,7 +71,7 @@ def _csv(head: HeadSpec) -> Writer:
     def write(answers: Answers, out: TextIO) -> None:
         # All text is quoted, or a spreadsheet that expects semicolons could start a formula after one.
         table = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-        own = ["id", *head.task_type.csv_cells(Prediction(None, {})), "truncated"]
+        own = ["id", *head.task_type.writer.csv_cells(Prediction(None, {})), "truncated"]
         answers = iter(answers)
         first = list(itertools.islice(answers, 1))
         others = list(_carried(first[0][0], own)) if first else []
@@ -79,7 +79,8 @@ def _csv(head: HeadSpec) -> Writer:
         for example, prediction in itertools.chain(first, answers):
             if (carried := _carried(example, own)).keys() - others:
                 raise BiomtdnnError(f"Row {example.id} has a field that the first lacks. Write JSON Lines.")
-            cells = [example.id, *head.task_type.csv_cells(prediction).values(), int(prediction.truncated)]
+            answer = head.task_type.writer.csv_cells(prediction)
+            cells = [example.id, *answer.values(), int(prediction.truncated)]
             cells += [_as_cell(carried.get(name)) for name in others]
             table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
 
@@ -104,7 +105,7 @@ def _mediqa(head: HeadSpec) -> Writer:
 
 
 def _glue(head: HeadSpec, task: TaskSpec | None) -> Writer:
-    if not head.task_type.has_glue_format:
+    if not head.task_type.writer.has_glue_format:
         raise BiomtdnnError(
             f"A GLUE submission cannot hold a {head.type} head's answers. For QNLI, train on qnli-binary."
         )

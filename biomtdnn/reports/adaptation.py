@@ -48,7 +48,7 @@ def write_report(adaptation: Adaptation, folder: Path) -> dict[str, Any]:
 
 def compare(change: Change, task_type: TaskType) -> dict[str, Any]:
     """Measure both models, and the 95% interval of the change in accuracy. Whole groups are resampled."""
-    gold = task_type.targets(change.examples)
+    gold = task_type.reader.targets(change.examples)
     before, after = (scores.argmax(1) == gold for scores in (change.before, change.after))
     groups = np.unique([one.group or one.first for one in change.examples], return_inverse=True)[1]
     sizes, gains = np.bincount(groups), np.bincount(groups, after.astype(int) - before)
@@ -65,8 +65,8 @@ def compare(change: Change, task_type: TaskType) -> dict[str, Any]:
         "data": change.name,
         "examples": len(gold),
         "groups": len(sizes),
-        "before": task_type.evaluate(names, change.examples, change.before),
-        "after": task_type.evaluate(names, change.examples, change.after),
+        "before": task_type.scorer.evaluate(names, change.examples, change.before),
+        "after": task_type.scorer.evaluate(names, change.examples, change.after),
         "mended": int((after & ~before).sum()),
         "broken": int((before & ~after).sum()),
         "difference": difference,
@@ -89,7 +89,7 @@ def in_words(measured: dict[str, Any]) -> str:
 
 
 def _at_threshold(change: Change, task_type: TaskType, threshold: float) -> dict[str, Any]:
-    gold, answers = task_type.targets(change.examples), change.after.argmax(1)
+    gold, answers = task_type.reader.targets(change.examples), change.after.argmax(1)
     answered = np.exp(change.after.max(1)) >= threshold
 
     def share_right(rows: np.ndarray) -> float | None:

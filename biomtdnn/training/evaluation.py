@@ -41,10 +41,10 @@ def task_record(
     if "dev" in scores:
         task_type, dev = task.spec.task_type, task.splits["dev"].examples
         if config.calibrate:
-            record["temperature"] = task_type.fit_temperature(dev, scores["dev"])
-        if thresholds := task_type.fit_thresholds(dev, scores["dev"]):
+            record["temperature"] = task_type.scorer.fit_temperature(dev, scores["dev"])
+        if thresholds := task_type.scorer.fit_thresholds(dev, scores["dev"]):
             record["thresholds"] = thresholds
-        doubts = replace(task_type, thresholds=thresholds).doubts(
+        doubts = replace(task_type, thresholds=thresholds).scorer.doubts(
             task.splits["train"].examples, dev, scores["dev"]
         )
         doubts += calibration_doubts(record["temperature"], len(dev))
@@ -68,11 +68,11 @@ def split_figures(
     """Measure one split, given the head's uncalibrated scores and the task's record of what dev fitted."""
     task_type = replace(task.spec.task_type, thresholds=fitted.get("thresholds", {}))
     examples, temperature = task.splits[split].examples, fitted["temperature"]
-    figures = task_type.evaluate(
+    figures = task_type.scorer.evaluate(
         task.spec.metrics, examples, apply_temperature(raw, temperature), abstain_below
     )
     if temperature is not None:
-        figures["uncalibrated_error"] = calibration_error(raw, task_type.targets(examples))
+        figures["uncalibrated_error"] = calibration_error(raw, task_type.reader.targets(examples))
     return figures | {
-        "outcomes": task_type.abstaining(abstain_below).outcomes(examples, raw, features.stats.linked)
+        "outcomes": task_type.scorer.abstaining(abstain_below).outcomes(examples, raw, features.stats.linked)
     }

@@ -46,8 +46,8 @@ def scored(spec, rows, answers, linked=None, head_labels=None):
         scores, HeadSpec(name="", type=spec.type, labels=head_labels or spec.labels), spec
     )
     split, stats = Split(rows, "invented", fingerprint(rows)), InputStats(np.zeros(len(rows), bool), linked)
-    record = split_summary(split, stats) | task_type.evaluate(spec.metrics, rows, scores)
-    return record | {"outcomes": task_type.outcomes(rows, scores, linked)}
+    record = split_summary(split, stats) | task_type.scorer.evaluate(spec.metrics, rows, scores)
+    return record | {"outcomes": task_type.scorer.outcomes(rows, scores, linked)}
 
 
 def write_run(folder, system, spec, splits, seed=1, terminology=None, **changes):

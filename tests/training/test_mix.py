@@ -90,7 +90,7 @@ def test_a_regression_learns_a_large_scale_and_keeps_it_when_inherited(run, more
 def test_the_new_metrics_are_scikit_learns():
     draw = np.random.default_rng(0)
     gold, answers = draw.normal(20, 9, 50), draw.normal(20, 9, (50, 1))
-    assert TASK_TYPES["regression"]().metrics(
+    assert TASK_TYPES["regression"]().scorer.metrics(
         ["r2", "mae", "rmse"], examples(gold), answers
     ) == pytest.approx(
         {
@@ -104,10 +104,12 @@ def test_the_new_metrics_are_scikit_learns():
     names = ["micro_f1", "macro_f1", "exact_match", "auroc"]
     expected = [metrics.f1_score(marks, chosen, average=how) for how in ("micro", "macro")]
     expected += [metrics.accuracy_score(marks, chosen), metrics.roc_auc_score(marks, scores)]
-    measured = TASK_TYPES["multilabel"](labels, thresholds={"a": 0.3}).metrics(names, rows, scores)
+    measured = TASK_TYPES["multilabel"](labels, thresholds={"a": 0.3}).scorer.metrics(names, rows, scores)
     assert list(measured.values()) == pytest.approx(expected)
     classes, scores = draw.integers(3, size=50), log_softmax(scores, axis=1)
-    measured = TASK_TYPES["single"](labels).metrics(["auroc"], examples(np.array(labels)[classes]), scores)
+    measured = TASK_TYPES["single"](labels).scorer.metrics(
+        ["auroc"], examples(np.array(labels)[classes]), scores
+    )
     assert measured["auroc"] == pytest.approx(
         metrics.roc_auc_score(classes, np.exp(scores), multi_class="ovr")
     )
@@ -116,7 +118,9 @@ def test_the_new_metrics_are_scikit_learns():
 def test_a_labels_threshold_has_the_best_f1_on_dev_unless_the_label_is_rare():
     rows = examples([("a", "b")] * 2 + [("a",)] * 4 + [()] * 6)
     shares = np.array([[0.3, 0.1]] * 6 + [[0.2, 0.01]] * 6)
-    assert TASK_TYPES["multilabel"](("a", "b")).fit_thresholds(rows, logit(shares + 0.001)) == {"a": 0.3}
+    assert TASK_TYPES["multilabel"](("a", "b")).scorer.fit_thresholds(rows, logit(shares + 0.001)) == {
+        "a": 0.3
+    }
 
 
 @pytest.mark.parametrize(
@@ -133,7 +137,7 @@ def test_a_labels_threshold_has_the_best_f1_on_dev_unless_the_label_is_rare():
 )
 def test_a_head_that_has_learnt_nothing_is_doubted(kind, labels, scores, doubt):
     rows = examples(labels)
-    doubts = TASK_TYPES[kind](("a", "b")).doubts(rows, rows, np.array(scores, dtype=float))
+    doubts = TASK_TYPES[kind](("a", "b")).scorer.doubts(rows, rows, np.array(scores, dtype=float))
     assert [doubt in one for one in doubts] == [True] * bool(doubt)
 
 

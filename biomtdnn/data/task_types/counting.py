@@ -1,34 +1,22 @@
 """Metrics for tasks in which an example may have any number of right answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
+
+from biomtdnn.data.examples import Examples
+from biomtdnn.data.task_types.scoring import Scorer
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Each array is [examples, labels]."""
+    """How many answers were right, wanted and given. Each array is [examples, labels]."""
 
     right: np.ndarray
     gold: np.ndarray
     answered: np.ndarray
-
-    def by_label(self, labels: Sequence[str]) -> dict[str, dict[str, float]]:
-        totals = zip(labels, self.right.sum(0), self.gold.sum(0), self.answered.sum(0), strict=True)
-        return {
-            label: {
-                "examples": int(gold),
-                "precision": _share(right, answered),
-                "recall": _share(right, gold),
-            }
-            | {"f1": _share(2 * right, gold + answered)}
-            for label, right, gold, answered in totals
-        }
-
-    def outcomes(self) -> dict[str, str]:
-        columns = {"hits": self.right, "wanted": self.gold, "given": self.answered}
-        return {name: " ".join(map(str, column.sum(1))) for name, column in columns.items()}
 
 
 def _share(part: float, whole: float) -> float:
@@ -41,12 +29,42 @@ def _macro_f1(counts: Counts) -> float:
     return _share((2 * counts.right.sum(0) / np.maximum(sizes, 1)).sum(), int(np.count_nonzero(sizes)))
 
 
-FORMULAS: dict[str, Callable[[Counts], float]] = {
-    "micro_f1": lambda counts: _share(2 * counts.right.sum(), counts.gold.sum() + counts.answered.sum()),
-    "micro_precision": lambda counts: _share(counts.right.sum(), counts.answered.sum()),
-    "micro_recall": lambda counts: _share(counts.right.sum(), counts.gold.sum()),
-    "macro_f1": _macro_f1,
-}
+class CountingScorer(Scorer):
+    """Scores precision, recall and F1, overall and by label. A subclass must give `counts`."""
+
+    formulas: ClassVar = {
+        "micro_f1": lambda counts: _share(2 * counts.right.sum(), counts.gold.sum() + counts.answered.sum()),
+        "micro_precision": lambda counts: _share(counts.right.sum(), counts.answered.sum()),
+        "micro_recall": lambda counts: _share(counts.right.sum(), counts.gold.sum()),
+        "macro_f1": _macro_f1,
+    }
+
+    def counts(self, examples: Examples, scores: np.ndarray) -> Counts:
+        raise NotImplementedError
+
+    def measure(self, name: str, examples: Examples, scores: np.ndarray) -> float:
+        return self.formulas[name](self.counts(examples, scores))
+
+    def evaluate(
+        self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0
+    ) -> dict[str, Any]:
+        counts = self.abstaining(abstain_below).counts(examples, scores)
+        totals = (counts.right.sum(0), counts.gold.sum(0), counts.answered.sum(0))
+        by_label = {
+            label: {
+                "examples": int(gold),
+                "precision": _share(right, answered),
+                "recall": _share(right, gold),
+                "f1": _share(2 * right, gold + answered),
+            }
+            for label, right, gold, answered in zip(self.reader.labels, *totals, strict=True)
+        }
+        return super().evaluate(names, examples, scores, abstain_below) | {"by_label": by_label}
+
+    def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
+        counts = self.counts(examples, scores)
+        columns = {"hits": counts.right, "wanted": counts.gold, "given": counts.answered}
+        return {name: " ".join(map(str, column.sum(1))) for name, column in columns.items()}
 
 
 def mean_auroc(gold: np.ndarray, scores: np.ndarray) -> float:

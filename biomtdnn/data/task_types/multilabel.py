@@ -8,10 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit, logit
 
+from biomtdnn.data.examples import Examples
 from biomtdnn.data.tables.rows import Row, normalise_label
 from biomtdnn.data.task_types import counting
-from biomtdnn.data.task_types.base import Examples, OneOrTwoTexts
+from biomtdnn.data.task_types.base import OneOrTwoTexts
 from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.data.task_types.reading import LabelReader
+from biomtdnn.data.task_types.writing import AnswerWriter
 from biomtdnn.errors import BiomtdnnError
 
 _FEWEST_FOR_A_THRESHOLD = 5  # dev rows with the label; fewer would fit noise
@@ -21,14 +24,10 @@ _MARKS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
 _COLUMN = "label "  # before a label's name, it is the role of that label's own column
 
 
-class Multilabel(OneOrTwoTexts):
-    formulas: ClassVar = {**counting.FORMULAS, "exact_match": None, "auroc": None}
-    usual_metrics = default_metrics = ("micro_f1", "macro_f1", "auroc")
-    column_names: ClassVar = {"label": ("labels",)}
+class MultilabelReader(LabelReader):
+    """Reads a row's labels from a list, from names between bars, or from a column for each."""
 
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.labels
+    column_names: ClassVar = {"label": ("labels",)}
 
     @property
     def label_columns(self) -> dict[str, tuple[str, ...]]:
@@ -56,10 +55,6 @@ class Multilabel(OneOrTwoTexts):
         if any(isinstance(item, dict | list | tuple) for item in items):
             return []  # spans, which `parse_label` refuses
         return [name for item in items if (name := str(item).strip())]
-
-    def check(self, metrics: Sequence[str]) -> None:
-        if len(self.labels) < 2:
-            raise ValueError("labels must list at least two names.")
 
     def parse_label(self, row: Row) -> tuple[str, ...]:
         if "label" in row.cells and not self.label_columns.keys() <= row.cells.keys():
@@ -102,20 +97,9 @@ class Multilabel(OneOrTwoTexts):
         counts = self.label_counts(examples)
         return {label: (len(examples) - count) / count or 1 for label, count in counts.items()}
 
-    def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
-        return float(np.logaddexp(0, scores * (1 - 2 * self.targets(examples))).mean())
 
-    def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
-        """Give each label the threshold with the best F1. Of equals, the nearest to a half wins."""
-        fitted = {}
-        for label, gold, shares in zip(
-            self.labels, self.targets(examples).T, self.values(scores).T, strict=True
-        ):
-            if gold.sum() >= _FEWEST_FOR_A_THRESHOLD:
-                choices = sorted(np.arange(1, 100) / 100, key=lambda value: abs(value - 0.5))
-                f1 = [gold[shares >= one].sum() / (gold.sum() + (shares >= one).sum()) for one in choices]
-                fitted[label] = float(choices[np.argmax(f1)])
-        return fitted
+class MultilabelWriter(AnswerWriter):
+    """Answers with every label whose probability reaches its threshold."""
 
     def values(self, scores: np.ndarray) -> np.ndarray:
         return expit(scores.astype(np.float64))
@@ -123,11 +107,11 @@ class Multilabel(OneOrTwoTexts):
     def average(self, members: Sequence[np.ndarray]) -> np.ndarray:
         return logit(np.mean([self.values(scores) for scores in members], axis=0).clip(1e-15, 1 - 1e-15))
 
-    def _chosen(self, scores: np.ndarray) -> np.ndarray:
+    def chosen(self, scores: np.ndarray) -> np.ndarray:
         return self.values(scores) >= np.array([self.thresholds.get(label, 0.5) for label in self.labels])
 
     def decode(self, scores: np.ndarray, truncated: bool, abstain_below: float) -> Prediction:
-        chosen = tuple(label for label, has in zip(self.labels, self._chosen(scores), strict=True) if has)
+        chosen = tuple(label for label, has in zip(self.labels, self.chosen(scores), strict=True) if has)
         probabilities = dict(zip(self.labels, self.values(scores).tolist(), strict=True))
         return Prediction(None, probabilities, None, truncated, labels=chosen)
 
@@ -138,30 +122,61 @@ class Multilabel(OneOrTwoTexts):
         shares = {f"probability_{label}": prediction.probabilities.get(label) for label in self.labels}
         return {"labels": "|".join(prediction.labels), **shares}
 
-    def _counts(self, examples: Examples, scores: np.ndarray) -> counting.Counts:
-        gold, chosen = self.targets(examples) > 0, self._chosen(scores)
+
+class MultilabelScorer(counting.CountingScorer):
+    """Scores each label as a question of yes or no, and fits its threshold."""
+
+    writer: MultilabelWriter
+    formulas: ClassVar = {
+        **counting.CountingScorer.formulas,
+        "exact_match": lambda counts: float((counts.gold == counts.answered).all(1).mean()),
+        "auroc": None,  # of the scores, and not of the counts
+    }
+    usual_metrics = default_metrics = ("micro_f1", "macro_f1", "auroc")
+
+    def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
+        return float(np.logaddexp(0, scores * (1 - 2 * self.reader.targets(examples))).mean())
+
+    def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
+        """Give each label the threshold with the best F1. Of equals, the nearest to a half wins."""
+        fitted = {}
+        for label, gold, shares in zip(
+            self.reader.labels, self.reader.targets(examples).T, self.writer.values(scores).T, strict=True
+        ):
+            if gold.sum() >= _FEWEST_FOR_A_THRESHOLD:
+                choices = sorted(np.arange(1, 100) / 100, key=lambda value: abs(value - 0.5))
+                f1 = [gold[shares >= one].sum() / (gold.sum() + (shares >= one).sum()) for one in choices]
+                fitted[label] = float(choices[np.argmax(f1)])
+        return fitted
+
+    def counts(self, examples: Examples, scores: np.ndarray) -> counting.Counts:
+        gold, chosen = self.reader.targets(examples) > 0, self.writer.chosen(scores)
         return counting.Counts(gold & chosen, gold, chosen)
 
     def measure(self, name: str, examples: Examples, scores: np.ndarray) -> float:
-        counts = self._counts(examples, scores)
         if name == "auroc":
-            return counting.mean_auroc(counts.gold, scores)
-        if name == "exact_match":
-            return float((counts.gold == counts.answered).all(1).mean())
-        return counting.FORMULAS[name](counts)
-
-    def evaluate(
-        self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0
-    ) -> dict[str, Any]:
-        by_label = self._counts(examples, scores).by_label(self.labels)
-        return super().evaluate(names, examples, scores) | {"by_label": by_label}
-
-    def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
-        return self._counts(examples, scores).outcomes()
+            return counting.mean_auroc(self.reader.targets(examples) > 0, scores)
+        return super().measure(name, examples, scores)
 
     def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
-        same = len(np.unique(self._chosen(scores), axis=0)) == 1 < len({one.label for one in dev})
+        same = len(np.unique(self.writer.chosen(scores), axis=0)) == 1 < len({one.label for one in dev})
         return ["has collapsed: it gives every dev row the same labels"] * same
+
+
+class Multilabel(OneOrTwoTexts):
+    """A task that gives a text, or a pair, any number of labels."""
+
+    reader_class = MultilabelReader
+    scorer_class = MultilabelScorer
+    writer_class = MultilabelWriter
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.labels
+
+    def check(self, metrics: Sequence[str]) -> None:
+        if len(self.labels) < 2:
+            raise ValueError("labels must list at least two names.")
 
 
 def _is_marked(row: Row, label: str) -> bool:

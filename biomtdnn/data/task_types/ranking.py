@@ -7,23 +7,17 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import logsumexp
 
-from biomtdnn.data.task_types.base import Examples, TaskType
+from biomtdnn.data.examples import Examples
+from biomtdnn.data.task_types.base import TaskType
+from biomtdnn.data.task_types.reading import LabelReader
+from biomtdnn.data.task_types.scoring import Scorer
 from biomtdnn.errors import BiomtdnnError
 
 log = logging.getLogger(__name__)
 
 
-class Ranking(TaskType):
-    formulas: ClassVar = {
-        "accuracy": lambda ranks: np.mean(ranks == 1),
-        "mrr": lambda ranks: np.mean(1 / ranks),
-    }
-    usual_metrics = ("accuracy", "mrr")
-    groups_rows = True
-
-    def check(self, metrics: Sequence[str]) -> None:
-        if len(self.labels) != 2:
-            raise ValueError("a ranking task needs two labels: [negative, positive].")
+class RankingReader(LabelReader):
+    """Reads candidates' labels, and keeps each question's candidates together."""
 
     def suspect_rows(self, examples: Examples) -> dict[str, list[str]]:
         left_out = sorted(row for rows in _questions(examples, rankable=False) for row in rows)
@@ -38,8 +32,18 @@ class Ranking(TaskType):
             )
         return np.concatenate(questions), np.array([len(rows) for rows in questions])
 
+
+class RankingScorer(Scorer):
+    """Scores the rank of each question's best right candidate."""
+
+    formulas: ClassVar = {
+        "accuracy": lambda ranks: np.mean(ranks == 1),
+        "mrr": lambda ranks: np.mean(1 / ranks),
+    }
+    usual_metrics = ("accuracy", "mrr")
+
     def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
-        column, right = scores[:, 0], self.targets(examples)
+        column, right = scores[:, 0], self.reader.targets(examples)
         losses = [
             logsumexp(column[rows]) - logsumexp(column[rows], b=right[rows]) for rows in _questions(examples)
         ]
@@ -47,13 +51,25 @@ class Ranking(TaskType):
 
     def metric_inputs(self, examples: Examples, scores: np.ndarray) -> dict[str, np.ndarray]:
         """Rank each question's best right candidate. A wrong one with the same score ranks above it."""
-        right = self.targets(examples).astype(bool)
+        right = self.reader.targets(examples).astype(bool)
         questions = ((scores[rows, 0], right[rows]) for rows in _questions(examples))
         return {"ranks": np.array([1 + np.sum(own[~marks] >= own[marks].max()) for own, marks in questions])}
 
     def metrics(self, names: Sequence[str], examples: Examples, scores: np.ndarray) -> dict[str, float]:
         left_out = float(len(_questions(examples, rankable=False)))
         return super().metrics(names, examples, scores) | {"groups_left_out": left_out}
+
+
+class Ranking(TaskType):
+    """A task that puts each question's candidates in order."""
+
+    reader_class = RankingReader
+    scorer_class = RankingScorer
+    groups_rows = True
+
+    def check(self, metrics: Sequence[str]) -> None:
+        if len(self.labels) != 2:
+            raise ValueError("a ranking task needs two labels: [negative, positive].")
 
 
 def _questions(examples: Examples, rankable: bool = True) -> list[list[int]]:

@@ -7,9 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from biomtdnn.data.examples import Examples
 from biomtdnn.data.tables.rows import Row
-from biomtdnn.data.task_types.base import Examples, OneOrTwoTexts
-from biomtdnn.data.task_types.similarity import SCALE, Similarity
+from biomtdnn.data.task_types.base import OneOrTwoTexts
+from biomtdnn.data.task_types.similarity import SCALE, Similarity, SimilarityReader, SimilarityScorer
+from biomtdnn.data.task_types.writing import AnswerWriter
 
 NUMBER = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?")
 _MOST_CLASSES = 50
@@ -20,17 +22,8 @@ def _explained(gold: np.ndarray, answers: np.ndarray) -> float:
     return 1 - np.square(gold - answers).mean() / gold.var() if np.ptp(gold) else 0
 
 
-class Regression(OneOrTwoTexts, Similarity):
-    # R² comes first, as a correlation is blind to answers that are on the wrong scale.
-    formulas: ClassVar = {
-        "r2": _explained,
-        "mae": lambda gold, answers: np.abs(gold - answers).mean(),
-        "rmse": lambda gold, answers: np.sqrt(np.square(gold - answers).mean()),
-        **Similarity.formulas,
-    }
-    usual_metrics = default_metrics = ("r2", "mae", "rmse", "pearson")
-    error_metrics = ("mae", "rmse")
-    has_glue_format = False
+class RegressionReader(SimilarityReader):
+    """Reads a number of any size as each row's label."""
 
     def suits(self, rows: Sequence[Row]) -> bool:
         """Take numbers with fractions, unless they could be a pair's similarity or codes of classes."""
@@ -48,8 +41,30 @@ class Regression(OneOrTwoTexts, Similarity):
             )
         return super().suits(rows) and any(abs(number) > SCALE for number in numbers)
 
-    def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
-        return super().mean_loss(examples, scores) / (float(self.targets(examples).var()) or 1)
-
     def training_doubts(self, examples: Examples) -> list[str]:
         return []
+
+
+class RegressionScorer(SimilarityScorer):
+    """Scores numbers by their errors as well as their correlation."""
+
+    # R² comes first, as a correlation is blind to answers that are on the wrong scale.
+    formulas: ClassVar = {
+        "r2": _explained,
+        "mae": lambda gold, answers: np.abs(gold - answers).mean(),
+        "rmse": lambda gold, answers: np.sqrt(np.square(gold - answers).mean()),
+        **SimilarityScorer.formulas,
+    }
+    usual_metrics = default_metrics = ("r2", "mae", "rmse", "pearson")
+    error_metrics = ("mae", "rmse")
+
+    def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
+        return super().mean_loss(examples, scores) / (float(self.reader.targets(examples).var()) or 1)
+
+
+class Regression(OneOrTwoTexts, Similarity):
+    """A task that gives a text, or a pair, a number on any scale."""
+
+    reader_class = RegressionReader
+    scorer_class = RegressionScorer
+    writer_class = AnswerWriter

@@ -9,8 +9,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from biomtdnn.data.examples import Examples
 from biomtdnn.data.tables.rows import Row, normalise_label
-from biomtdnn.data.task_types.base import Examples, TaskType
+from biomtdnn.data.task_types.base import TaskType
+from biomtdnn.data.task_types.reading import LabelReader
+from biomtdnn.data.task_types.scoring import Scorer
+from biomtdnn.data.task_types.writing import AnswerWriter
 from biomtdnn.errors import BiomtdnnError
 
 SCALE = 10  # the largest score that a similarity head is meant for
@@ -27,23 +31,14 @@ def _correlation(name: str, gold: np.ndarray, answers: np.ndarray) -> float:
         return getattr(stats, name)(gold, answers).statistic if np.ptp(gold) and np.ptp(answers) else 0
 
 
-class Similarity(TaskType):
-    formulas: ClassVar = {
-        name: functools.partial(_correlation, f"{name}r") for name in ("pearson", "spearman")
-    }
-    usual_metrics: ClassVar[tuple[str, ...]] = ("pearson", "spearman")
-    names_labels = False
-    has_glue_format = True
+class SimilarityReader(LabelReader):
+    """Reads a number as each row's label."""
 
     def suits(self, rows: Sequence[Row]) -> bool:
         """Take a file whose labels include a fraction, or stand in a column called "score"."""
         rows = [row for row in rows if row.is_text("label") and row.text("label", allow_empty=True)]
         fractions = any(re.fullmatch(r"-?\d*[.,]\d+", normalise_label(row.text("label"))) for row in rows)
         return fractions or (bool(rows) and all("class" not in row.cells for row in rows))
-
-    def check(self, metrics: Sequence[str]) -> None:
-        if self.labels:
-            raise ValueError("this type of task has scores, so it takes no labels.")
 
     def parse_label(self, row: Row) -> float:
         text = row.text("label")
@@ -61,15 +56,6 @@ class Similarity(TaskType):
             is_large
         )
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
-        gold, answers = self.targets(dev), scores[:, 0]
-        if answers.std() < _COLLAPSED * gold.std():
-            return [f"has collapsed: it gives every dev row about {answers.mean():.3g}"]
-        floor = np.square(gold - self.targets(train).mean()).mean()
-        return ["errs more on dev than the training mean does"] * bool(
-            np.square(gold - answers).mean() > floor
-        )
-
     def summarise_labels(self, examples: Examples) -> dict[str, Any]:
         quantiles = np.quantile(self.targets(examples), [0, 0.5, 1]).tolist()
         return {"scores": dict(zip(("min", "median", "max"), quantiles, strict=True))}
@@ -77,5 +63,42 @@ class Similarity(TaskType):
     def targets(self, examples: Examples) -> np.ndarray:
         return np.array([example.label for example in examples], dtype=np.float64)
 
+
+class SimilarityScorer(Scorer):
+    """Scores numbers by their correlation with the labels."""
+
+    formulas: ClassVar = {
+        name: functools.partial(_correlation, f"{name}r") for name in ("pearson", "spearman")
+    }
+    usual_metrics: ClassVar[tuple[str, ...]] = ("pearson", "spearman")
+
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
+        gold, answers = self.reader.targets(dev), scores[:, 0]
+        if answers.std() < _COLLAPSED * gold.std():
+            return [f"has collapsed: it gives every dev row about {answers.mean():.3g}"]
+        floor = np.square(gold - self.reader.targets(train).mean()).mean()
+        return ["errs more on dev than the training mean does"] * bool(
+            np.square(gold - answers).mean() > floor
+        )
+
     def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
-        return float(np.square(scores[:, 0] - self.targets(examples)).mean())
+        return float(np.square(scores[:, 0] - self.reader.targets(examples)).mean())
+
+
+class SimilarityWriter(AnswerWriter):
+    """Answers with a number, which GLUE's format can hold."""
+
+    has_glue_format = True
+
+
+class Similarity(TaskType):
+    """A task that gives a pair of texts a small number, such as 0 to 5."""
+
+    reader_class = SimilarityReader
+    scorer_class = SimilarityScorer
+    writer_class: ClassVar[type[AnswerWriter]] = SimilarityWriter
+    names_labels = False
+
+    def check(self, metrics: Sequence[str]) -> None:
+        if self.labels:
+            raise ValueError("this type of task has scores, so it takes no labels.")

@@ -13,11 +13,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import expit, log_softmax
 
-from biomtdnn.data.examples import Example
+from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.tables.rows import Row, normalise_label
-from biomtdnn.data.task_types.base import Examples
+from biomtdnn.data.task_types.base import TaskType
 from biomtdnn.data.task_types.prediction import Prediction, Span
-from biomtdnn.data.task_types.tokens import IGNORED, TextScores, TokenTask, Window, checked_offsets
+from biomtdnn.data.task_types.tokens import (
+    IGNORED,
+    TextScores,
+    TokenReader,
+    TokenScorer,
+    TokenWriter,
+    Window,
+    checked_offsets,
+)
 from biomtdnn.errors import BiomtdnnError
 
 ANSWER = "answer"  # the label of a span, and the name of the threshold for giving one
@@ -35,23 +43,14 @@ def _overlap(answer: list[str], gold: list[str]) -> float:
     return 2 * shared / (len(answer) + len(gold)) if answer or gold else 1.0
 
 
-class SpanAnswering(TokenTask):
-    formulas: ClassVar = {"word_f1": _overlap, "exact_match": lambda answer, gold: float(answer == gold)}
-    usual_metrics = default_metrics = ("word_f1", "exact_match")
+class SpanReader(TokenReader):
+    """Reads each question's answers as offsets in its context."""
+
     column_names: ClassVar = {"first": ("context",), "second": ("question",), "label": ("answers", "answer")}
     optional_columns: ClassVar = {"answer start": ("answer_start",)}
-    names_labels = False
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return ("start", "end")
 
     def suits(self, rows: Sequence[Row]) -> bool:
         return any("answers" in row.cells for row in rows)
-
-    def check(self, metrics: Sequence[str]) -> None:
-        if self.labels:
-            raise ValueError("a span task has answers, so it takes no labels.")
 
     def parse_label(self, row: Row) -> tuple[tuple[int, int], ...]:
         """Read SQuAD's answers, the hub's form of them, or the answer's own text. None means unanswerable."""
@@ -75,14 +74,8 @@ class SpanAnswering(TokenTask):
         answerable = sum(bool(example.label) for example in examples)
         return {"labels": {"answerable": answerable, "unanswerable": len(examples) - answerable}}
 
-    def suspect_rows(self, examples: Examples) -> dict[str, list[str]]:
-        return {}
-
     def token_targets(self, example: Example, windows: Sequence[Window]) -> Iterator[np.ndarray]:
         return (self._window_targets(example, window) for window in windows)
-
-    def abstaining(self, below: float) -> Self:
-        return replace(self, thresholds={ANSWER: max(self.thresholds.get(ANSWER, 0.5), below)})
 
     def _window_targets(self, example: Example, window: Window) -> np.ndarray:
         """Mark the first answer's first and last tokens with 1, or the anchor if the window lacks it."""
@@ -95,6 +88,33 @@ class SpanAnswering(TokenTask):
                 ends = [inside[0], inside[-1]]
         targets[ends, [0, 1]] = 1
         return targets
+
+
+class SpanWriter(TokenWriter):
+    """Answers with the likeliest span, or with none if it is under the threshold."""
+
+    def abstaining(self, below: float) -> Self:
+        return replace(self, thresholds={ANSWER: max(self.thresholds.get(ANSWER, 0.5), below)})
+
+    def decode(self, scores: Any, truncated: bool, abstain_below: float) -> Prediction:
+        span, belief = _best_answer(scores)
+        answers = belief >= self.abstaining(abstain_below).thresholds[ANSWER]
+        return Prediction(None, {}, belief, truncated, spans=(span,) if span and answers else ())
+
+    def json_fields(self, prediction: Prediction) -> dict[str, Any]:
+        return super().json_fields(prediction) | {"score": prediction.score}
+
+    def csv_cells(self, prediction: Prediction) -> dict[str, Any]:
+        span = next(iter(prediction.spans), None)
+        cells = {name: getattr(span, name, "") for name in ("start", "end", "probability")}
+        return {"answer": getattr(span, "text", ""), **cells, "score": prediction.score}
+
+
+class SpanScorer(TokenScorer):
+    """Scores answers as SQuAD does, and fits the threshold for giving one."""
+
+    formulas: ClassVar = {"word_f1": _overlap, "exact_match": lambda answer, gold: float(answer == gold)}
+    usual_metrics = default_metrics = ("word_f1", "exact_match")
 
     def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
         allowed = targets[:, 0] != IGNORED
@@ -114,21 +134,8 @@ class SpanAnswering(TokenTask):
         choices = sorted(np.arange(100) / 100, key=lambda value: abs(value - 0.5))
         return {ANSWER: float(max(choices, key=lambda value: gains[beliefs >= value].sum()))}
 
-    def decode(self, scores: Any, truncated: bool, abstain_below: float) -> Prediction:
-        span, belief = _best_answer(scores)
-        answers = belief >= self.abstaining(abstain_below).thresholds[ANSWER]
-        return Prediction(None, {}, belief, truncated, spans=(span,) if span and answers else ())
-
-    def json_fields(self, prediction: Prediction) -> dict[str, Any]:
-        return super().json_fields(prediction) | {"score": prediction.score}
-
-    def csv_cells(self, prediction: Prediction) -> dict[str, Any]:
-        span = next(iter(prediction.spans), None)
-        cells = {name: getattr(span, name, "") for name in ("start", "end", "probability")}
-        return {"answer": getattr(span, "text", ""), **cells, "score": prediction.score}
-
     def _each(self, name: str, examples: Examples, scores: np.ndarray) -> list[float]:
-        spans = (next(iter(self.decode(own, False, 0).spans), None) for own in scores)
+        spans = (next(iter(self.writer.decode(own, False, 0).spans), None) for own in scores)
         return [_score(self.formulas[name], *pair) for pair in zip(examples, spans, strict=True)]
 
     def measure(self, name: str, examples: Examples, scores: np.ndarray) -> float:
@@ -140,8 +147,28 @@ class SpanAnswering(TokenTask):
         }
 
     def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
-        silent = any(one.label for one in dev) and not any(self.decode(own, False, 0).spans for own in scores)
+        silent = any(one.label for one in dev) and not any(
+            self.writer.decode(own, False, 0).spans for own in scores
+        )
         return ["has collapsed: it answers no question in dev"] * silent
+
+
+class SpanAnswering(TaskType):
+    """A task that answers a question with a part of its context."""
+
+    reader_class = SpanReader
+    scorer_class = SpanScorer
+    writer_class = SpanWriter
+    scores_tokens = True
+    names_labels = False
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("start", "end")
+
+    def check(self, metrics: Sequence[str]) -> None:
+        if self.labels:
+            raise ValueError("a span task has answers, so it takes no labels.")
 
 
 def _written_answers(cell: str) -> Any:

@@ -9,28 +9,31 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from biomtdnn.data.examples import Example
+from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.tables.annotated import UNNAMED_KIND
 from biomtdnn.data.tables.rows import Row, normalise_name
 from biomtdnn.data.task_types import counting
-from biomtdnn.data.task_types.base import Examples
+from biomtdnn.data.task_types.base import TaskType
 from biomtdnn.data.task_types.prediction import Prediction, Span
-from biomtdnn.data.task_types.tokens import IGNORED, TextScores, TokenTask, Window, checked_offsets
+from biomtdnn.data.task_types.tokens import (
+    IGNORED,
+    TextScores,
+    TokenReader,
+    TokenScorer,
+    TokenWriter,
+    Window,
+    checked_offsets,
+)
 from biomtdnn.errors import BiomtdnnError
 
 Entity = tuple[int, int, str]
 _FEWEST_FOR_A_THRESHOLD = 100  # entities in dev; fewer would fit noise
 
 
-class Tagging(TokenTask):
-    formulas: ClassVar = counting.FORMULAS
-    usual_metrics = default_metrics = ("micro_f1", "micro_precision", "micro_recall")
-    column_names: ClassVar = {"label": ("spans", "entities")}
-    reads_pairs = False
+class TaggingReader(TokenReader):
+    """Reads a row's entities, and turns them into a tag for each word."""
 
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return ("O", *(f"{place}-{label}" for label in self.labels for place in "BI"))
+    column_names: ClassVar = {"label": ("spans", "entities")}
 
     def suits(self, rows: Sequence[Row]) -> bool:
         items = (item for row in rows for item in row.items("label") or ())
@@ -39,10 +42,6 @@ class Tagging(TokenTask):
 
     def label_names(self, row: Row) -> list[str]:
         return [str(label) for _, _, label, _ in _written_spans(row)]
-
-    def check(self, metrics: Sequence[str]) -> None:
-        if not self.labels or any(label == "O" or label[:2] in ("B-", "I-") for label in self.labels):
-            raise ValueError("labels must list the kinds of entity, such as [Disease], with no B-, I- or O.")
 
     def parse_label(self, row: Row) -> tuple[Entity, ...]:
         sole = {UNNAMED_KIND: self.labels[0]} if len(self.labels) == 1 else {}
@@ -65,9 +64,6 @@ class Tagging(TokenTask):
         count = sum(len(one.label) - len(_outermost(one.label)) for one in examples)
         return [f"cannot learn {count:,} entities that overlap an earlier or longer one"] * bool(count)
 
-    def output_weights(self, weights: dict[str, float]) -> list[float]:
-        return [1, *(weights.get(label, 1) for label in self.labels for _ in "BI")]
-
     def token_targets(self, example: Example, windows: Sequence[Window]) -> Iterator[np.ndarray]:
         entities = [(-1, -1, self.labels[0]), *_outermost(example.label)]  # the first is before every word
         begins, finishes = np.array([entity[:2] for entity in entities]).T
@@ -79,36 +75,20 @@ class Tagging(TokenTask):
             targets[firsts] = (begin_tags[latest] + (starts > begins[latest])) * (starts < finishes[latest])
             yield targets
 
-    def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
-        rows = np.flatnonzero(targets != IGNORED)
-        return float(-log_softmax(logits, axis=1)[rows, targets[rows]].sum() / max(len(rows), 1))
+
+class TaggingWriter(TokenWriter):
+    """Joins tagged words into entities, and keeps those that reach the threshold."""
 
     def abstaining(self, below: float) -> Self:
         return replace(
             self, thresholds={label: max(self.thresholds.get(label, 0), below) for label in self.labels}
         )
 
-    def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
-        """Choose the least probability of an entity, the same for every label, that gives the best F1."""
-        wanted = sum(len(example.label) for example in examples)
-        if wanted < _FEWEST_FOR_A_THRESHOLD:
-            return {}
-        found = [
-            (belief, (span.start, span.end, span.label) in example.label)
-            for example, own in zip(examples, scores, strict=True)
-            for span, belief in _with_beliefs(replace(self, thresholds={})._entities(own))
-        ]
-        shares, right = np.array(found).reshape(-1, 2).T
-        best = max(
-            np.arange(20) / 20, key=lambda one: right[shares >= one].sum() / (wanted + (shares >= one).sum())
-        )
-        return dict.fromkeys(self.labels, float(best))
-
     def decode(self, scores: Any, truncated: bool, abstain_below: float) -> Prediction:
-        spans = tuple(self.abstaining(abstain_below)._entities(scores))
+        spans = tuple(self.abstaining(abstain_below).entities(scores))
         return Prediction(None, {}, None, truncated, spans=spans)
 
-    def _entities(self, scores: TextScores) -> list[Span]:
+    def entities(self, scores: TextScores) -> list[Span]:
         """Join tagged words. As in CoNLL's scorer, an I that continues nothing begins an entity."""
         runs: list[tuple[int, list[tuple[int, int, float]]]] = []
         previous = None
@@ -126,30 +106,66 @@ class Tagging(TokenTask):
         ]
         return [span for span, belief in _with_beliefs(spans) if belief >= self.thresholds.get(span.label, 0)]
 
-    def _counts(self, examples: Examples, scores: np.ndarray) -> counting.Counts:
-        counts = np.zeros((3, len(examples), len(self.labels)), dtype=np.int64)
+
+class TaggingScorer(TokenScorer, counting.CountingScorer):
+    """Counts the entities whose offsets and label are exact, and fits their threshold."""
+
+    writer: TaggingWriter
+    usual_metrics = default_metrics = ("micro_f1", "micro_precision", "micro_recall")
+
+    def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
+        rows = np.flatnonzero(targets != IGNORED)
+        return float(-log_softmax(logits, axis=1)[rows, targets[rows]].sum() / max(len(rows), 1))
+
+    def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
+        """Choose the least probability of an entity, the same for every label, that gives the best F1."""
+        wanted = sum(len(example.label) for example in examples)
+        if wanted < _FEWEST_FOR_A_THRESHOLD:
+            return {}
+        found = [
+            (belief, (span.start, span.end, span.label) in example.label)
+            for example, own in zip(examples, scores, strict=True)
+            for span, belief in _with_beliefs(replace(self.writer, thresholds={}).entities(own))
+        ]
+        shares, right = np.array(found).reshape(-1, 2).T
+        best = max(
+            np.arange(20) / 20, key=lambda one: right[shares >= one].sum() / (wanted + (shares >= one).sum())
+        )
+        return dict.fromkeys(self.reader.labels, float(best))
+
+    def counts(self, examples: Examples, scores: np.ndarray) -> counting.Counts:
+        counts = np.zeros((3, len(examples), len(self.reader.labels)), dtype=np.int64)
         for row, (example, own) in enumerate(zip(examples, scores, strict=True)):
-            gold, found = set(example.label), {(s.start, s.end, s.label) for s in self._entities(own)}
+            gold, found = set(example.label), {(s.start, s.end, s.label) for s in self.writer.entities(own)}
             for table, entities in zip(counts, (gold & found, gold, found), strict=True):
                 for _, _, label in entities:
-                    table[row, self.labels.index(label)] += 1
+                    table[row, self.reader.labels.index(label)] += 1
         return counting.Counts(*counts)
 
-    def measure(self, name: str, examples: Examples, scores: np.ndarray) -> float:
-        return counting.FORMULAS[name](self._counts(examples, scores))
-
-    def evaluate(
-        self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0
-    ) -> dict[str, Any]:
-        by_label = self.abstaining(abstain_below)._counts(examples, scores).by_label(self.labels)
-        return super().evaluate(names, examples, scores, abstain_below) | {"by_label": by_label}
-
-    def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
-        return self._counts(examples, scores).outcomes()
-
     def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
-        counts = self._counts(dev, scores)
+        counts = self.counts(dev, scores)
         return ["has collapsed: it finds no entity in dev"] * bool(counts.gold.any() > counts.answered.any())
+
+
+class Tagging(TaskType):
+    """A task that marks the entities in a text."""
+
+    reader_class = TaggingReader
+    scorer_class = TaggingScorer
+    writer_class = TaggingWriter
+    scores_tokens = True
+    reads_pairs = False
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("O", *(f"{place}-{label}" for label in self.labels for place in "BI"))
+
+    def check(self, metrics: Sequence[str]) -> None:
+        if not self.labels or any(label == "O" or label[:2] in ("B-", "I-") for label in self.labels):
+            raise ValueError("labels must list the kinds of entity, such as [Disease], with no B-, I- or O.")
+
+    def output_weights(self, weights: dict[str, float]) -> list[float]:
+        return [1, *(weights.get(label, 1) for label in self.labels for _ in "BI")]
 
 
 def _with_beliefs(spans: list[Span]) -> list[tuple[Span, float]]:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from biomtdnn.data.examples import Example
+from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.tables.rows import Row
-from biomtdnn.data.task_types.base import Examples, TaskType
 from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.data.task_types.reading import LabelReader
+from biomtdnn.data.task_types.scoring import Scorer
+from biomtdnn.data.task_types.writing import AnswerWriter
 from biomtdnn.errors import BiomtdnnError
 
 IGNORED = -100  # the target of a token that has no part in the loss
@@ -40,26 +42,38 @@ def as_objects(items: Sequence[Any]) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-class TokenTask(TaskType):
-    scores_tokens = True
+class TokenReader(LabelReader):
+    """Reads labels that point into a text, and turns them into a target for each token."""
 
     def token_targets(self, example: Example, windows: Sequence[Window]) -> Iterator[np.ndarray]:
         """Give, for each window, what the head's loss takes for each of its tokens."""
         raise NotImplementedError
 
-    def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
-        raise NotImplementedError
-
     def targets(self, examples: Examples) -> np.ndarray:
         return np.zeros(len(examples))  # they wait for the tokenizer
+
+
+class TokenScorer(Scorer):
+    """Scores a head that gives `TextScores`. Its loss is the mean over windows."""
+
+    reader: TokenReader
+
+    def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
+        raise NotImplementedError
 
     def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
         losses = [
             self.window_loss(logits, targets)
             for example, own in zip(examples, scores, strict=True)
-            for logits, targets in zip(own.logits, self.token_targets(example, own.windows), strict=True)
+            for logits, targets in zip(
+                own.logits, self.reader.token_targets(example, own.windows), strict=True
+            )
         ]
         return float(np.mean(losses))
+
+
+class TokenWriter(AnswerWriter):
+    """Answers with spans of the text, from `TextScores`."""
 
     def are_finite(self, scores: np.ndarray) -> bool:
         return all(np.isfinite(logits).all() for own in scores for logits in own.logits)

@@ -55,7 +55,7 @@ def explain(engine: Engine, head: HeadSpec, example: Example, abstain_below: flo
 
     def answer(engine: Engine) -> Prediction:
         scored = engine.score(head.name, [example])
-        return head.task_type.decode(scored.scores[0], bool(scored.stats.truncated[0]), abstain_below)
+        return head.task_type.writer.decode(scored.scores[0], bool(scored.stats.truncated[0]), abstain_below)
 
     plain = Explanation(premise, hypothesis, head.name, answer(engine))
     if engine.linking is None:

@@ -28,6 +28,6 @@ def word_effects(engine: Engine, head: HeadSpec, example: Example) -> list[list[
                 replace(example, first=shorter) if side == "first" else replace(example, second=shorter)
             )
     scores = engine.score(head.name, variants).scores
-    values = head.task_type.values(scores)[:, scores[0].argmax()]
+    values = head.task_type.writer.values(scores)[:, scores[0].argmax()]
     effects = iter((values[0] - values[1:]).tolist())
     return [[WordEffect(start, end, next(effects)) for start, end in side] for side in spans]

@@ -174,7 +174,7 @@ def _own_scores(system: TransformerKind, manifest: Manifest, head: HeadSpec, max
 
 
 def _require_close(head: HeadSpec, scores: np.ndarray, expected: np.ndarray, tolerance: float) -> float:
-    scores, expected = map(head.task_type.values, (scores, expected))
+    scores, expected = map(head.task_type.writer.values, (scores, expected))
     gap = float((np.abs(scores - expected) / np.maximum(np.abs(expected), 1)).max())
     if not gap < tolerance:  # true of NaN too
         raise BiomtdnnError(

@@ -35,5 +35,5 @@ def p_value(value: float) -> str:
 
 def metric(name: str, value: float) -> str:
     """Write a metric in percent, unless it is an error in the labels' own unit."""
-    is_error = any(name in kind.error_metrics for kind in TASK_TYPES.values())
+    is_error = any(name in kind.scorer_class.error_metrics for kind in TASK_TYPES.values())
     return f"{value:.4g}" if is_error else percent(value)

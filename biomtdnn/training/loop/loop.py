@@ -62,7 +62,7 @@ class Loop:
 
     def scores(self, task: TaskData, split: str) -> np.ndarray:
         scores = self.updater.scores(task.spec.name, split)
-        if not task.spec.task_type.are_finite(scores):
+        if not task.spec.task_type.writer.are_finite(scores):
             raise self._divergence_error()
         return scores
 
@@ -76,9 +76,9 @@ class Loop:
         log.info("%s", "\n".join(lines))
 
     def _dev_figures(self, task: TaskData, scores: np.ndarray) -> tuple[dict[str, float], float]:
-        task_type, dev = task.spec.task_type, task.splits["dev"].examples
+        scorer, dev = task.spec.task_type.scorer, task.splits["dev"].examples
         return self.processes.on_main(
-            lambda: (task_type.metrics(task.spec.metrics, dev, scores), task_type.mean_loss(dev, scores))
+            lambda: (scorer.metrics(task.spec.metrics, dev, scores), scorer.mean_loss(dev, scores))
         )
 
     def _selection_score(self, number: int) -> float:

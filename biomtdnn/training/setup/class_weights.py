@@ -33,7 +33,7 @@ def class_weights(
     found = {}
     for spec, examples in tasks:
         if asked := by_task.get(spec.name):
-            chosen = asked if isinstance(asked, dict) else spec.task_type.balanced_weights(examples)
+            chosen = asked if isinstance(asked, dict) else spec.task_type.reader.balanced_weights(examples)
             found[spec.name] = spec.task_type.output_weights(chosen) or []
     return found
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from biomtdnn.data.task_types.tokens import TokenTask
+from biomtdnn.data.task_types.tokens import TokenReader
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.input_stats import Coverage, InputStats
 from biomtdnn.features.pieces.windows import WindowFeatures
@@ -49,11 +49,11 @@ def featurize_task(
 
 def with_window_units(task: TaskData, train: Features) -> TaskData:
     """If the training texts were cut into windows, make each window a unit with targets of its own."""
-    task_type = task.spec.task_type
-    if not (isinstance(train, WindowFeatures) and isinstance(task_type, TokenTask)):
+    reader = task.spec.task_type.reader
+    if not (isinstance(train, WindowFeatures) and isinstance(reader, TokenReader)):
         return task
     pairs = zip(task.splits["train"].examples, train.windows, strict=True)
-    targets = [one for example, windows in pairs for one in task_type.token_targets(example, windows)]
+    targets = [one for example, windows in pairs for one in reader.token_targets(example, windows)]
     units = Ragged.of(np.arange(len(targets)), np.ones(len(targets), dtype=np.int64))
     return replace(task, units=units, token_targets=Ragged.of(np.concatenate(targets), [*map(len, targets)]))
 

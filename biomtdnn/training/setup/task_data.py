@@ -67,9 +67,9 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
 def prepare_task(spec: TaskSpec, splits: dict[str, Split]) -> TaskData:
     task_type, examples = spec.task_type, splits["train"].examples
     try:
-        units = Ragged.of(*task_type.training_units(examples))
+        units = Ragged.of(*task_type.reader.training_units(examples))
     except BiomtdnnError as error:
         raise BiomtdnnError(f"{spec.name}: {error}") from None
-    for doubt in task_type.training_doubts(examples):
+    for doubt in task_type.reader.training_doubts(examples):
         log.warning("The %s head %s.", spec.name, doubt)
-    return TaskData(spec, splits, task_type.targets(examples), units)
+    return TaskData(spec, splits, task_type.reader.targets(examples), units)

@@ -1,4 +1,4 @@
-"""What every task type must do. `Count` is made here, to show that two classes and two lines add a type."""
+"""What every task type must do. `Count` is made here, to show all that a new type needs."""
 
 import csv
 import json
@@ -13,6 +13,8 @@ import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.task_types import TASK_TYPES, TaskType
+from biomtdnn.data.task_types.reading import LabelReader
+from biomtdnn.data.task_types.scoring import Scorer
 from biomtdnn.data.tasks import load_task
 from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.training.config import TrainConfig
@@ -23,10 +25,7 @@ from tests.sources import comparisons_with
 from tests.tiny import PAIRS
 
 
-class Count(TaskType):
-    formulas: ClassVar = {"within_one": lambda gold, answers: np.mean(abs(gold - answers) <= 1)}
-    reads_pairs = names_labels = False
-
+class CountReader(LabelReader):
     def parse_label(self, row):
         return float(row.text("label"))
 
@@ -36,8 +35,17 @@ class Count(TaskType):
     def targets(self, examples):
         return np.array([example.label for example in examples])
 
+
+class CountScorer(Scorer):
+    formulas: ClassVar = {"within_one": lambda gold, answers: np.mean(abs(gold - answers) <= 1)}
+
     def mean_loss(self, examples, scores):
-        return float(abs(scores[:, 0] - self.targets(examples)).mean())
+        return float(abs(scores[:, 0] - self.reader.targets(examples)).mean())
+
+
+class Count(TaskType):
+    reader_class, scorer_class = CountReader, CountScorer
+    reads_pairs = names_labels = False
 
 
 class CountHead(Head):
@@ -98,7 +106,7 @@ def test_the_heads_loss_is_the_one_that_the_type_reports(tasks, settings, name):
     updater = Updater(system.model, run.tasks, features, config, run.processes)
     [task] = updater.tasks
     torch.nn.init.normal_(system.model.head(task.spec.name).output.weight)
-    reported = task.spec.task_type.mean_loss(
+    reported = task.spec.task_type.scorer.mean_loss(
         task.splits["train"].examples, updater.scores(task.spec.name, "train")
     )
     assert updater.update(0, task, np.arange(len(task.units)))[0].item() == pytest.approx(reported, rel=1e-4)
@@ -116,7 +124,7 @@ def test_the_saved_model_evaluates_to_the_runs_own_scores(tasks, trained, name):
     recorded = json.loads((trained / "1/results.json").read_text())["tasks"][spec.name]["splits"]["test"]
     measured = biomtdnn.load(trained / "1/model").evaluate(tasks[name], "test")
     assert measured["metrics"] == pytest.approx(recorded["metrics"], abs=1e-4)
-    assert next(iter(measured["metrics"])) == next(iter(TASK_TYPES[name].formulas))
+    assert next(iter(measured["metrics"])) == next(iter(TASK_TYPES[name].scorer_class.formulas))
 
 
 @each_type

@@ -19,7 +19,7 @@ def score(task, labels, predictions, groups=None):
     scores = [
         [answer] if len(outputs) == 1 else [answer == name for name in outputs] for answer in predictions
     ]
-    return spec.task_type.metrics(spec.metrics, examples, np.array(scores, dtype=float))
+    return spec.task_type.scorer.metrics(spec.metrics, examples, np.array(scores, dtype=float))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -17,7 +17,7 @@ from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.task_types.span import SpanAnswering
-from biomtdnn.data.task_types.tagging import Tagging
+from biomtdnn.data.task_types.tagging import Tagging, TaggingScorer
 from biomtdnn.data.task_types.tokens import IGNORED, TextScores, as_objects
 from biomtdnn.data.tasks import load_task
 from biomtdnn.features.pieces.windows import in_windows
@@ -37,7 +37,7 @@ def scores_that_say(task_type, examples, pieces):
     """Give the scores of a head that has learnt each example's targets by heart."""
     found = []
     for example, windows in zip(examples, in_windows(pieces, examples).windows, strict=True):
-        targets = task_type.token_targets(example, windows)
+        targets = task_type.reader.token_targets(example, windows)
         width = len(task_type.outputs)
         logits = [
             20.0 * (own == 1 if own.ndim == 2 else np.eye(width)[own * (own != IGNORED)]) for own in targets
@@ -62,12 +62,12 @@ def test_the_threshold_from_dev_drops_doubtful_entities_and_abstaining_only_rais
         own.logits[0][:, 3] *= (
             math.log(4 * 0.62 / 0.38) / 20
         )  # B-Disease then has 0.62 of five tags' probability
-    fitted = Tagging(TAGGING.labels, thresholds=TAGGING.fit_thresholds(gold, scores))
+    fitted = Tagging(TAGGING.labels, thresholds=TAGGING.scorer.fit_thresholds(gold, scores))
     assert fitted.thresholds == {"Drug": 0.65, "Disease": 0.65}
-    assert TAGGING.metrics(["micro_f1"], gold, scores) == {"micro_f1": pytest.approx(2 / 3)}
-    assert fitted.evaluate(["micro_f1"], gold, scores, 0.1)["metrics"] == {"micro_f1": 1}
-    assert [span.label for span in fitted.decode(scores[0], False, 0).spans] == ["Drug"]
-    assert TAGGING.fit_thresholds(gold[:99], scores[:99]) == {}
+    assert TAGGING.scorer.metrics(["micro_f1"], gold, scores) == {"micro_f1": pytest.approx(2 / 3)}
+    assert fitted.scorer.evaluate(["micro_f1"], gold, scores, 0.1)["metrics"] == {"micro_f1": 1}
+    assert [span.label for span in fitted.writer.decode(scores[0], False, 0).spans] == ["Drug"]
+    assert TAGGING.scorer.fit_thresholds(gold[:99], scores[:99]) == {}
 
 
 def test_a_sure_mention_keeps_the_doubtful_ones_of_the_same_words(encoder):
@@ -78,7 +78,7 @@ def test_a_sure_mention_keeps_the_doubtful_ones_of_the_same_words(encoder):
     ]
     [scores] = scores_that_say(TAGGING, said, WordPieces(load_pretrained(encoder()).tokenizer, 24))
     scores.logits[0][scores.windows[0].offsets[:, 0] > 5] /= 20
-    assert [span.text for span in TAGGING.decode(scores, False, 0.9).spans] == ["Fever", "fever"]
+    assert [span.text for span in TAGGING.writer.decode(scores, False, 0.9).spans] == ["Fever", "fever"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -91,7 +91,9 @@ def test_entity_scores_are_seqevals(encoder, tmp_path, seed):
     ]
     pieces = WordPieces(load_pretrained(encoder()).tokenizer, 24)
     scores = scores_that_say(TAGGING, conll_examples(tmp_path / "said.conll", said), pieces)
-    measured = TAGGING.metrics(list(TAGGING.formulas), conll_examples(tmp_path / "gold.conll", gold), scores)
+    measured = TAGGING.scorer.metrics(
+        list(TAGGING.scorer.formulas), conll_examples(tmp_path / "gold.conll", gold), scores
+    )
     assert measured == pytest.approx(
         {
             "micro_f1": seqeval.f1_score(gold, said),
@@ -113,13 +115,18 @@ def test_spans_come_back_at_their_own_offsets_through_any_windows(encoder, famil
     )
     [scores] = scores_that_say(TAGGING, [Example("1", text, None, entities)], pieces)
     assert len(scores.windows) > 1 or max_length == 512
-    assert [(s.start, s.end, s.label) for s in TAGGING.decode(scores, False, 0).spans] == list(entities)
+    assert [(s.start, s.end, s.label) for s in TAGGING.writer.decode(scores, False, 0).spans] == list(
+        entities
+    )
 
     questions = [
         Example("q", text, "Which?", label) for label in [(), *((entity[:2],) for entity in entities)]
     ]
     for question, own in zip(questions, scores_that_say(SpanAnswering(), questions, pieces), strict=True):
-        assert tuple((s.start, s.end) for s in SpanAnswering().decode(own, False, 0).spans) == question.label
+        assert (
+            tuple((s.start, s.end) for s in SpanAnswering().writer.decode(own, False, 0).spans)
+            == question.label
+        )
 
 
 def test_a_window_of_white_space_alone_is_passed_over(encoder):
@@ -128,7 +135,7 @@ def test_a_window_of_white_space_alone_is_passed_over(encoder):
         WordPieces(load_pretrained(encoder("roberta")).tokenizer, 32),
     )
     [scores] = scores_that_say(TAGGING, [Example("1", text, None, ((205, 209, "Disease"),))], pieces)
-    assert [span.text for span in TAGGING.decode(scores, False, 0).spans] == ["pain"]
+    assert [span.text for span in TAGGING.writer.decode(scores, False, 0).spans] == ["pain"]
 
 
 def test_evaluate_counts_the_spans_that_predict_gives_and_the_server_refuses_them(run, more_tasks):
@@ -149,9 +156,11 @@ def test_answers_are_scored_as_squad_scores_them(encoder):
     said, gold = ([Example("q", text, "What?", label) for label in labels] for labels in (said, gold))
     scores = scores_that_say(SpanAnswering(), said, WordPieces(load_pretrained(encoder()).tokenizer, 64))
     expected = {"word_f1": (1 + 2 / 3 + 1) / 5, "exact_match": 2 / 5}
-    assert SpanAnswering().metrics(list(expected), gold, scores) == pytest.approx(expected)
-    assert SpanAnswering().evaluate(["exact_match"], gold, scores, 1.1)["metrics"] == {"exact_match": 2 / 5}
-    assert SpanAnswering().evaluate(["word_f1"], gold, scores, 1.1)["metrics"] == {"word_f1": 2 / 5}
+    assert SpanAnswering().scorer.metrics(list(expected), gold, scores) == pytest.approx(expected)
+    assert SpanAnswering().scorer.evaluate(["exact_match"], gold, scores, 1.1)["metrics"] == {
+        "exact_match": 2 / 5
+    }
+    assert SpanAnswering().scorer.evaluate(["word_f1"], gold, scores, 1.1)["metrics"] == {"word_f1": 2 / 5}
 
 
 @pytest.mark.parametrize(
@@ -172,7 +181,9 @@ def test_a_token_head_learns_and_its_export_starts_another_run(
 
 
 def test_an_exported_tagger_keeps_its_threshold(run, more_tasks, tmp_path, monkeypatch):
-    monkeypatch.setattr(Tagging, "fit_thresholds", lambda self, *_: dict.fromkeys(self.labels, 0.95))
+    monkeypatch.setattr(
+        TaggingScorer, "fit_thresholds", lambda self, *_: dict.fromkeys(self.reader.labels, 0.95)
+    )
     folder = run(tasks=[more_tasks["terms"]], epochs=0)
     assert main(["export", str(folder / "model"), str(tmp_path / "hf"), "--format=hf"]) == 0
     for model in (
