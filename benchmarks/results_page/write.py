@@ -18,7 +18,7 @@ from biomtdnn.files.storage import write_text
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.leaderboard import collect
-from biomtdnn.reports.leaderboard.rows import Comparison, Row
+from biomtdnn.reports.leaderboard.rows import BoardRow, Comparison
 from biomtdnn.reports.leaderboard.uncertainty import Estimate, paired_tests
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,11 +36,11 @@ SYSTEMS = {
 _RENEW = "Restore the records with git, or renew them with `python -m benchmarks.accuracy.compare_systems`."
 
 
-def leaderboard_rows(folder: str) -> list[Row]:
+def leaderboard_rows(folder: str) -> list[BoardRow]:
     return collect(RESULTS / folder)
 
 
-def system_rows(folder: str, against: str = "mt-dnn") -> dict[str, Row]:
+def system_rows(folder: str, against: str = "mt-dnn") -> dict[str, BoardRow]:
     """Return the leaderboard's rows for a folder of results/, by the keys of SYSTEMS and in their order."""
     rows = {row.name: row for row in collect(RESULTS / folder, SYSTEMS[against])}
     return {system: rows[name] for system, name in SYSTEMS.items() if name in rows}

@@ -22,7 +22,7 @@ _one_or_many = BeforeValidator(lambda v: [v] if isinstance(v, str | int) else v)
 _Names = Annotated[tuple[str, ...], _one_or_many]
 
 
-class Columns(Settings):
+class ColumnNames(Settings):
     """Column names. The texts and the label are found by their usual names unless given."""
 
     first: str | None = None
@@ -98,7 +98,7 @@ class TaskSpec(TypeAndLabels):
     splits: dict[str, _Split] = Field(min_length=1)
     generator: str | None = None
 
-    columns: Columns = Columns()
+    columns: ColumnNames = ColumnNames()
     aliases: dict[_Label, _Label] = Field(default_factory=dict)  # a label as the files spell it: its name
     skip_labels: Annotated[tuple[_Label, ...], _one_or_many] = ()
     allow_empty_text: bool = False

@@ -16,9 +16,9 @@ def dry_run(configs: list[TrainConfig]) -> Iterator[str]:
     tasks = preflight(configs)
 
     from biomtdnn.training.run import Run
-    from biomtdnn.training.trial import Estimate, estimate
+    from biomtdnn.training.trial import RunCost, estimate
 
-    estimates: dict[str, Estimate | None] = {}
+    estimates: dict[str, RunCost | None] = {}
     unmade: dict[Path, TrainConfig] = {}
     seconds = 0.0
     for config, data in zip(configs, tasks, strict=True):

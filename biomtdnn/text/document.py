@@ -10,7 +10,7 @@ from biomtdnn.text.assertion.marks import AFFIRMED, Assertion, Cue
 from biomtdnn.text.layout.layout import Layout
 from biomtdnn.text.layout.lines import read_lines
 from biomtdnn.text.layout.patterns import WRAP
-from biomtdnn.text.parts import LabRow, Passage, Section, Sentence, Span
+from biomtdnn.text.parts import Extent, LabRow, Passage, Section, Sentence
 from biomtdnn.text.plain import Rewriter
 from biomtdnn.text.rules.rule_set import TextRules
 
@@ -64,7 +64,7 @@ class Document:
         """Return what the note asserts about a span. A trigger inside the span does not mark it."""
         place = self._place_of(start)
         return (
-            AFFIRMED if place is None else self._assertion(self._context.cues(place, [Span(start, end)])[0])
+            AFFIRMED if place is None else self._assertion(self._context.cues(place, [Extent(start, end)])[0])
         )
 
     def assertions(self, terms: Sequence[tuple[int, int]]) -> list[Assertion]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     start: int
     end: int
 
@@ -17,7 +17,7 @@ class Section:
     end: int
     title: str
     kind: str  # one of headings.KINDS
-    heading: Span
+    heading: Extent
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,19 +25,19 @@ class Answer:
     """What a form, a tick box, a sign or a reply says to a label or a question."""
 
     value: str  # yes, no or unknown
-    label: Span
-    given: Span  # the answer's own words or box; the label, if a question has no answer
+    label: Extent
+    given: Extent  # the answer's own words or box; the label, if a question has no answer
 
 
 @dataclass(frozen=True, slots=True)
 class LabRow:
     """A measured value. A part that the row does not print is None."""
 
-    name: Span
-    value: Span  # with its "<" or ">"
-    unit: Span | None
-    printed_range: Span | None
-    flag: Span | None
+    name: Extent
+    value: Extent  # with its "<" or ">"
+    unit: Extent | None
+    printed_range: Extent | None
+    flag: Extent | None
     number: float
     low: float | None  # the bounds of the printed range
     high: float | None
@@ -51,7 +51,7 @@ class Sentence(NamedTuple):
     end: int
     body: int  # where the words after its own heading start, as in "Allergies: latex"
     section: Section | None = None
-    leads: tuple[Span, ...] = ()  # what introduces it, such as "She denies:", outermost first
+    leads: tuple[Extent, ...] = ()  # what introduces it, such as "She denies:", outermost first
     speaker: str | None = None  # as the transcript names them
     role: str | None = None  # the speaker's: clinician, patient or companion
     listed: bool = False  # it has a bullet or a number, or is in a line that has

@@ -8,7 +8,7 @@ from biomtdnn.text.assertion.context import Context
 from biomtdnn.text.assertion.scope import Denial
 from biomtdnn.text.layout.sentences import trimmed
 from biomtdnn.text.layout.speakers import offers_choice
-from biomtdnn.text.parts import Answer, LabRow, Passage, Sentence, Span
+from biomtdnn.text.parts import Answer, Extent, LabRow, Passage, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import cue_words, word_set
 
@@ -144,7 +144,7 @@ class Rewriter:
             if has_comma or " " not in self._words(before) + self._words(item):
                 items.append(item)
             else:
-                items[-1] = Span(items[-1].start, item.end)
+                items[-1] = Extent(items[-1].start, item.end)
         return denial._replace(items=items)
 
     def _lab_row(self, row: LabRow) -> str:
@@ -219,7 +219,7 @@ class Rewriter:
         for denial in denials:
             if denial.cue.start < place:
                 continue
-            before = Span(place, denial.cue.start)
+            before = Extent(place, denial.cue.start)
             is_when = self._words(before).partition(" ")[0].lower() in self._rules.words.prepositions
             is_opening = before.end - place <= _LONGEST_OPENING and (
                 is_when or "," not in self._words(before)
@@ -237,9 +237,9 @@ class Rewriter:
                     text = ": ".join([*headings, f"{trigger} {item}."])
                 yield Passage(sentence.start, sentence.end, text)
             place = denial.items[-1][1]
-        yield from self._stretch(headings, Span(place, sentence.end))
+        yield from self._stretch(headings, Extent(place, sentence.end))
 
-    def _stretch(self, headings: list[str], span: Span) -> Iterator[Passage]:
+    def _stretch(self, headings: list[str], span: Extent) -> Iterator[Passage]:
         if _READABLE.search(self._flat, *span):
             words = self._words(span).strip(",; ")
             yield Passage(*trimmed(self._flat, *span), ": ".join([*headings, words]))

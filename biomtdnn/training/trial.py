@@ -21,7 +21,7 @@ _SCORING_SHARE = 1 / 3  # of an update's work for each token, when every weight 
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunCost:
     updates: int
     tokens_per_second: float
     seconds: float
@@ -30,7 +30,7 @@ class Estimate:
     trained_weights: int
 
 
-def estimate(run: Run) -> Estimate | None:
+def estimate(run: Run) -> RunCost | None:
     """Do all that the run does before training, then time it. A run with no updates gives None."""
     system, features = run.prepare()
     if not (run.config.kind.trains_by_gradient and run.config.updates_weights):
@@ -65,7 +65,7 @@ def estimate(run: Run) -> Estimate | None:
     share = _SCORING_SHARE if run.config.freeze is None and not run.config.lora.rank else 2 * _SCORING_SHARE
     seconds = (schedule.steps * tokens.mean() + share * scored_tokens) / speed
     run.processes.accelerator.free_memory()
-    return Estimate(
+    return RunCost(
         schedule.steps, float(speed), float(seconds), _peak_megabytes(device), device.type, trained
     )
 

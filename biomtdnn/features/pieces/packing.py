@@ -20,7 +20,7 @@ _DEVICE_SLACK = 4096
 
 
 @dataclass
-class Block(Movable):
+class AttentionBlock(Movable):
     sequences: Tensor  # [b] which of the batch's sequences
     real: Tensor  # [b, longest] whether a slot holds a token
 
@@ -34,7 +34,7 @@ class Packed(Movable):
     lengths: Tensor  # [sequences]
     first_lengths: Tensor  # [sequences]
     longest: int
-    blocks: list[Block]
+    blocks: list[AttentionBlock]
     token_of_slot: Tensor  # [slots] an empty slot repeats a token, and is masked
     slot_of_token: Tensor  # [tokens]
     rank_of_sequence: Tensor  # [sequences] each one's place when the blocks are laid end to end
@@ -59,7 +59,7 @@ def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
     for members in _group(order, lengths, _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK):
         place = np.arange(lengths[members[0]])
         real = place < lengths[members, None]
-        blocks.append(Block(torch.from_numpy(members), torch.from_numpy(real)))
+        blocks.append(AttentionBlock(torch.from_numpy(members), torch.from_numpy(real)))
         slots.append((starts[members, None] + place * real).ravel())
         filled.append(real.ravel())
     token_of_slot, full_slots = np.concatenate(slots), np.flatnonzero(np.concatenate(filled))

@@ -26,7 +26,7 @@ class DefinitionBatch(Movable):
 
 
 @dataclass(frozen=True)
-class Definitions:
+class DefinitionTable:
     sense_of_word: np.ndarray  # for each word of the data set; -1 without a definition
     word_of_sense: np.ndarray
     texts_of_sense: Ragged
@@ -71,8 +71,8 @@ class DefinitionCollector:
             else:
                 self._sense_of_word.append(-1)
 
-    def finish(self) -> Definitions:
-        return Definitions(
+    def finish(self) -> DefinitionTable:
+        return DefinitionTable(
             sense_of_word=np.asarray(self._sense_of_word),
             word_of_sense=np.array([word for word, _ in self._senses], dtype=np.int64),
             texts_of_sense=Ragged.of_lists([self._texts_of[concept] for _, concept in self._senses]),

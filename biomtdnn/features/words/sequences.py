@@ -39,7 +39,7 @@ class Sequences(Movable):
 
 
 @dataclass
-class Grid(Movable):
+class WordGrid(Movable):
     """Maps some of the sequences onto a padded rectangle, and back."""
 
     word_of_slot: Tensor  # [sequences, longest] an empty slot repeats the sequence's first word
@@ -48,7 +48,7 @@ class Grid(Movable):
     lengths: Tensor  # [sequences]
 
     @classmethod
-    def of(cls, starts: np.ndarray, lengths: np.ndarray) -> "Grid":
+    def of(cls, starts: np.ndarray, lengths: np.ndarray) -> "WordGrid":
         place = np.arange(lengths.max())
         real = place < lengths[:, None]
         arrays = (starts[:, None] + place * real, real, np.flatnonzero(real), lengths)

@@ -16,9 +16,9 @@ from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Batch
 from biomtdnn.features.ragged import Ragged
 from biomtdnn.features.word_vectors import WordVectors
-from biomtdnn.features.words.definitions import DefinitionBatch, DefinitionCollector, Definitions
+from biomtdnn.features.words.definitions import DefinitionBatch, DefinitionCollector, DefinitionTable
 from biomtdnn.features.words.lexicon import Lexicon
-from biomtdnn.features.words.sequences import Grid, Sequences
+from biomtdnn.features.words.sequences import Sequences, WordGrid
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.terminology.terminology import Terminology
 
@@ -26,8 +26,8 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 @dataclass
 class SentenceBatch(Batch):
     words: Sequences  # the premises, then the hypotheses
-    premises: Grid
-    hypotheses: Grid
+    premises: WordGrid
+    hypotheses: WordGrid
     distances: Tensor | None  # [examples, premise words, hypothesis words]; -1 without a path
     definitions: DefinitionBatch | None
 
@@ -37,7 +37,7 @@ class SentenceFeatures:
     words: Ragged  # rows of `table`: each example's premise, then its hypothesis
     table: np.ndarray
     distances: Ragged | None  # each example's matrix, row after row
-    definitions: Definitions | None
+    definitions: DefinitionTable | None
     stats: InputStats
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ class SentenceFeatures:
     def batch(self, rows: np.ndarray, device: torch.device) -> SentenceBatch:
         texts = np.concatenate([2 * rows, 2 * rows + 1])
         lengths, places = self.words.lengths(texts), self.words.places(texts)
-        first, second = map(Grid.of, np.split(np.cumsum(lengths) - lengths, 2), np.split(lengths, 2))
+        first, second = map(WordGrid.of, np.split(np.cumsum(lengths) - lengths, 2), np.split(lengths, 2))
         distances = None
         if self.distances is not None:
             cells = first.real[:, :, None] & second.real[:, None]

@@ -20,7 +20,7 @@ _NEVER_THERE = {"ruled out", "excluded", "denied", "absent"}
 _BARE_LIST = re.compile(r",*T(?:,+T)*,*")
 
 
-class Direction(Enum):
+class FactDirection(Enum):
     """What follows from a claim about a term, beside the same claim about a synonym."""
 
     BROADER = "broader"  # "has pneumonia", and so a lung disease
@@ -30,7 +30,7 @@ class Direction(Enum):
 
 def directions(
     document: Document, tokens: Tokens, terms: Sequence[Term], rules: TextRules
-) -> list[Direction]:
+) -> list[FactDirection]:
     """Return the direction of each term. `tokens` are those of the unwrapped document."""
     asserted = zip(terms, document.assertions([(term.start, term.end) for term in terms]), strict=True)
     found = []
@@ -43,11 +43,11 @@ def directions(
             is_bare = document.unwrapped[sentence.start : sentence.start + 3].lower() != "no "
         for term, assertion in pairs:
             if _is_plainly_stated(term, assertion, tokens):
-                found.append(Direction.BROADER)
+                found.append(FactDirection.BROADER)
             elif is_bare and assertion.negated and not (assertion.uncertain or assertion.hypothetical):
-                found.append(Direction.NARROWER)
+                found.append(FactDirection.NARROWER)
             else:
-                found.append(Direction.NEITHER)
+                found.append(FactDirection.NEITHER)
     return found
 
 

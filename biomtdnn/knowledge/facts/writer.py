@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from biomtdnn.knowledge.concepts import Linker, Mention
-from biomtdnn.knowledge.facts.directions import Direction, directions
+from biomtdnn.knowledge.facts.directions import FactDirection, directions
 from biomtdnn.knowledge.facts.families import Families, is_implied
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.terms import Source, Term, TermFinder
@@ -47,7 +47,7 @@ class FactWriter:
         finder = TermFinder(families, self.lists, self.shuffled, self.rules)
 
         @cache
-        def terms_of(text: str) -> list[tuple[Term, Direction]]:
+        def terms_of(text: str) -> list[tuple[Term, FactDirection]]:
             document = Document.parse(text, self.rules)
             tokens = Tokens(document.unwrapped)
             terms = finder.find(document, tokens, mentions[text])
@@ -55,13 +55,13 @@ class FactWriter:
 
         found = []
         for row, (premise, hypothesis) in enumerate(pairs):
-            facts: dict[tuple[str, str, Direction], Fact] = {}  # a repeated term is explained once
+            facts: dict[tuple[str, str, FactDirection], Fact] = {}  # a repeated term is explained once
             if wanted is None or wanted[row]:
                 asked = [term for term, _ in terms_of(hypothesis) if not term.denies_itself]
                 for term, direction in terms_of(premise):
                     text = premise[term.start : term.end]
                     sources = _true_meanings(term, direction, asked, families)
-                    if direction is not Direction.NARROWER:
+                    if direction is not FactDirection.NARROWER:
                         sources = _without_added_words(sources, text, stems)
                     if meaning := _choose(sources, text, premise, hypothesis, stems):
                         fact = Fact(term.start, term.end, text, meaning, sources[meaning])
@@ -71,10 +71,10 @@ class FactWriter:
 
 
 def _true_meanings(
-    term: Term, direction: Direction, asked: list[Term], families: Families
+    term: Term, direction: FactDirection, asked: list[Term], families: Families
 ) -> dict[str, Source]:
     """List what may stand for a term: its synonyms, and the broader or narrower names that follow from it."""
-    widens = direction is Direction.BROADER
+    widens = direction is FactDirection.BROADER
     # The concept of "afebrile" is fever, of which only a denial may be written.
     prefix, concept_widens = ("no ", False) if term.denies_itself else ("", widens)
     sources: dict[str, Source] = {}
@@ -91,7 +91,7 @@ def _true_meanings(
                 other.is_exact or families.are_both_malignant(term.mention, other.mention)
             )
             is_narrower = term.is_exact and (own == its or own in families[its].ancestors)
-            follows = is_broader if concept_widens else is_narrower and direction is Direction.NARROWER
+            follows = is_broader if concept_widens else is_narrower and direction is FactDirection.NARROWER
             if is_same or (follows and is_implied(other.mention.text) and not term.denies_itself):
                 sources.setdefault(prefix + other.mention.text, "terminology")
     return sources

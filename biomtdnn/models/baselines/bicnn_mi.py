@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from biomtdnn.features.words.sequences import Grid
+from biomtdnn.features.words.sequences import WordGrid
 from biomtdnn.features.words.word_pairs import SentenceBatch
 from biomtdnn.models.baselines.layers import WordModel
 from biomtdnn.models.specs import HeadSpec, NetworkSpec
@@ -23,7 +23,7 @@ BETA = 2
 Level = tuple[Tensor, Tensor]  # values, and each sentence's columns
 
 
-class Block(nn.Module):
+class ConvolutionBlock(nn.Module):
     def __init__(self, rows: int, maps_in: int, maps: int, width: int) -> None:
         super().__init__()
         self.width = width
@@ -46,8 +46,8 @@ class Block(nn.Module):
 class BiCnnMi(WordModel):
     def __init__(self, spec: NetworkSpec, heads: Sequence[HeadSpec]) -> None:
         super().__init__(spec)
-        self.first_block = Block(spec.dimension, 1, MAPS[0], WIDTHS[0])
-        self.second_block = Block(math.ceil(spec.dimension / 2), MAPS[0], MAPS[1], WIDTHS[1])
+        self.first_block = ConvolutionBlock(spec.dimension, 1, MAPS[0], WIDTHS[0])
+        self.second_block = ConvolutionBlock(math.ceil(spec.dimension / 2), MAPS[0], MAPS[1], WIDTHS[1])
         maps = (1, MAPS[0], MAPS[1], MAPS[1])
         self.add_heads(heads, sum(count * size**2 for count, size in zip(maps, GRIDS, strict=True)))
 
@@ -59,7 +59,7 @@ class BiCnnMi(WordModel):
         ]
         return torch.cat(grids, dim=1)
 
-    def _levels(self, words: Tensor, grid: Grid) -> list[Level]:
+    def _levels(self, words: Tensor, grid: WordGrid) -> list[Level]:
         unigrams = ((grid.pad(words) * grid.real[..., None]).transpose(1, 2)[:, :, None], grid.lengths)
         keep, most = (grid.lengths // 2 + 1).clamp(min=K_TOP), max(grid.real.shape[1] // 2 + 1, K_TOP)
         short, pooled = self.first_block(*unigrams, keep, most)

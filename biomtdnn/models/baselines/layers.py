@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from biomtdnn.features.words.sequences import Grid, Sequences
+from biomtdnn.features.words.sequences import Sequences, WordGrid
 from biomtdnn.features.words.word_pairs import SentenceBatch
 from biomtdnn.models import kernels
 from biomtdnn.models.base import Model
@@ -73,9 +73,9 @@ def align(scores: Tensor, first: Tensor, second: Tensor, batch: SentenceBatch) -
     return over_second @ second, over_first.transpose(1, 2) @ first
 
 
-def max_pool(padded: Tensor, grid: Grid) -> Tensor:
+def max_pool(padded: Tensor, grid: WordGrid) -> Tensor:
     return padded.masked_fill(~grid.real[..., None], -torch.inf).max(1).values
 
 
-def mean_pool(padded: Tensor, grid: Grid) -> Tensor:
+def mean_pool(padded: Tensor, grid: WordGrid) -> Tensor:
     return (grid.real[:, None].to(padded.dtype) @ padded)[:, 0] / grid.lengths[:, None]

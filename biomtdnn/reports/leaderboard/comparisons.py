@@ -13,7 +13,7 @@ from biomtdnn.reports.leaderboard.bootstrap import (
     divide_or_zero,
     sample_size,
 )
-from biomtdnn.reports.leaderboard.rows import Row, Score, SliceScore
+from biomtdnn.reports.leaderboard.rows import BoardRow, Score, SliceScore
 from biomtdnn.reports.leaderboard.uncertainty import Estimate, paired_tests
 
 FEWEST_EXAMPLES = 20  # below this, a bootstrap's interval is far too narrow
@@ -28,7 +28,7 @@ _Differences = list[tuple[Score | SliceScore, Estimate]]  # each score, and its 
 
 @dataclass(frozen=True)
 class RowOutcomes:
-    row: Row
+    row: BoardRow
     outcomes: dict[str, list[Outcomes]]  # by split, then by seed
 
     def resamplable_splits(self) -> set[str]:
@@ -55,7 +55,7 @@ def add_statistics(board: Sequence[RowOutcomes], against: str | None) -> None:
             _add_slices(entries, split, bootstrap, reference)
 
 
-def _add_intervals(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap, reference: Row) -> None:
+def _add_intervals(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap, reference: BoardRow) -> None:
     estimates, lowest = {}, -1.0 if reference.metric in CORRELATIONS else 0.0
     for entry in entries:
         score = entry.row.scores[split]
@@ -74,7 +74,7 @@ def _add_intervals(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap,
     _add_paired_tests(differences, reference, widest=1 - lowest)
 
 
-def _add_slices(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap, reference: Row) -> None:
+def _add_slices(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap, reference: BoardRow) -> None:
     reference_estimates: dict[str, Estimate] = {}
     differences: _Differences = []
     for name, mask, marked_by in _choose_slices(entries, split):
@@ -111,7 +111,7 @@ def _choose_slices(entries: list[RowOutcomes], split: str) -> list[tuple[str, np
     ]
 
 
-def _add_paired_tests(differences: _Differences, reference: Row, widest: float) -> None:
+def _add_paired_tests(differences: _Differences, reference: BoardRow, widest: float) -> None:
     comparisons = paired_tests([difference for _, difference in differences], reference.name, widest)
     for (score, _), comparison in zip(differences, comparisons, strict=True):
         score.comparison = comparison

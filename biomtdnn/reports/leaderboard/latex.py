@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from biomtdnn.reports.leaderboard import notation
-from biomtdnn.reports.leaderboard.rows import Board, Row, group_into_boards
+from biomtdnn.reports.leaderboard.rows import Board, BoardRow, group_into_boards
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -16,7 +16,7 @@ _ESCAPES = str.maketrans(
 )
 
 
-def as_latex(rows: list[Row]) -> str:
+def as_latex(rows: list[BoardRow]) -> str:
     tables = [_table(board, split) for board in group_into_boards(rows) for split in board.reported_splits]
     return "\n".join(["% Needs \\usepackage{booktabs,tabularx}.\n", *tables])
 
@@ -42,7 +42,7 @@ def _table(board: Board, split: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cells_by_heading(row: Row, split: str) -> dict[str, str]:
+def _cells_by_heading(row: BoardRow, split: str) -> dict[str, str]:
     ends, test = row.scores[split].interval, row.scores[split].comparison
     return {
         "System": escape(row.name),

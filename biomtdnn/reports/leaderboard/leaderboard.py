@@ -13,13 +13,13 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.reports.leaderboard.bootstrap import label_scores
 from biomtdnn.reports.leaderboard.comparisons import RowOutcomes, add_statistics
 from biomtdnn.reports.leaderboard.finished_runs import RunResults, find_experiments
-from biomtdnn.reports.leaderboard.rows import LabelScore, Row, Score
+from biomtdnn.reports.leaderboard.rows import BoardRow, LabelFigures, Score
 
 _SHOWN_DIGITS = 8  # of a fingerprint
 _UNTELLING = ("seed", "evaluate_test", "members")  # settings that would not help a reader
 
 
-def collect(folder: Path, against: str | None = None) -> list[Row]:
+def collect(folder: Path, against: str | None = None) -> list[BoardRow]:
     """Return a folder's rows by data, best dev score first. They are tested against the row `against`."""
     experiments = find_experiments(folder)
     tasks = {task for runs in experiments for task in runs[0]["tasks"]}
@@ -60,7 +60,7 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
             if "metrics" in record
         }
         system = first["system"] + train_notes[index] + _settings_note(first, namesakes)
-        row = Row(
+        row = BoardRow(
             task=task,
             data=task + data_notes[index],
             metric=metric,
@@ -115,7 +115,7 @@ def _settings_note(run: RunResults, namesakes: list[RunResults]) -> str:
     return f" ({', '.join(differing) or run['experiment']})"
 
 
-def _make_names_unique(board: list[Row]) -> None:
+def _make_names_unique(board: list[BoardRow]) -> None:
     """Add the encoder or terminology to the names of rows that have the same system."""
     for system in {row.system for row in board}:
         rows = [row for row in board if row.system == system]
@@ -153,11 +153,11 @@ def _score_over_seeds(metric: str, records: list[dict[str, Any]]) -> Score:
     )
 
 
-def _recorded_label_scores(records: list[dict[str, Any]]) -> dict[str, LabelScore]:
+def _recorded_label_scores(records: list[dict[str, Any]]) -> dict[str, LabelFigures]:
     """Average the scores by label of a task that has no confusion matrix, if every seed has them."""
     seeds = [record.get("by_label") or {} for record in records]
     return {
-        label: LabelScore(
+        label: LabelFigures(
             examples=own["examples"],
             answers={},
             **{
@@ -170,12 +170,12 @@ def _recorded_label_scores(records: list[dict[str, Any]]) -> dict[str, LabelScor
     }
 
 
-def _label_scores_over_seeds(confusions: list[dict[str, dict[str, int]]]) -> dict[str, LabelScore]:
+def _label_scores_over_seeds(confusions: list[dict[str, dict[str, int]]]) -> dict[str, LabelFigures]:
     labels = list(confusions[0])
     counts = np.array([[[each[gold][answer] for answer in labels] for gold in labels] for each in confusions])
     by_seed = label_scores(counts.diagonal(axis1=1, axis2=2), counts.sum(2), counts.sum(1))
     return {
-        label: LabelScore(
+        label: LabelFigures(
             examples=int(counts[0, index].sum()),
             answers=dict(zip(labels, counts[:, index].mean(0).tolist(), strict=True)),
             **{name: float(values[:, index].mean()) for name, values in by_seed.items()},

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.comparisons import FEWEST_EXAMPLES
-from biomtdnn.reports.leaderboard.rows import Board, Row, group_into_boards
+from biomtdnn.reports.leaderboard.rows import Board, BoardRow, group_into_boards
 from biomtdnn.reports.pages import render
 
 _MAX_TICK_STEPS = 5
@@ -33,7 +33,7 @@ class Axis:
         return round(start + (end - start) * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
 
 
-def as_html(rows: list[Row]) -> str:
+def as_html(rows: list[BoardRow]) -> str:
     return render(
         "leaderboard.html",
         boards=group_into_boards(rows),
@@ -51,7 +51,7 @@ def _score_axis(board: Board, split: str) -> Axis:
     return Axis.enclosing([*ends, *(value for score in scores for value in score.values)])
 
 
-def _curve_axes(board: Board, row: Row) -> dict[str, Axis]:
+def _curve_axes(board: Board, row: BoardRow) -> dict[str, Axis]:
     """Choose a row's axes. A board's rows share the dev axis only, as their losses may lie far apart."""
     return {
         "epochs": Axis.enclosing([1, *(epoch for curve in row.curves for epoch in curve.epochs)], finest=1),

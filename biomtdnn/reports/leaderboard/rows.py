@@ -33,7 +33,7 @@ class SliceScore:
 
 
 @dataclass(frozen=True)
-class LabelScore:
+class LabelFigures:
     """These are one label's scores, as means over seeds."""
 
     examples: int
@@ -53,7 +53,7 @@ class Score:
     fingerprint: str
     metrics: dict[str, float]  # the mean of each of the task's metrics
     calibration_error: float | None
-    labels: dict[str, LabelScore]
+    labels: dict[str, LabelFigures]
     interval: Interval | None = None
     why_no_interval: str | None = None
     comparison: Comparison | None = None
@@ -72,7 +72,7 @@ class LearningCurve:
 
 
 @dataclass
-class Row:
+class BoardRow:
     task: str
     data: str  # the task, and fingerprints where its name covers several sets of examples
     metric: str
@@ -96,7 +96,7 @@ class Board:
 
     data: str
     metric: str
-    rows: list[Row]
+    rows: list[BoardRow]
 
     @property
     def splits(self) -> list[str]:
@@ -108,12 +108,12 @@ class Board:
         """List the splits to report. Dev chose the epochs, so it counts only if there is no other."""
         return [name for name in self.splits if name != "dev"] or self.splits
 
-    def scores(self, split: str) -> list[tuple[Row, Score]]:
+    def scores(self, split: str) -> list[tuple[BoardRow, Score]]:
         return [(row, row.scores[split]) for row in self.rows if split in row.scores]
 
     def reference_name(self, split: str) -> str | None:
         return next((score.comparison.against for _, score in self.scores(split) if score.comparison), None)
 
 
-def group_into_boards(rows: list[Row]) -> list[Board]:
+def group_into_boards(rows: list[BoardRow]) -> list[Board]:
     return [Board(*key, list(group)) for key, group in itertools.groupby(rows, lambda r: (r.data, r.metric))]

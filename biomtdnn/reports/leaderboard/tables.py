@@ -15,7 +15,7 @@ from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.latex import as_latex
 from biomtdnn.reports.leaderboard.leaderboard_page import as_html
-from biomtdnn.reports.leaderboard.rows import Row, group_into_boards
+from biomtdnn.reports.leaderboard.rows import BoardRow, group_into_boards
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ _CSV_COLUMNS = (
 )
 
 
-def write_leaderboard(rows: list[Row], folder: Path) -> str:
+def write_leaderboard(rows: list[BoardRow], folder: Path) -> str:
     """Write the leaderboard in every format, and return the Markdown."""
     record = {
         "format": LEADERBOARD_FORMAT,
@@ -48,7 +48,7 @@ def write_leaderboard(rows: list[Row], folder: Path) -> str:
     return texts["md"]
 
 
-def as_markdown(rows: list[Row]) -> str:
+def as_markdown(rows: list[BoardRow]) -> str:
     return (
         "## Measured\n\nPercent: mean ± standard deviation over seeds. Dev chose each run's epoch.\n\n"
         f"{_means_table(rows)}\n"
@@ -58,7 +58,7 @@ def as_markdown(rows: list[Row]) -> str:
     )
 
 
-def _means_table(rows: list[Row]) -> str:
+def _means_table(rows: list[BoardRow]) -> str:
     splits = list(dict.fromkeys(["dev", "test", *(split for row in rows for split in row.scores)]))
     header = ["Data", "Metric", "System", *map(str.capitalize, splits), "Seeds", "Rows"]
     cells = [
@@ -74,7 +74,7 @@ def _means_table(rows: list[Row]) -> str:
     return markdown_table([*header, "Encoder", "Terminology"], cells)
 
 
-def _intervals_table(rows: list[Row]) -> str:
+def _intervals_table(rows: list[BoardRow]) -> str:
     """Tabulate the intervals and paired tests of the held-out splits, and say why any is missing."""
     cells, missing = [], defaultdict(list)
     for board in group_into_boards(rows):
@@ -108,7 +108,7 @@ def _escape_markdown(cell: str) -> str:
     return re.sub(r"[\\|<>\[\]*`&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(cell.split()))
 
 
-def _as_csv(rows: list[Row]) -> str:
+def _as_csv(rows: list[BoardRow]) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(_CSV_COLUMNS)

@@ -7,7 +7,7 @@ from biomtdnn.text.assertion.marks import Cue
 from biomtdnn.text.assertion.scope import Scopes
 from biomtdnn.text.assertion.wording import Wording
 from biomtdnn.text.layout.speakers import offers_choice
-from biomtdnn.text.parts import Answer, Section, Sentence, Span
+from biomtdnn.text.parts import Answer, Extent, Section, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.rules.triggers import Direction
 from biomtdnn.text.tokens import cue_words
@@ -34,7 +34,7 @@ class Context:
     def __init__(self, flat: str, sentences: Sequence[Sentence], rules: TextRules) -> None:
         self._flat, self._sentences, self._rules = flat, sentences, rules
         self._scopes: dict[int, list[Scopes]] = {}
-        self._leads: dict[Span, list[Cue]] = {}
+        self._leads: dict[Extent, list[Cue]] = {}
 
     def cues(self, place: int, spans: Sequence[tuple[int, int]], are_terms: bool = False) -> list[list[Cue]]:
         """Return the cues of each span in the sentence at `place`."""
@@ -77,7 +77,7 @@ class Context:
             or self._rules.triggers.may_mark(self._flat[sentence.body : sentence.end])
         ):
             return []
-        parts = [(Span(sentence.body, sentence.end), inherited)]
+        parts = [(Extent(sentence.body, sentence.end), inherited)]
         if answer := sentence.answer:
             given = answer.given if answer.given.start < answer.given.end else answer.label
             is_open = answer.value == "unknown" or (
@@ -88,9 +88,9 @@ class Context:
             if answer.value == "no" and self.denies_a_denial(answer):
                 own, terms = [], [answer.label]  # so that no word of the label acts as a trigger
             parts = [
-                (Span(sentence.body, min(answer.label.start, max(given.start, sentence.body))), outer),
+                (Extent(sentence.body, min(answer.label.start, max(given.start, sentence.body))), outer),
                 (answer.label, outer + own),
-                (Span(max(answer.label.end, given.end), sentence.end), outer),
+                (Extent(max(answer.label.end, given.end), sentence.end), outer),
             ]
         kin = sentence.role != "companion"
         return [

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from biomtdnn.text.assertion.directions import teaches_signs, way_of_kin
 from biomtdnn.text.assertion.wording import OR, PAUSES, SEPARATORS, Wording
-from biomtdnn.text.parts import Span
+from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.triggers import DRUG_MARKS, STOPS, Direction
 
 _ITEM = 9  # words in one item of a list; past that, a sentence has run on without punctuation
@@ -27,7 +27,7 @@ class ForwardScan:
     briefly: bool = False  # a comma ends it, unless the list goes on to an "or"
     firm: bool = False  # an item's qualifiers do not end it
     places: list[int] = field(default_factory=list)
-    items: list[Span] = field(default_factory=list)
+    items: list[Extent] = field(default_factory=list)
     _item_first: int = 0
     _depth: int = 0  # of brackets
     _length: int = 0  # of the item, in words that say something

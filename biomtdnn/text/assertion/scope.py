@@ -8,7 +8,7 @@ from biomtdnn.text.assertion import directions
 from biomtdnn.text.assertion.marks import Cue
 from biomtdnn.text.assertion.reach import ForwardScan, clause_after, compound_before, list_before
 from biomtdnn.text.assertion.wording import OR, PAUSES, Wording
-from biomtdnn.text.parts import Span
+from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.triggers import DRUG_MARKS, Direction
 
 _NEAR_THE_END = 8  # words
@@ -19,7 +19,7 @@ class Denial(NamedTuple):
     """A cue of negation and the items of the list that it denies."""
 
     cue: Cue
-    items: list[Span]
+    items: list[Extent]
 
 
 class Scopes:

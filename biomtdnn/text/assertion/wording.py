@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 
-from biomtdnn.text.parts import Span
+from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.rules.triggers import STOPS, Trigger
 from biomtdnn.text.tokens import CUE_WORD, spell_cues, word_set
@@ -21,7 +21,7 @@ class Wording:
     """The words of a span, in lower case. `terms` are spans, in order, within which nothing is a trigger."""
 
     def __init__(
-        self, text: str, span: Span, rules: TextRules, terms: Sequence[tuple[int, int]] = ()
+        self, text: str, span: Extent, rules: TextRules, terms: Sequence[tuple[int, int]] = ()
     ) -> None:
         self.text, self.classes = text, rules.words
         found = list(CUE_WORD.finditer(text, *span))
@@ -40,7 +40,7 @@ class Wording:
             if first < free or not (found := table.longest_at(words, first)):
                 continue
             trigger, stop = found
-            span = Span(self.starts[first], self.ends[stop - 1])
+            span = Extent(self.starts[first], self.ends[stop - 1])
             term = bisect_right(term_starts, span.start) - 1
             # A whole term may be a trigger, as "allergy" is in "penicillin allergy".
             if term >= 0 and span.end <= terms[term][1] and span != terms[term]:
@@ -61,8 +61,8 @@ class Wording:
     def trigger(self, place: int) -> Trigger:
         return self.triggers.get(place, _NO_TRIGGER)
 
-    def span(self, first: int, stop: int) -> Span:
-        return Span(self.starts[first], self.ends[stop - 1])
+    def span(self, first: int, stop: int) -> Extent:
+        return Extent(self.starts[first], self.ends[stop - 1])
 
     def is_hyphenated(self, place: int) -> bool:
         """Say whether a hyphen binds a word to the one before it."""

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from biomtdnn.text.layout.patterns import patterns_of
-from biomtdnn.text.parts import Answer, Span
+from biomtdnn.text.parts import Answer, Extent
 from biomtdnn.text.rules.word_classes import WordClasses
 from biomtdnn.text.tokens import cue_words
 
@@ -54,7 +54,7 @@ def read_answers(flat: str, start: int, end: int, words: WordClasses, signed: bo
         else:
             label = _label_before(flat, max(free, one.start - _LABEL_LENGTH), one, words)
         if any(map(str.isalpha, flat[label.start : label.end])):
-            answers.append(Answer(one.value, label, Span(one.start, one.end)))
+            answers.append(Answer(one.value, label, Extent(one.start, one.end)))
         free = one.end
     return answers
 
@@ -99,19 +99,19 @@ def _value_of(answer: str, words: WordClasses) -> str:
     return "yes" if answer in words.yes else "no" if answer in words.no or answer == "not" else "unknown"
 
 
-def _stripped(flat: str, start: int, end: int) -> Span:
+def _stripped(flat: str, start: int, end: int) -> Extent:
     part = flat[start:end]
     start = end - len(part.lstrip(_EDGES + ")]"))
-    return Span(start, start + len(flat[start:end].rstrip(_EDGES + "([")))
+    return Extent(start, start + len(flat[start:end].rstrip(_EDGES + "([")))
 
 
-def _label_before(flat: str, free: int, found: _Found, words: WordClasses) -> Span:
+def _label_before(flat: str, free: int, found: _Found, words: WordClasses) -> Extent:
     start, end = _stripped(flat, free, found.start)
     if after := _AFTER_LABEL.search(flat, start, end):
         end = _stripped(flat, start, after.start()).end
     asks = "?" in flat[end : found.start]
     if asks and (question := patterns_of(words).question_start.search(flat, start, end)):
-        return Span(question.start(), end)  # without an opening such as "In the past week,"
+        return Extent(question.start(), end)  # without an opening such as "In the past week,"
     cuts = list(_LABEL_START.finditer(flat, start, end))
     # A capital starts a new label only after an earlier field's free text: "Cough: dry Fever: no".
     hard = [cut for cut in cuts if cut[0] != " "]

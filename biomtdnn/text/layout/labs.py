@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from biomtdnn.text.layout.patterns import patterns_of
-from biomtdnn.text.parts import LabRow, Span
+from biomtdnn.text.parts import Extent, LabRow
 from biomtdnn.text.rules.word_classes import WordClasses
 
 _NAME_WORD = r"(?:[^\W\d_][\w+'/%-]{0,30}+|\([^\W\d_]{2}[\w -]{0,20}\))"
@@ -32,7 +32,7 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
         is_prose |= bool(rows) and (
             label[0].rstrip(",") in words.doses or not words.prepositions.isdisjoint(label[1:])
         )
-        row = None if is_prose else _row(flat, Span(*name.span("name")), parts, words)
+        row = None if is_prose else _row(flat, Extent(*name.span("name")), parts, words)
         if row is None:
             return []
         rows.append(row)
@@ -45,7 +45,9 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
     return rows if is_sure or (rows and re.search(r"[\t|]|  ", flat[rows[0].name.end : end])) else []
 
 
-def lab_row_of_cells(flat: str, name: Span, cells: Mapping[str, Span], words: WordClasses) -> LabRow | None:
+def lab_row_of_cells(
+    flat: str, name: Extent, cells: Mapping[str, Extent], words: WordClasses
+) -> LabRow | None:
     """Read a row whose range has a column for each bound."""
     value, low, high = (
         patterns_of(words).lab_part.fullmatch(flat, *cells[role]) for role in ("value", "low", "high")
@@ -53,7 +55,7 @@ def lab_row_of_cells(flat: str, name: Span, cells: Mapping[str, Span], words: Wo
     if not (value and low and high and value["number"] and low["number"] and high["number"]):
         return None
     bounds = _number(low["number"]), _number(high["number"])
-    printed = Span(min(low.start(), high.start()), max(low.end(), high.end()))
+    printed = Extent(min(low.start(), high.start()), max(low.end(), high.end()))
     level = _level(flat, cells.get("flag"), value, *bounds, words)
     number = _number(value["number"])
     return LabRow(name, cells["value"], cells.get("unit"), printed, cells.get("flag"), number, *bounds, level)
@@ -72,7 +74,7 @@ def _parts(flat: str, place: int, end: int, words: WordClasses) -> tuple[list[re
     return parts, place
 
 
-def _row(flat: str, name: Span, parts: list[re.Match[str]], words: WordClasses) -> LabRow | None:
+def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses) -> LabRow | None:
     values = [part for part in parts if part["value"]]
     ranges = [part for part in parts if part["range"]]
     if not ranges and len(values) == 2 and any(part["bound"] for part in values):  # "Troponin 0.5 <0.04"
@@ -90,13 +92,15 @@ def _row(flat: str, name: Span, parts: list[re.Match[str]], words: WordClasses) 
         bound = _number(ranges[0]["number"])
         low, high = (None, bound) if ranges[0]["bound"][0] in "<\u2264" else (bound, None)
     unit, flag = (
-        next((Span(*part.span()) for part in parts if part[kind]), None) for kind in ("unit", "flag")
+        next((Extent(*part.span()) for part in parts if part[kind]), None) for kind in ("unit", "flag")
     )
     if flag and not unit and not ranges and _LETTER_UNIT.fullmatch(flat, flag.start - 1, flag.end):
         return None
-    printed = Span(*ranges[0].span()) if ranges else None
+    printed = Extent(*ranges[0].span()) if ranges else None
     level = _level(flat, flag, value, low, high, words)
-    return LabRow(name, Span(*value.span()), unit, printed, flag, _number(value["number"]), low, high, level)
+    return LabRow(
+        name, Extent(*value.span()), unit, printed, flag, _number(value["number"]), low, high, level
+    )
 
 
 def _number(written: str) -> float:
@@ -105,7 +109,7 @@ def _number(written: str) -> float:
 
 def _level(
     flat: str,
-    flag: Span | None,
+    flag: Extent | None,
     value: re.Match[str],
     low: float | None,
     high: float | None,

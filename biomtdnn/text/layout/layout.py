@@ -12,7 +12,7 @@ from biomtdnn.text.layout.sentences import split_items, split_sentences, trimmed
 from biomtdnn.text.layout.speakers import Turn, answer_questions, find_turns
 from biomtdnn.text.layout.tables import Columns
 from biomtdnn.text.layout.titles import LABEL, Title, has_capitals, inline_titles, title_of_line
-from biomtdnn.text.parts import Answer, LabRow, Sentence, Span
+from biomtdnn.text.parts import Answer, Extent, LabRow, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import cue_words, word_set
 
@@ -69,7 +69,7 @@ class Layout:
         found = title_of_line(text, self._rules, line.underlined or self._stands_out(line))
         if found is None or (found.kind == "part" and text[-1] == ":"):
             return False
-        self._outline.meet_heading(found._replace(words=Span(*(line.start + one for one in found.words))))
+        self._outline.meet_heading(found._replace(words=Extent(*(line.start + one for one in found.words))))
         self._settle_label(is_used=False)
         self._unused = Sentence(line.start, line.end, line.start if found.kind is None else line.end)
         self._turn = self._columns = None
@@ -85,7 +85,7 @@ class Layout:
         return text.replace(" ", "").isalpha() and before != before.upper() and after != after.upper()
 
     def _read_table(self, line: Line) -> bool:
-        span = Span(line.start, line.end)
+        span = Extent(line.start, line.end)
         if columns := Columns.of_header(self._flat, span, line.indent, self._words):
             self._columns = columns
             return True
@@ -97,7 +97,7 @@ class Layout:
 
     def _read_text(self, start: int, end: int, number: int) -> None:
         flat = self._flat
-        items = [(Span(start, end), False)] if self._is_signed else split_items(flat, start, end, number)
+        items = [(Extent(start, end), False)] if self._is_signed else split_items(flat, start, end, number)
         for item, listed in items:
             self._listed = self._listed or listed
             for span in split_sentences(flat, *item, self._words, spoken=bool(self._turn)):
@@ -109,7 +109,7 @@ class Layout:
                 for place, following in [] if self._turn else inline_titles(flat, *span, self._rules):
                     self._read_sentence(trimmed(flat, first, place), title)
                     first, title = place, following
-                self._read_sentence(Span(first, span.end), title)
+                self._read_sentence(Extent(first, span.end), title)
 
     def _is_prose(self, text: str) -> bool:
         """Say quickly whether a sentence cannot hold a heading, an answer or a result, as most cannot."""
@@ -119,7 +119,7 @@ class Layout:
         is_word = last.isalpha() and last.islower() and last not in self._words.field_endings
         return is_word and not has_capitals(text)
 
-    def _read_sentence(self, span: Span, title: Title | None) -> None:
+    def _read_sentence(self, span: Extent, title: Title | None) -> None:
         flat, (start, end) = self._flat, span
         if not _READABLE.search(flat, start, end):
             return
@@ -144,9 +144,9 @@ class Layout:
         else:
             self._add(span, body)
             if label and body == start:
-                self._outline.lead_with(Span(*label.span(1)), inline=True)
+                self._outline.lead_with(Extent(*label.span(1)), inline=True)
 
-    def _introduces(self, span: Span) -> bool:
+    def _introduces(self, span: Extent) -> bool:
         last = self._flat[max(span.start, span.end - 40) : span.end].rstrip("*_")
         if last.endswith((":", ":-")):
             return True
@@ -154,7 +154,7 @@ class Layout:
             return False
         return any(word in self._words.deniers or word in _LEADING_ON for word in cue_words(last)[-1:])
 
-    def _add_lead(self, span: Span, body: int) -> None:
+    def _add_lead(self, span: Extent, body: int) -> None:
         """Add a sentence that ends in a colon. Without a body, it is the heading of a new section."""
         if body < span.end:
             self._outline.leave_sibling_leads()
@@ -165,9 +165,9 @@ class Layout:
             self._add(span, body)
         if words := self._flat[body : span.end].rstrip("*_:- "):
             first = max(span.end - _LONGEST_LEAD, body + len(words) - len(words.lstrip("*_")))
-            self._outline.lead_with(Span(first, body + len(words)), inline=False)
+            self._outline.lead_with(Extent(first, body + len(words)), inline=False)
 
-    def _add_fields(self, span: Span, body: int, answers: list[Answer], rows: list[LabRow]) -> None:
+    def _add_fields(self, span: Extent, body: int, answers: list[Answer], rows: list[LabRow]) -> None:
         """Make a sentence of each field or row, and of any words before the first."""
         fields: list[tuple[int, Answer | None, LabRow | None]] = [
             *((min(answer.label.start, answer.given.start), answer, None) for answer in answers),
@@ -176,7 +176,7 @@ class Layout:
         before = trimmed(self._flat, span.start, fields[0][0])
         if _READABLE.search(self._flat, min(body, before.end), before.end):
             if self._flat[before.start : before.end].rstrip("*_").endswith(":"):
-                self._outline.lead_with(Span(body, before.end - 1), inline=True)
+                self._outline.lead_with(Extent(body, before.end - 1), inline=True)
                 self.labels.append(self._sentence(before, body))
             else:
                 self._add(before, body)
@@ -184,16 +184,16 @@ class Layout:
             fields, [*(one[0] for one in fields[1:]), span.end], strict=True
         ):
             end = start + len(self._flat[start:end].rstrip().rstrip(",;| \t"))
-            self._add(Span(start, end), start, answer, row)
+            self._add(Extent(start, end), start, answer, row)
 
     def _sentence(
-        self, span: Span, body: int, answer: Answer | None = None, row: LabRow | None = None
+        self, span: Extent, body: int, answer: Answer | None = None, row: LabRow | None = None
     ) -> Sentence:
         speaker, role = (self._turn.speaker, self._turn.role) if self._turn else (None, None)
         outline = self._outline
         return Sentence(*span, body, outline.section, outline.leads, speaker, role, self._listed, answer, row)
 
-    def _add(self, span: Span, body: int, answer: Answer | None = None, row: LabRow | None = None) -> None:
+    def _add(self, span: Extent, body: int, answer: Answer | None = None, row: LabRow | None = None) -> None:
         if self._unused:
             self._settle_label(self._is_under_label())
         self.sentences.append(self._sentence(span, body, answer, row))

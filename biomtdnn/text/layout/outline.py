@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from biomtdnn.text.layout.lines import Line
 from biomtdnn.text.layout.titles import Title
-from biomtdnn.text.parts import Section, Sentence, Span
+from biomtdnn.text.parts import Extent, Section, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.rules.triggers import STOPS
 from biomtdnn.text.tokens import cue_words
@@ -20,7 +20,7 @@ _OPENING = 40  # characters that show what a line or sentence is about
 
 @dataclass(slots=True)
 class _Lead:
-    span: Span
+    span: Extent
     line: Line
     inline: bool = False  # a label with words after it, which holds for the rest of its line
     is_subheading: bool = False
@@ -52,7 +52,7 @@ class Outline:
         return self._opened.section if self._opened else None
 
     @property
-    def leads(self) -> tuple[Span, ...]:
+    def leads(self) -> tuple[Extent, ...]:
         return tuple([lead.span for lead in self._leads])
 
     def start_line(self, line: Line) -> None:
@@ -92,10 +92,10 @@ class Outline:
 
     def meet_label(self, label: re.Match[str], end: int, starts_line: bool) -> None:
         """Let a label that the rules do not list end what was written in the same way as itself."""
-        span, opened, line = Span(*label.span(1)), self._opened, self._line
+        span, opened, line = Extent(*label.span(1)), self._opened, self._line
         while self._leads and (self._leads[-1].inline or not self._is_under(self._leads[-1], span)):
             self._leads.pop()
-        if not opened or opened.level or self._names_kin(Span(span.start, min(end, span.end + _OPENING))):
+        if not opened or opened.level or self._names_kin(Extent(span.start, min(end, span.end + _OPENING))):
             return
         words = cue_words(label[1])
         goes_on = words[-1] in self._words.dangling or self._has_trigger(span)  # "Positive for:"
@@ -106,7 +106,7 @@ class Outline:
         if (is_alike and not is_part) or (self._is_in_capitals(span) and opened.section.title.isupper()):
             self._opened = None
 
-    def meet_sentence(self, span: Span) -> None:
+    def meet_sentence(self, span: Extent) -> None:
         """Let a sentence with its own subject or verb leave a list, as in "Denies: fever. Has a cough"."""
         if self._leads and not self._line.bulleted and self._is_own_claim(span):
             self._leads = [lead for lead in self._leads if self._names_kin(lead.span)]
@@ -120,7 +120,7 @@ class Outline:
                 return
             self._leads.pop()
 
-    def lead_with(self, span: Span, inline: bool) -> None:
+    def lead_with(self, span: Extent, inline: bool) -> None:
         self._leads = [*self._leads[1 - _MOST_LEADS :], _Lead(span, self._line, inline)]
 
     def extend_section(self, sentence: Sentence) -> None:
@@ -129,7 +129,7 @@ class Outline:
             return
         section.end = sentence.end
         if sentence.start < section.heading.end:
-            body = self._text(Span(sentence.body, min(sentence.body + _OPENING, sentence.end)))
+            body = self._text(Extent(sentence.body, min(sentence.body + _OPENING, sentence.end)))
             is_empty = " ".join(body.lower().rstrip(".").split()) in self._words.nothing_to_report
             if is_empty or (sentence.answer and sentence.answer.value != "yes"):
                 self._opened = None
@@ -147,10 +147,10 @@ class Outline:
     def _adds_to(self, section: Section) -> bool:
         """Say whether the line goes on with a family history that was written on its heading's line."""
         line = self._line
-        opening = Span(line.start, min(line.start + _OPENING, line.end))
+        opening = Extent(line.start, min(line.start + _OPENING, line.end))
         if line.bulleted or self._flat[section.end - 1] in ".:" or self._names_kin(opening):
             return True
-        so_far = Span(section.heading.end, min(section.heading.end + 2 * _OPENING, section.end))
+        so_far = Extent(section.heading.end, min(section.heading.end + 2 * _OPENING, section.end))
         is_item = len(self._text(opening).split()) <= 2
         return is_item and not self._names_kin(so_far) and "," not in self._text(so_far)
 
@@ -168,29 +168,29 @@ class Outline:
         is_spaced = item.after_blank and not lead.line.bulleted and line.end - line.start < _OPENING
         return line.after_blank and not is_spaced and not (lead.is_subheading and item.after_blank)
 
-    def _is_under(self, lead: _Lead, label: Span) -> bool:
+    def _is_under(self, lead: _Lead, label: Extent) -> bool:
         line = self._line
         if line.bulleted or line.indent > lead.line.indent:
             return True
         is_lead = self._flat[line.end - 1] == ":"
         return not (is_lead or self._has_trigger(lead.span) or self._is_own_claim(label))
 
-    def _is_own_claim(self, span: Span) -> bool:
-        words = cue_words(self._text(Span(span.start, min(span.start + _OPENING, span.end))))
+    def _is_own_claim(self, span: Extent) -> bool:
+        words = cue_words(self._text(Extent(span.start, min(span.start + _OPENING, span.end))))
         words = words[1:] if words[:1] == ("the",) else words
         if not words or words[0] == "you":  # "Call us if:" goes on with "You have a fever."
             return False
         found = self._rules.triggers.longest_at(words, 0)
         return bool(found and found[0].keys() & set(STOPS)) or words[0] in self._words.all_verbs
 
-    def _text(self, span: Span) -> str:
+    def _text(self, span: Extent) -> str:
         return self._flat[span.start : span.end]
 
-    def _is_in_capitals(self, span: Span) -> bool:
+    def _is_in_capitals(self, span: Extent) -> bool:
         return self._text(span).isupper() and span.end - span.start > 3
 
-    def _has_trigger(self, span: Span) -> bool:
+    def _has_trigger(self, span: Extent) -> bool:
         return any(self._rules.triggers.get([word]) for word in cue_words(self._text(span)))
 
-    def _names_kin(self, span: Span) -> bool:
+    def _names_kin(self, span: Extent) -> bool:
         return any("relative" in self._rules.triggers.get([word]) for word in cue_words(self._text(span)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from biomtdnn.text.layout.forms import answer_follows
-from biomtdnn.text.parts import Span
+from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.word_classes import WordClasses
 
 _STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
@@ -16,13 +16,13 @@ _BULLETED = re.compile(
 )
 
 
-def trimmed(text: str, start: int, end: int) -> Span:
+def trimmed(text: str, start: int, end: int) -> Extent:
     part = text[start:end]
     start = end - len(part.lstrip())
-    return Span(start, start + len(part.strip()))
+    return Extent(start, start + len(part.strip()))
 
 
-def split_items(flat: str, start: int, end: int, number: int) -> Iterator[tuple[Span, bool]]:
+def split_items(flat: str, start: int, end: int, number: int) -> Iterator[tuple[Extent, bool]]:
     """Yield the parts of a line, and whether each follows a bullet. `number` is the line's own, or 0."""
     bullets = [found.span() for found in _BULLETED.finditer(flat, start, end)]
     if sum(flat[first] == "-" for first, _ in bullets) == 1:  # a lone dash only joins two phrases
@@ -39,12 +39,12 @@ def split_items(flat: str, start: int, end: int, number: int) -> Iterator[tuple[
     listed = False
     for first, stop in sorted(bullets):
         if first >= start:
-            yield Span(start, first), listed
+            yield Extent(start, first), listed
             start, listed = stop, True
-    yield Span(start, end), listed
+    yield Extent(start, end), listed
 
 
-def split_sentences(flat: str, start: int, end: int, words: WordClasses, spoken: bool) -> Iterator[Span]:
+def split_sentences(flat: str, start: int, end: int, words: WordClasses, spoken: bool) -> Iterator[Extent]:
     """A transcript, which is `spoken`, may set its question marks off by spaces."""
     for stop in _STOP.finditer(flat, start, end):
         if stop.end() < end and _ends_sentence(flat, start, stop, end, words, spoken):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from biomtdnn.text.layout.patterns import patterns_of
-from biomtdnn.text.parts import Answer, Sentence, Span
+from biomtdnn.text.parts import Answer, Extent, Sentence
 from biomtdnn.text.rules.word_classes import WordClasses
 from biomtdnn.text.tokens import cue_words
 
@@ -89,7 +89,7 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
         reply = patterns.reply.match(flat, following.start, following.end) if following else None
         if following and reply and (ends_turn or not sentence.speaker) and not following.answer:
             value = reply.lastgroup or "unknown"
-            given = Span(*reply.span(value))
+            given = Extent(*reply.span(value))
             # In a note, "Pneumonia? No fever." is a query and then a finding.
             if sentence.speaker or not flat[given.end : following.end].lstrip()[:1].isalpha():
                 is_short = (
@@ -102,7 +102,7 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
                     _deny_series(answered, sentence, given)
                 answered.append(sentence._replace(end=end, answer=Answer(value, label, given)))
                 continue
-        answered.append(sentence._replace(answer=Answer("unknown", label, Span(label.end, sentence.end))))
+        answered.append(sentence._replace(answer=Answer("unknown", label, Extent(label.end, sentence.end))))
     return answered
 
 
@@ -111,7 +111,7 @@ def _is_mixed(value: str, rest: str) -> bool:
     return bool((_NO_AFTER_ALL if value == "yes" else _YES_AFTER_ALL).match(rest))
 
 
-def _deny_series(answered: list[Sentence], last: Sentence, given: Span) -> None:
+def _deny_series(answered: list[Sentence], last: Sentence, given: Extent) -> None:
     """Let one "no" answer a run of short questions: "Chest pain? Cough? Fever?"."""
     for place in range(len(answered) - 1, -1, -1):
         earlier, answer = answered[place], answered[place].answer
@@ -131,7 +131,7 @@ def offers_choice(flat: str, answer: Answer) -> bool:
     return bool(re.search(r"\bor\b(?!\s{1,9}(?:any|some)thing)", asked))
 
 
-def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses) -> Span | None:
+def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses) -> Extent | None:
     """Return the span of what a sentence asks, without the words that only lead up to it."""
     patterns, last = patterns_of(words), flat[sentence.end - 1]
     if last != "?" and not (ends_turn and sentence.role == "clinician" and last.isalnum()):
@@ -140,10 +140,12 @@ def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses
     start = lead_up.end() if lead_up else sentence.body
     asked = flat[start : sentence.end].rstrip("?").rstrip()
     if starts := [found.start() for found in patterns.question_start.finditer(asked)]:
-        return Span(start + starts[-1], start + len(asked))
+        return Extent(start + starts[-1], start + len(asked))
     edges = [*cue_words(asked[:20])[:1], *cue_words(asked[-20:])[-1:]]
     if last != "?" or not edges or edges[0] in words.open_questions or edges[-1] in words.tags:
         return None
     if not sentence.speaker and "," in asked[:-1] and " or " not in asked:
-        return Span(start + asked.rindex(",", 0, -1) + 1, start + len(asked))  # "Fever and cough, pneumonia?"
-    return Span(start, start + len(asked)) if asked else None
+        return Extent(
+            start + asked.rindex(",", 0, -1) + 1, start + len(asked)
+        )  # "Fever and cough, pneumonia?"
+    return Extent(start, start + len(asked)) if asked else None

@@ -3,7 +3,7 @@
 import re
 
 from biomtdnn.text.layout.labs import lab_row_of_cells
-from biomtdnn.text.parts import Answer, LabRow, Span
+from biomtdnn.text.parts import Answer, Extent, LabRow
 from biomtdnn.text.rules.word_classes import WordClasses
 
 _CELL = re.compile(r"[^|\t\s](?:[^|\t ]| (?![ |\t]))*")
@@ -19,7 +19,7 @@ class Columns:
         self._columns = columns
 
     @classmethod
-    def of_header(cls, flat: str, line: Span, indent: int, words: WordClasses) -> "Columns | None":
+    def of_header(cls, flat: str, line: Extent, indent: int, words: WordClasses) -> "Columns | None":
         columns = [
             (_role(flat[cell.start : cell.end], words), place) for cell, place in _cells(flat, line, indent)
         ]
@@ -28,7 +28,7 @@ class Columns:
         has_ticks = {"yes", "no"} <= roles and _TICKED_CELL.search(flat, line.end, line.end + 3 * _LONGEST)
         return cls(columns) if has_ticks or {"value", "low", "high"} <= roles else None
 
-    def read(self, flat: str, line: Span, indent: int, words: WordClasses) -> Answer | LabRow | None:
+    def read(self, flat: str, line: Extent, indent: int, words: WordClasses) -> Answer | LabRow | None:
         cells = _cells(flat, line, indent)
         if len(cells) < 2:
             return None
@@ -44,7 +44,7 @@ class Columns:
         return None
 
 
-def _cells(flat: str, line: Span, indent: int) -> list[tuple[Span, float]]:
+def _cells(flat: str, line: Extent, indent: int) -> list[tuple[Extent, float]]:
     """Return the filled cells, each with its place: the bars or tabs before it, or else its middle."""
     row = flat[line.start : line.end]
     if len(row) > _LONGEST or not ("|" in row or "\t" in row or "  " in row):
@@ -52,7 +52,7 @@ def _cells(flat: str, line: Span, indent: int) -> list[tuple[Span, float]]:
     divider = "|" if "|" in row else "\t" if "\t" in row else ""
     return [
         (
-            Span(line.start + cell.start(), line.start + cell.end()),
+            Extent(line.start + cell.start(), line.start + cell.end()),
             row.count(divider, 0, cell.start()) + indent * (divider == "\t")
             if divider
             else indent + (cell.start() + cell.end()) / 2,

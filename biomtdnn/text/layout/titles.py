@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from biomtdnn.text.parts import Span
+from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import cue_words
 
@@ -25,7 +25,7 @@ _LOOK_BACK = 60  # characters before a colon
 
 
 class Title(NamedTuple):
-    words: Span
+    words: Extent
     end: int  # after its colon or markup
     kind: str | None  # None for a heading that the rules do not list
     level: int = 0  # the number of # before it
@@ -65,7 +65,7 @@ def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Titl
         )
     if kind is None and (not marked or (framed and ":" in found["close"])):
         return None  # a single # starts an entry of a problem list, and a colon leads into a list
-    return Title(Span(*found.span("title")), len(line), kind, level)
+    return Title(Extent(*found.span("title")), len(line), kind, level)
 
 
 def has_capitals(text: str) -> bool:
@@ -92,14 +92,14 @@ def _opening_title(flat: str, start: int, end: int, rules: TextRules) -> Title |
     if label := _DOTTED.match(flat, start, end):
         name = label[1] or label[2].replace(".", "")
         if (name.isupper() or name.istitle()) and (kind := rules.headings.listed_kind(name)):
-            return Title(Span(*label.span(1 if label[1] else 2)), label.end(), kind)
+            return Title(Extent(*label.span(1 if label[1] else 2)), label.end(), kind)
     label = LABEL.match(flat, start, end)
     # In "Asthma  MEDICATIONS:" the heading starts later.
     if label and not _TWO_STYLES.search(label[1]) and (kind := kind_of(label[1], rules)):
-        return Title(Span(*label.span(1)), label.end(), kind)
+        return Title(Extent(*label.span(1)), label.end(), kind)
     if (label := _DASHED.match(flat, start, end)) and len(label[1]) > 1:
         kind = rules.headings.listed_kind(label[1])
-        return Title(Span(*label.span(1)), label.end(), kind) if kind else None
+        return Title(Extent(*label.span(1)), label.end(), kind) if kind else None
     return None
 
 
@@ -116,7 +116,7 @@ def _before_colons(
                 last = "".join(before.lower().split()[-1:])
                 is_set_off = label[1][0].isupper() or after_title or before.endswith(("  ", "\t"))
                 if is_set_off and last not in rules.words.dangling:
-                    yield word.start(), Title(Span(*label.span(1)), label.end(), kind)
+                    yield word.start(), Title(Extent(*label.span(1)), label.end(), kind)
                 break
         previous = colon + 1
 
@@ -138,4 +138,4 @@ def _in_capitals(flat: str, start: int, end: int, rules: TextRules) -> Iterator[
         ):
             last = "".join(flat[max(found.start() - 20, start) : found.start()].lower().split()[-1:])
             if last not in rules.words.dangling:
-                yield found.start(), Title(Span(*found.span()), found.end(), kind)
+                yield found.start(), Title(Extent(*found.span()), found.end(), kind)
