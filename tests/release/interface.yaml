@@ -1,31 +1,37 @@
-# The interface of the release at commit 4d7e392. Add to this file, and never take from it.
-exports: [BiomtdnnError, Explanation, Linker, Mention, Prediction, Predictor, Verdict, build_terminology, load,
-  open_linker, open_terminology, train]
+# The interface of the release at commit ee21e7a. Take from it only with an upgrade step in CHANGELOG.md.
+exports: [BiomtdnnError, Explanation, Linker, Mention, Prediction, Predictor, Span, Verdict, build_terminology,
+  load, open_linker, open_terminology, train]
 
 functions:
   biomtdnn:load: >-
     model, *, device=None, precision='fp32', terminology=None, accept_terminology=False, linker=None, data=None,
-    abstain_below=None
+    abstain_below=None, packing='auto', labels=None, second_reader=None
   biomtdnn:train: config, *, linker=None, **overrides
   biomtdnn:open_terminology: source, data=None
   biomtdnn:build_terminology: >-
     sources, out, *, relations='all', data=None, vocabularies=('SNOMEDCT_US',), definition_vocabularies=('all',),
     language='ENG', semantic_types=(), keep_suppressed=False
-  biomtdnn:open_linker: terminology, linker=None, shorthand=None
+  biomtdnn:open_linker: terminology, linker=None, shorthand=None, rules=None
   biomtdnn:Linker.link: self, texts
   biomtdnn:Predictor.predict: self, inputs, task=None
   biomtdnn:Predictor.evaluate: self, task, split=None, *, head=None, data=None, location=None
   biomtdnn:Predictor.explain: self, premise, hypothesis, task=None
   biomtdnn:Predictor.verify: self, note, statements, task=None
   biomtdnn.knowledge.linking.metamap:write_metamap_input: texts, stream
+  biomtdnn.text.document:Document.parse: text
+  biomtdnn.text.document:Document.assertion: self, start, end
+  biomtdnn.text.document:Document.passages: self
 
 records:
-  Prediction: label, probabilities, score=None, truncated=False
+  Prediction: label, probabilities, score=None, truncated=False, labels=(), spans=()
+  Span: start, end, text, label, probability
   Explanation: >-
     premise, hypothesis, task, prediction, without_knowledge=None, terminology=None, premise_concepts=(),
     hypothesis_concepts=(), paths=(), paths_left_out=0, facts=()
-  Verdict: statement, label, conflicting, evidence, truncated=False
-  Mention: start, end, text, id, name, negated=False, uncertain=False, relative=False
+  Verdict: statement, label, conflicting, evidence, truncated=False, probabilities=FACTORY, claims=()
+  Claim: text, start, end, label, probabilities, evidence, mismatch=None
+  Mention: start, end, text, id, name, negated=False, uncertain=False, relative=False,
+    hypothetical=False, historical=False, trigger=None, drug_status=None
   Evidence: label, probability, start, end, text
   ConceptPath: premise, hypothesis, distance, relation, words
   Fact: start, end, text, meaning, source
@@ -37,11 +43,15 @@ terminology:  # a method's parameters, or null for an attribute
    relation: 'a, b', index: id, id_at: index, name_at: index, __len__: '', __contains__: id}
 
 commands:
-  train CONFIG: {flags: [epochs=1 seed=2]}
+  train CONFIG: {flags: [epochs=1 seed=2, --dry-run]}
+  sweep CONFIG learning_rate=1e-5,3e-5: {flags: ['seed=1,2', --dry-run]}
+  adapt MODEL FILE --output FOLDER:
+    flags: [--task T, --earlier none, --premise-column C, --hypothesis-column C, --label-column C, --group-column C,
+      --data D, --terminology T, '--labels A,B']
   ensemble A B --output FOLDER:
     defaults: {precision: fp32, device: null}
     flags: [--task T, --location P, --device cpu, --precision bf16, --data D, --terminology T, --accept-terminology,
-      --linker F]
+      --linker F, --packing false, '--labels A,B']
   leaderboard: {defaults: {runs: runs}, flags: [RUNS, --against S]}
   list: {}
   check TASK: {flags: [--terminology T, --data D, --location P, --json]}
@@ -49,25 +59,35 @@ commands:
     defaults: {precision: fp32, abstain_below: null}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --output F, --format jsonl, --format csv, --format mediqa, --format glue,
-      --premise-column C, --hypothesis-column C, --id-column C, --split S, --location P]
+      --premise-column C, --hypothesis-column C, --id-column C, --split S, --location P, --packing false,
+      '--labels A,B', --keep-columns all]
   evaluate MODEL TASK:
     defaults: {precision: fp32}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --split S,
-      --head H, --location P, --abstain-below 0.5]
+      --head H, --location P, --abstain-below 0.5, --packing false, '--labels A,B']
   explain MODEL PREMISE HYPOTHESIS:
     defaults: {precision: fp32}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --html F,
-      --json, --task T, --abstain-below 0.5]
+      --json, --task T, --abstain-below 0.5, --packing false, '--labels A,B']
   verify MODEL NOTE -:
     defaults: {precision: fp32}
-    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --prose,
-      --task T, --abstain-below 0.5]
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
+      --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none]
+  review MODEL FILE --output FOLDER:
+    defaults: {precision: auto, flag_below: 0.5}
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
+      --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --flag-below 0.8, --note-column C,
+      --summary-column C, --id-column C, --label-column C]
+  serve MODEL:
+    defaults: {precision: auto, host: 127.0.0.1, port: 8000, max_requests: 64}
+    flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
+      --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --host H, --port 0, --max-requests 8]
   export MODEL OUT --format hf: {flags: [--format onnx, --task T, --int8]}
   terminology build A B --out DIR:
     defaults: {relations: all}
     flags: [--data D, --relations is-a, --vocabularies A B, --definition-vocabularies A B, --semantic-types A B,
       --language SPA, --keep-suppressed]
-  terminology link TERMINOLOGY FILE: {flags: [--data D, --linker F, --shorthand F]}
+  terminology link TERMINOLOGY FILE: {flags: [--data D, --linker F, --shorthand F, --rules F]}
   terminology distance TERMINOLOGY A B: {flags: [--data D]}
   terminology texts TASK: {flags: [--data D, --location P, --splits A B]}
   vectors train A B --out FILE:
@@ -85,7 +105,11 @@ config:
    mixing.temperature: 2.0, mixing.cap: null, mixing.caps: {}, epochs: 5, patience: null, select_by: score,
    batch_size: 32, accumulation: 1, optimizer: adamw, learning_rate: 5.0e-5, weight_decay: 0.01, warmup: 0.1,
    decay: true, clip: 1.0, precision: auto, compile: false, seed: 1, calibrate: true, abstain_below: 0,
-   evaluate_test: true, checkpoint_steps: 1000, trackers: []}
+   evaluate_test: true, checkpoint_steps: 1000, trackers: [], keep_heads: false, knowledge.rules: null,
+   max_steps: null, eval_steps: null, task_weights: {}, class_weights: null, freeze: null, lora.rank: null,
+   lora.alpha: null, lora.dropout: 0, weights: fp32, gradient_checkpointing: false, second_reader: null, packing: auto}
+
+recipe keys: output pretrain finetune seeds control sweep ensemble examples
 
 config choices:
   model: [mtdnn, features, bicnn-mi, infersent, esim]
@@ -99,11 +123,13 @@ config choices:
 configs: >-
   bicnn-mi demo esim esim-definitions esim-knowledge features finetune-demo finetune-facts finetune-mednli
   finetune-open hypothesis-only infersent infersent-knowledge open paper pretrain-demo pretrain-open pretrain-paper
+  adapt best best-gatortron best-modernbert finetune-best finetune-notes notes pretrain-best-gatortron
+  pretrain-best-modernbert pretrain-notes tag-bc5cdr
 
 tasks: >-
   check-covid clinical-fresh clinical-sample cola healthver healthver-sample mediqa-nli mednli mnli mnli-sample mqp
   mrpc nli-new-protocols qnli qnli-binary qnli-sample qqp quora-sample rqe rte snli snli-sample sst2 stsb terms-pair
-  terms-ranking terms-similarity terms-single wnli
+  terms-ranking terms-similarity terms-single wnli bc5cdr mnli-small mts-sections note-claims terms-status
 
 task files:
   - type: pair
@@ -131,9 +157,19 @@ task files:
   - {type: single, labels: [a, b], splits: {train: a.csv}, metrics: [matthews, macro_f1]}
   - {type: similarity, splits: {train: a.csv}, metrics: [pearson, spearman]}
   - {type: ranking, labels: [a, b], splits: {train: a.csv}, metrics: [accuracy, mrr]}
+  - {type: tagging, labels: [a], splits: {train: a.csv}, metrics: [micro_f1, micro_precision, micro_recall, macro_f1]}
+  - {type: span, splits: {train: a.csv}, metrics: [word_f1, exact_match]}
+  - {type: regression, texts: 2, splits: {train: a.csv}, metrics: [r2, mae, rmse, pearson, spearman]}
+  - type: multilabel
+    texts: 2
+    labels: [a, b]
+    splits: {train: a.csv}
+    metrics: [micro_f1, macro_f1, micro_precision, micro_recall, exact_match, auroc]
 
 make:
   demo: SET
+  notes: SET
+  gpu-check: SET
   test: ''
   lint: ''
   pretrain: RECIPE LAUNCH SET
@@ -156,5 +192,7 @@ scripts:  # each with the flags that its help must name
   eval_verify.py: --tune
   probe.py: ''
 
+extras: [bench, dev, onnx, serve, trackers, vectors]
+
 files: [.ci/run, configs/launch/cpu.yaml, configs/launch/multi-gpu.yaml, configs/launch/multi-node.yaml,
-  scripts/baselines_on_public_data.sh]
+  configs/launch/fsdp.yaml, scripts/baselines_on_public_data.sh]

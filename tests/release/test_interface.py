@@ -17,6 +17,7 @@ import yaml
 import biomtdnn
 from biomtdnn.cli.main import build_parser, main
 from biomtdnn.data.tasks import builtin_tasks, load_task
+from biomtdnn.experiments.recipes import Recipe
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import builtin_configs
 from tests.cli.make import ROOT, make
@@ -31,7 +32,8 @@ def parameters(function):
 
 def assert_accepts_the_same_calls(function, signature):
     """Released parameters keep their kinds, defaults and positions, and any new one is optional."""
-    released, current = parameters(eval(f"lambda {signature}: None")), parameters(function)
+    factory = {"FACTORY": dataclasses._HAS_DEFAULT_FACTORY}  # what a signature shows for a default_factory
+    released, current = parameters(eval(f"lambda {signature}: None", factory)), parameters(function)
     positional = [parameter for parameter in released if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
     assert current[: len(positional)] == positional
     assert all(parameter in current for parameter in released)
@@ -57,6 +59,7 @@ def test_records_keep_their_fields_in_order_and_stay_frozen():
     evidence = typing.get_args(typing.get_type_hints(type(verdict))["evidence"])[0]("supported", 1, 0, 1, "H")
     records = [explanation, explanation.prediction, verdict, evidence, next(terminology.concepts())]
     records += [explanation.premise_concepts[0], explanation.paths[0], explanation.facts[0]]
+    records += [verdict.claims[0], biomtdnn.Span(0, 1, "H", "Finding", 1)]
     assert {type(record).__name__ for record in records} == set(RELEASED["records"])
     for record in records:
         assert_accepts_the_same_calls(type(record), RELEASED["records"][type(record).__name__])
@@ -113,6 +116,10 @@ def test_config_keys_keep_their_choices(key):
         assert getattr(getattr(config, group) if group else config, name) == choice
 
 
+def test_recipes_keep_their_keys():
+    assert set(RELEASED["recipe keys"].split()) <= Recipe.model_fields.keys()
+
+
 def test_built_in_configs_and_tasks_remain():
     assert set(RELEASED["configs"].split()) <= set(builtin_configs())
     assert set(RELEASED["tasks"].split()) <= set(builtin_tasks())
@@ -144,5 +151,5 @@ def test_documented_scripts_start(script, monkeypatch, capsys):
 def test_documented_files_and_extras_remain():
     assert all((ROOT / name).is_file() for name in RELEASED["files"])
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert {"onnx", "vectors", "dev"} <= project["optional-dependencies"].keys()
+    assert set(RELEASED["extras"]) <= project["optional-dependencies"].keys()
     assert pkgutil.resolve_name(project["scripts"]["biomtdnn"]) is main

@@ -105,5 +105,5 @@ def test_a_built_terminology_has_the_same_concepts_distances_and_links():
 
 
 def test_the_stored_files_name_no_absolute_path():
-    for path in filter(Path.is_file, STORED.rglob("*")):
+    for path in filter(Path.is_file, STORED.parent.glob("format-*/**/*")):
         assert not re.search(rb"/(?:tmp|home|root|work|Users)/", path.read_bytes()), path

@@ -1,0 +1,1 @@
+{"type": "multilabel", "labels": ["has", "no", "is"], "splits": {"train": "cues-train.jsonl", "dev": "cues-dev.jsonl", "test": "cues-test.jsonl"}}

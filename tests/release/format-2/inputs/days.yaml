@@ -1,0 +1,1 @@
+{"type": "regression", "splits": {"train": "days-train.jsonl", "dev": "days-dev.jsonl", "test": "days-test.jsonl"}}

@@ -1,0 +1,1 @@
+{"type": "pair", "labels": ["entailment", "neutral", "contradiction"], "splits": {"train": "nli-train.jsonl", "dev": "nli-dev.jsonl", "test": "nli-test.jsonl"}}

@@ -1,0 +1,1 @@
+{"type": "span", "splits": {"train": "questions-train.jsonl", "dev": "questions-dev.jsonl", "test": "questions-test.jsonl"}}

@@ -1,0 +1,1 @@
+{"type": "tagging", "labels": ["Disease", "Finding"], "splits": {"train": "terms-train.jsonl", "dev": "terms-dev.jsonl", "test": "terms-test.jsonl"}}
