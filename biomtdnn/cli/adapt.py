@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.options import MODEL_HELP, add_stock_options
+from biomtdnn.cli.options import MODEL_HELP, add_encoding, add_stock_options
 from biomtdnn.errors import BiomtdnnError
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ def add_commands(commands: Any) -> None:
     )
     for name in _COLUMNS.values():
         parser.add_argument(f"--{name}-column", metavar="NAME", help="if it has none of the usual names")
+    add_encoding(parser)
     parser.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
     add_stock_options(parser)
     parser.set_defaults(run=_adapt)
@@ -42,7 +43,7 @@ def _adapt(arguments: argparse.Namespace) -> None:
     from biomtdnn.training.config_files import parse_overrides
 
     overrides, output = parse_overrides(arguments.overrides), arguments.output.expanduser()
-    if not SourceFile.at(arguments.file).exists():
+    if not (file := SourceFile.at(arguments.file, arguments.encoding)).exists():
         raise BiomtdnnError(f"There is no file {arguments.file}.")
     if os.environ.get("WORLD_SIZE", "1") != "1":
         raise BiomtdnnError("adapt runs in one process. Start it without a launcher.")
@@ -54,7 +55,7 @@ def _adapt(arguments: argparse.Namespace) -> None:
     options = Options(terminology=arguments.terminology, labels=arguments.labels, data=arguments.data)
     columns = {role: getattr(arguments, f"{name}_column") for role, name in _COLUMNS.items()}
     choices = (arguments.task, arguments.earlier, columns, overrides)
-    report = write_report(adapt(arguments.model, arguments.file, output, options, *choices), output)
+    report = write_report(adapt(arguments.model, file, output, options, *choices), output)
     for measured in filter(None, (report["own"], report["earlier"])):
         print(in_words(measured))
     for warning in report["warnings"]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from biomtdnn.cli.options import add_answer_options, add_model, open_model
+from biomtdnn.cli.options import add_answer_options, add_encoding, add_model, open_model
 from biomtdnn.errors import BiomtdnnError
 
 _SUBMISSIONS = ("mediqa", "glue")
@@ -31,6 +31,7 @@ def add_commands(commands: Any) -> None:
         help="default: csv for --output X.csv, else jsonl",
     )
     group = parser.add_argument_group("for a file")
+    add_encoding(group)
     for name in ("premise", "hypothesis", "id"):
         group.add_argument(f"--{name}-column", metavar="NAME", help="if it has none of the usual names")
     group.add_argument("--keep-columns", metavar="A,B", help="columns to copy to the output, or 'all'")
@@ -62,6 +63,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         "second": arguments.hypothesis_column,
         "id": arguments.id_column,
         "keep": arguments.keep_columns,
+        "encoding": arguments.encoding,
     }
     is_builtin = arguments.file.lower() in builtin_tasks() and not source.path.is_file()
     is_task = is_builtin or source.suffix in (".yaml", ".yml")
@@ -69,7 +71,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         raise BiomtdnnError(f"There is no file {source.path}, and no built-in task of that name.")
     if is_task and any(columns.values()):
         raise BiomtdnnError(
-            "A task names its own columns. --keep-columns and --…-column are for a plain file."
+            "A task names its own columns. --keep-columns, --encoding and --…-column are for a plain file."
         )
     if not is_task and (arguments.split or arguments.location):
         raise BiomtdnnError(f"--split and --location are for a task, and {source} is a plain file.")
@@ -87,7 +89,9 @@ def _predict(arguments: argparse.Namespace) -> None:
     engine = open_model(arguments, workers)
     with _writing(output) if workers.is_main else open(os.devnull, "w", encoding="utf-8") as out:
         if spec is None:
-            predict_file(engine, arguments.file, out, arguments.task, format, **columns)
+            # A late fault would lose every answer that was meant for --output.
+            try_first = bool(output) and arguments.file != "-" and source.path.is_file()
+            predict_file(engine, arguments.file, out, arguments.task, format, try_first, **columns)
         else:
             split, where = arguments.split or "test", (arguments.data, arguments.location)
             predict_split(engine, spec, split, out, arguments.task, format, *where)

@@ -1,6 +1,7 @@
 """The arguments of every command that opens a saved model."""
 
 import argparse
+import io
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -20,6 +21,19 @@ def add_answer_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--abstain-below", metavar="P", type=float, help="give no label below this probability"
     )
+
+
+def add_encoding(parser: Any) -> None:
+    parser.add_argument(
+        "--encoding", metavar="NAME", type=_encoding, default="", help="such as cp1252; default: Unicode"
+    )
+
+
+def _encoding(name: str) -> str:
+    try:
+        return name and io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name} is not an encoding of text, such as cp1252") from None
 
 
 def add_second_reader(parser: argparse.ArgumentParser) -> None:

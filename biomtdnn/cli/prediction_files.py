@@ -1,5 +1,6 @@
 """Writes predictions as they are made, for a file of any length or for a task's split."""
 
+import functools
 import itertools
 import logging
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from tqdm import tqdm
 
 from biomtdnn.data.examples import Example
 from biomtdnn.data.pairs import read_pairs
+from biomtdnn.data.tables.tables import read_ahead
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
@@ -29,19 +31,23 @@ def predict_file(
     out: TextIO,
     task: str | None,
     format: str = "jsonl",
+    try_first: bool = False,
     **columns: str | None,
 ) -> None:
     head = choose_head(engine.manifest, task)
     writer = choose_writer(format, head, None)
     # Row numbers in place of MEDIQA's ids would make a submission that looks right and scores nothing.
-    examples = read_pairs(
+    read = functools.partial(
+        read_pairs,
         path,
         single=not head.task_type.reads_pairs,
         task_type=head.task_type,
         needs_ids=format == "mediqa",
         **columns,
     )
-    _write(engine, head, examples, writer, out)
+    if try_first:
+        read_ahead(read())
+    _write(engine, head, read(), writer, out)
 
 
 def predict_split(

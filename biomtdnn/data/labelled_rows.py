@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import networkx
 
@@ -35,7 +34,7 @@ class LabelledRows:
 
 
 def read_labelled_rows(
-    path: str | Path,
+    file: SourceFile,
     head: TypeAndLabels,
     first: str | None = None,
     second: str | None = None,
@@ -43,7 +42,7 @@ def read_labelled_rows(
     group: str | None = None,
 ) -> LabelledRows:
     """Read the rows. The other arguments name columns that have unusual names."""
-    file, is_pair = SourceFile.at(path), head.task_type.reads_pairs
+    is_pair = head.task_type.reads_pairs
     verdicts = {verdict: name for verdict, name in _VERDICTS.items() if name in head.labels}
     if "not_entailment" in head.labels:
         verdicts |= dict.fromkeys(

@@ -23,6 +23,7 @@ def read_pairs(
     id: str | None = None,
     needs_ids: bool = False,
     keep: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Example]:
     """Yield one example for each row of a file ("-" is standard input), as the rows are read.
 
@@ -44,7 +45,7 @@ def read_pairs(
     wanted = WantedColumns(names, optional, keeps_space=is_exact, carries_all=keep == "all")
     has_ids = warned = False
     first_gap = None
-    for number, row in enumerate(read_table(SourceFile.at(path), wanted), 1):
+    for number, row in enumerate(read_table(SourceFile.at(path, encoding), wanted), 1):
         own_id = row.text("id", allow_empty=not needs_ids)
         has_ids, first_gap = has_ids or bool(own_id), first_gap or (None if own_id else row.where)
         if has_ids and first_gap and not warned:

@@ -20,6 +20,7 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.task_types.calibration import apply_temperature, calibration_doubts
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.archives import SourceFile
 from biomtdnn.files.storage import write_text
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.head_choice import choose_head
@@ -84,7 +85,7 @@ class _Earlier:
 
 def adapt(
     model: str | Path,
-    file: str | Path,
+    file: SourceFile,
     output: Path,
     options: Options,
     task: str | None,

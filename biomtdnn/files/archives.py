@@ -9,7 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -40,13 +40,16 @@ class SourceFile:
     sheet: str | None = None  # of a workbook
     parts: Iterable[Callable[[], Any]] = ()  # each opens a piece of it; with none, `path` is opened
     size: int = 0  # bytes in `parts`
+    encoding: str | None = None  # of a table, from --encoding; "" if that option was offered and not given
 
     @classmethod
-    def at(cls, place: str | Path) -> "SourceFile":
+    def at(cls, place: str | Path, encoding: str | None = None) -> "SourceFile":
         """Return the file that a user names by a path, by "-" or as BOOK.xlsx#SHEET."""
         path = Path(place).expanduser()
         named = re.fullmatch(r"(.+?\.xls[xm])#(.+)", path.name, re.IGNORECASE)
-        return cls(path.with_name(named[1]), sheet=named[2]) if named and not path.exists() else cls(path)
+        if named and not path.exists():
+            return cls(path.with_name(named[1]), sheet=named[2], encoding=encoding)
+        return cls(path, encoding=encoding)
 
     def __str__(self) -> str:
         return self.title if self.path == STDIN else str(self.full_path.parent / self.title)
@@ -78,10 +81,15 @@ class SourceFile:
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     def twice(self) -> tuple["SourceFile", "SourceFile"]:
-        """Give the file for two readings. What the first takes from a pipe is held for the second."""
-        if self.path != STDIN:
+        """Give the file for two readings. What the first takes from a pipe stays in memory for the second."""
+        if self.path != STDIN and self.path.is_file():
             return self, self
-        chunks = itertools.tee(iter(partial(sys.stdin.buffer.read, _CHUNK_BYTES), b""))
+
+        def read_pipe() -> Iterator[bytes]:
+            with nullcontext(sys.stdin.buffer) if self.path == STDIN else self.path.open("rb") as pipe:
+                yield from iter(partial(pipe.read, _CHUNK_BYTES), b"")
+
+        chunks = itertools.tee(read_pipe())
         first, second = (replace(self, parts=(partial(io.BytesIO, chunk) for chunk in own)) for own in chunks)
         return first, second
 

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import biomtdnn
+from biomtdnn import predictor
 from biomtdnn.cli.main import main
 from biomtdnn.cli.prediction_files import predict_file
 from biomtdnn.data.examples import Example
 from biomtdnn.data.tasks import load_task
 from biomtdnn.features import chunks
-from biomtdnn.inference import predictor
 from biomtdnn.inference.writers import choose_writer
 from biomtdnn.models.specs import HeadSpec
 from tests.data.invented import write_mediqa_zip
@@ -152,6 +152,19 @@ def test_answers_are_written_before_the_file_is_read_to_its_end(model, pairs, mo
     with pytest.raises(biomtdnn.BiomtdnnError, match="line 7"):
         predict_file(biomtdnn.load(model)._engine, pairs, out := io.StringIO(), "nli", "csv")
     assert len(out.getvalue().splitlines()) == 5
+
+
+def test_a_late_fault_wastes_no_answers_for_an_output_file_and_an_encoding_mends_it(
+    predict, pairs, monkeypatch
+):
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 2)
+    pairs.write_bytes(pairs.read_bytes() + "Ménière,Vertigo\n".encode("cp1252"))
+    with monkeypatch.context() as patch:
+        patch.delattr("biomtdnn.cli.prediction_files.stream_predictions")
+        assert "--encoding" in predict(pairs, "--task=nli", "--output", pairs.with_name("out.csv"), status=1)
+    assert "Ménière" in predict(
+        pairs, "--task=nli", "--encoding=cp1252", "--keep-columns=all", "--format=csv"
+    )
 
 
 def test_cut_pairs_are_counted_and_keep_their_hypothesis(model, tmp_path, capsys):

@@ -5,6 +5,7 @@ import pytest
 from biomtdnn import BiomtdnnError
 from biomtdnn.data.labelled_rows import read_labelled_rows
 from biomtdnn.data.tasks import load_task
+from biomtdnn.files.archives import SourceFile
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def read(tmp_path):
         (tmp_path / "a.csv").write_text(
             f"label,{header}\n" + "".join(f"{label},{row(n)}\n" for n in range(12))
         )
-        return read_labelled_rows(tmp_path / "a.csv", load_task("clinical-sample"))
+        return read_labelled_rows(SourceFile(tmp_path / "a.csv"), load_task("clinical-sample"))
 
     return rows
 

@@ -98,6 +98,10 @@ def test_named_columns_and_single_texts(read):
         read("a.csv", CSV, id="key")
 
 
+def test_a_byte_order_mark_is_no_part_of_text_in_a_named_encoding(read):
+    assert read("a.json", json.dumps(RECORDS).encode("utf-8-sig"), encoding="utf-8") == read("a.jsonl", JSONL)
+
+
 def test_standard_input_is_streamed_and_left_open(monkeypatch):
     stream = io.BytesIO((JSONL * 5000).encode())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))

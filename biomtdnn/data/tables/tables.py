@@ -3,8 +3,9 @@
 import io
 import itertools
 import json
+import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, TextIO
 
 from biomtdnn.data.tables import annotated, delimited, records
@@ -17,7 +18,6 @@ MAX_HELD_BYTES = 256_000_000  # a workbook or Parquet file from a pipe, a gzip o
 
 _SQUAD_START = 1000  # characters, within which a SQuAD file on one line reaches its first paragraphs
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".arrow", ".feather", ".pdf", ".docx", ".rtf", ".zip")
-_SAVE_AS_UTF8 = 'Save it as UTF-8 ("CSV UTF-8" in Excel), or as .xlsx.'
 _BRACKETED_TEXT = re.compile(r"\s*\[ ?[*\w]")  # "[**Name**] was…" opens no JSON array
 
 
@@ -44,20 +44,32 @@ def read_table(
 
             yield from read_parquet(_seekable(stream, file), str(file), wanted)
         else:
-            # UTF-8, or the UTF-16 or UTF-32 that the first bytes state. A code page is never guessed.
+            # Unless one is named, it is UTF-8, or the UTF-16 or UTF-32 that the first bytes state.
             # Bad bytes are kept until their line is known, so that the message can name it.
             text = io.TextIOWrapper(
                 stream,
-                json.detect_encoding(start),
+                file.encoding or json.detect_encoding(start),
                 errors="surrogateescape",
                 newline="" if wanted.keeps_space else None,
             )
             try:
                 yield from _read_text(text, file, wanted, header, quoting)
-            except UnicodeDecodeError:
-                raise BiomtdnnError(f"{file} is cut off, or is not Unicode text. {_SAVE_AS_UTF8}") from None
+            except UnicodeError:
+                problem = f"{file} is cut off, or is not {file.encoding or 'Unicode'} text."
+                raise _encoding_error(problem, file) from None
             finally:
                 text.detach()  # or it would close standard input
+
+
+def read_ahead(rows: Iterable[object]) -> int:
+    """Count the rows, so that a fault in the last one shows before any work on the first."""
+    readers = logging.getLogger("biomtdnn.data")
+    level = readers.level
+    readers.setLevel(logging.ERROR)  # the second reading gives the same warnings
+    try:
+        return sum(1 for _ in rows)
+    finally:
+        readers.setLevel(level)
 
 
 def _seekable(stream: Any, file: SourceFile) -> BinaryIO:
@@ -78,11 +90,12 @@ def _read_text(
 ) -> Iterator[Row]:
     name = str(file)
     pieces = enumerate(iter(lambda: text.readline(MAX_ROW_CHARACTERS + 1), ""), 1)
-    number, line = next(((number, line) for number, line in pieces if line.strip()), (0, ""))
+    unmarked = ((number, line.removeprefix("\ufeff")) for number, line in pieces)  # "utf-8" keeps the mark
+    number, line = next(((number, line) for number, line in unmarked if line.strip()), (0, ""))
     if not line:
         raise BiomtdnnError(f"{name} is empty.")
-    _check_encoding(line, name, number)
-    lines = _checked_lines(itertools.chain([(number, line)], pieces), name)
+    _check_encoding(line, file, number)
+    lines = _checked_lines(itertools.chain([(number, line)], pieces), file)
     is_document = line.lstrip()[0] in "<[{"  # which is read whole, so no line may be taken from it
     top = [] if is_document else list(itertools.islice(lines, annotated.LINES_TO_TELL))
     lines = itertools.chain(top, lines)
@@ -94,9 +107,9 @@ def _read_text(
     elif header is None and not named_json and annotated.is_conll([one for _, one in top], file.suffix):
         found = annotated.read_conll(lines, name)
     elif opening == "<":
-        found = records.read_xml(_read_document(line, text, name, number), name, number)
+        found = records.read_xml(_read_document(line, text, file, number), name, number)
     elif opening == "[" or line.strip() == "{" or (opening == "{" and '"paragraphs"' in line[:_SQUAD_START]):
-        found = records.read_json(_read_document(line, text, name, number), name, number)
+        found = records.read_json(_read_document(line, text, file, number), name, number)
     elif opening == "{" or named_json:
         found = records.read_json_lines(lines, name)
     else:
@@ -104,31 +117,38 @@ def _read_text(
     return records.pick_fields(annotated.with_squad_unfolded(found), wanted)
 
 
-def _checked_lines(pieces: Iterator[tuple[int, str]], name: str) -> Iterator[tuple[int, str]]:
+def _checked_lines(pieces: Iterator[tuple[int, str]], file: SourceFile) -> Iterator[tuple[int, str]]:
     for number, line in pieces:
         if len(line) > MAX_ROW_CHARACTERS and not line.endswith("\n"):
-            raise too_long_error(f"{name}, line {number}")
-        _check_encoding(line, name, number)
+            raise too_long_error(f"{file}, line {number}")
+        _check_encoding(line, file, number)
         yield number, line
 
 
-def _read_document(start: str, text: TextIO, name: str, number: int) -> str:
+def _read_document(start: str, text: TextIO, file: SourceFile, number: int) -> str:
     document = start + text.read(MAX_DOCUMENT_CHARACTERS)
     if len(document) > MAX_DOCUMENT_CHARACTERS:
         raise BiomtdnnError(
-            f"{name} is past the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for JSON and XML. "
+            f"{file} is past the limit of {MAX_DOCUMENT_CHARACTERS:,} characters for JSON and XML. "
             "Save it as JSON Lines, which is read row by row."
         )
-    _check_encoding(document, name, number)
+    _check_encoding(document, file, number)
     return document
 
 
-def _check_encoding(text: str, name: str, first_line: int) -> None:
+def _check_encoding(text: str, file: SourceFile, first_line: int) -> None:
     try:
         text.encode()
-        bad, cause = text.find("\0"), "a NUL character, so it is not plain UTF-8 text"
+        bad, cause = text.find("\0"), "a NUL character, so it is not plain"
     except UnicodeEncodeError as error:
-        bad, cause = error.start, "not UTF-8 text"
+        bad, cause = error.start, "not"
     if bad >= 0:
         line = first_line + text.count("\n", 0, bad)
-        raise BiomtdnnError(f"{name}, line {line}: {cause}. {_SAVE_AS_UTF8}")
+        raise _encoding_error(f"{file}, line {line}: {cause} {file.encoding or 'UTF-8'} text.", file)
+
+
+def _encoding_error(problem: str, file: SourceFile) -> BiomtdnnError:
+    remedy = 'Save it as UTF-8 ("CSV UTF-8" in Excel), or as .xlsx.'
+    if file.encoding is not None:
+        remedy += " Or name its encoding, such as --encoding cp1252 for Windows in Western languages."
+    return BiomtdnnError(problem, remedy)
