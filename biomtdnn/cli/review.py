@@ -4,17 +4,15 @@ import argparse
 import contextlib
 import json
 import logging
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.options import add_answer_options, add_model, add_second_reader, open_model
+from biomtdnn.cli.options import add_answer_options, add_encoding, add_model, add_second_reader, open_model
 from biomtdnn.errors import BiomtdnnError
 
 log = logging.getLogger(__name__)
 
 _COLUMNS = ("note", "summary", "id", "label")
-_JOURNAL = "unfinished.jsonl"
 
 
 def add_commands(commands: Any) -> None:
@@ -24,6 +22,8 @@ def add_commands(commands: Any) -> None:
         "file", metavar="FILE", help="JSON Lines, JSON, CSV, TSV, xlsx or Parquet; - for standard input"
     )
     parser.add_argument("--output", metavar="FOLDER", type=Path, required=True)
+    parser.add_argument("--overwrite", action="store_true", help="replace a finished review in that folder")
+    add_encoding(parser)
     parser.add_argument(
         "--flag-below", metavar="P", type=float, default=0.5, help="flag support of at most P; default: 0.5"
     )
@@ -36,15 +36,20 @@ def add_commands(commands: Any) -> None:
 
 def _review(arguments: argparse.Namespace) -> None:
     from biomtdnn.data.summaries import read_summaries
+    from biomtdnn.data.tables.tables import read_ahead
     from biomtdnn.files.archives import SourceFile
+    from biomtdnn.reports.review.folder import ReviewFolder
 
-    folder, source = arguments.output.expanduser(), SourceFile.at(arguments.file)
+    folder = ReviewFolder(arguments.output.expanduser(), arguments.overwrite)
+    source = SourceFile.at(arguments.file, arguments.encoding)
     if not 0 <= arguments.flag_below <= 1:
         raise BiomtdnnError(f"--flag-below is a probability from 0 to 1, not {arguments.flag_below}.")
     if not source.exists():
         raise BiomtdnnError(f"There is no file {source.path}.")
-    rows = read_summaries(arguments.file, *(getattr(arguments, f"{name}_column") for name in _COLUMNS))
-    if not (first := list(islice(rows, 1))):  # a file that cannot be read is refused before the model loads
+    folder.require_free(source.path)
+    columns = [getattr(arguments, f"{name}_column") for name in _COLUMNS]
+    trial, table = source.twice()
+    if not read_ahead(read_summaries(trial, *columns)):
         raise BiomtdnnError(f"{source} has no rows.")
 
     from importlib.metadata import version
@@ -53,42 +58,22 @@ def _review(arguments: argparse.Namespace) -> None:
     from biomtdnn.checking.batch.rows import RowChecker
     from biomtdnn.checking.batch.run import check_rows, describe_model
     from biomtdnn.inference.sharing import Workers
-    from biomtdnn.reports.review.outputs import FILES, write_outputs
+    from biomtdnn.reports.review.outputs import write_outputs
 
-    if source.path.resolve() in [(folder / name).resolve() for name in (*FILES, _JOURNAL)]:
-        raise BiomtdnnError(f"The review would overwrite its input, {source.path}. Name another --output.")
     workers = Workers()
     workers.require_shared_input(arguments.file)
     with contextlib.ExitStack() as held:
         engine = open_model(arguments, workers)
         checker = RowChecker(engine, arguments.task)
-        workers.from_main(lambda: _claim(folder, held))
+        workers.from_main(lambda: folder.claim(source.path, held))
         model = describe_model(engine) | {"version": version("biomtdnn")}
         model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker")}
-        journal = Journal(folder / _JOURNAL, model)
-        check_rows(checker, chain(first, rows), journal, workers)
+        journal = Journal(folder.journal, model)
+        check_rows(checker, read_summaries(table, *columns), journal, workers)
         if workers.is_main:
-            report = write_outputs(folder, journal.rows, model, arguments.flag_below)
-            journal.path.unlink()
-            _announce(report, folder)
-
-
-def _claim(folder: Path, held: contextlib.ExitStack) -> None:
-    from filelock import Timeout
-
-    from biomtdnn.files.storage import exclusive_lock
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        held.enter_context(exclusive_lock(folder / "unfinished.lock"))
-    except Timeout:
-        raise BiomtdnnError(
-            f"Another review is writing {folder}. Wait for it, or name another output."
-        ) from None
-    except OSError as error:
-        raise BiomtdnnError(
-            f"--output must be a folder that can be written: {folder}: {error.strerror}."
-        ) from None
+            with folder.finishing() as drafts:
+                report = write_outputs(drafts, journal.rows, model, arguments.flag_below)
+            _announce(report, folder.path)
 
 
 def _announce(report: dict[str, Any], folder: Path) -> None:

@@ -1,7 +1,6 @@
 """Reads a table of notes, each with a summary or a statement to check against it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, normalise_label, value_as_text
@@ -24,6 +23,8 @@ _USUAL_NAMES = {"first": ("note",), "second": ("summary", "statement"), "id": ID
 
 
 class SummaryRow(NamedTuple):
+    """One row of the table that `review` checks: a note and its summary, or why they cannot be read."""
+
     number: int  # from 1
     id: str
     note: str = ""
@@ -33,7 +34,7 @@ class SummaryRow(NamedTuple):
 
 
 def read_summaries(
-    path: str | Path,
+    file: SourceFile,
     note: str | None = None,
     summary: str | None = None,
     id: str | None = None,
@@ -43,7 +44,7 @@ def read_summaries(
     given = {"first": note, "second": summary, "id": id, "label": label}
     names = {role: (name,) if name else _USUAL_NAMES[role] for role, name in given.items()}
     optional = frozenset(role for role in ("id", "label") if not given[role])
-    rows = read_table(SourceFile.at(path), WantedColumns(names, optional, keeps_bad_rows=True))
+    rows = read_table(file, WantedColumns(names, optional, keeps_bad_rows=True))
     return (_summary_row(number, row) for number, row in enumerate(rows, 1))
 
 

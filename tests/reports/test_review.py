@@ -1,12 +1,18 @@
 """The review command, against `verify` called row by row."""
 
 import csv
+import functools
+import io
+import itertools
 import json
 import os
+import resource
 import shutil
 import socket
 import subprocess
 import sys
+import threading
+import tracemalloc
 from dataclasses import asdict
 from pathlib import Path
 from unittest.mock import Mock
@@ -19,6 +25,7 @@ from biomtdnn.checking.batch.rows import RowChecker
 from biomtdnn.cli.main import main
 from biomtdnn.files.storage import exclusive_lock
 from biomtdnn.reports.review import outputs, tally
+from biomtdnn.reports.review.folder import FILES
 from tests.reviewing import NOTE, SUMMARY, numbered_rows, review, write_table
 
 ROOT = Path(__file__).parents[2]
@@ -45,7 +52,7 @@ def test_each_line_is_a_verdict_with_its_rows_id(model, tmp_path):
     assert NOTE[cited["start"] : cited["end"]] == cited["text"]
     with (tmp_path / "out/verdicts.csv").open(encoding="utf-8-sig", newline="") as stream:
         assert [row["id"] for row in csv.DictReader(stream)] == ["'=1+1", "'=1+1", "b"]
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(outputs.FILES)
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(FILES)
 
 
 @pytest.mark.parametrize(
@@ -148,11 +155,138 @@ def test_a_page_that_cannot_hold_every_row_keeps_those_with_most_risk(model, tmp
     assert '"dose"' in page and '"empty"' in page and '"r0"' not in page and "the 2 with most risk" in page
 
 
-def test_mistakes_get_a_message(model, tmp_path, capsys):
-    def message(table, folder, *flags):
-        assert main(["review", model, str(table), "--output", str(folder), *flags]) == 1
-        return capsys.readouterr().err
+def refusal(capsys, model, table, folder, *flags):
+    assert main(["review", str(model), str(table), "--output", str(folder), *flags]) == 1
+    return capsys.readouterr().err
 
+
+def give(content, way, path, monkeypatch):
+    """Offer the content as a file, a named pipe or standard input, and return the command's argument."""
+    if way == "input":
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        return "-"
+    if way == "pipe":
+        os.mkfifo(path)
+        threading.Thread(target=path.write_bytes, args=[content], daemon=True).start()
+    else:
+        path.write_bytes(content)
+    return path
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize("way", ["file", "pipe", "input"])
+@pytest.mark.parametrize(
+    ("last", "cause"), [(b"Caf\xe9.,Gout.", "--encoding cp1252"), (b'"Gout.,Gout.', "quotation mark")]
+)
+def test_a_fault_in_the_last_row_is_refused_before_the_model_is_opened(
+    tmp_path, capsys, monkeypatch, way, last, cause
+):
+    table = give(b"note,summary\n" + b"Gout.,Gout.\n" * 98 + last, way, tmp_path / "in.csv", monkeypatch)
+    message = refusal(capsys, tmp_path / "no model", table, tmp_path / "out")
+    assert "line 100" in message and cause in message and not (tmp_path / "out").exists()
+
+
+def test_a_file_is_read_to_its_end_without_being_held(tmp_path, capsys):
+    (table := tmp_path / "in.csv").write_bytes(
+        b"note,summary\n" + (b"Gout." * 4000 + b",a\n") * 500 + b"\xe9"
+    )
+    tracemalloc.start()
+    message = refusal(capsys, tmp_path / "no model", table, tmp_path / "out")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "line 502" in message and peak < table.stat().st_size / 3
+
+
+@pytest.mark.parametrize("way", ["file", "pipe", "input"])
+def test_a_table_is_read_in_the_encoding_that_is_named(model, tmp_path, monkeypatch, capsys, way):
+    content = "A title\nnote,summary\nHas Ménière disease.,Has Ménière disease.\n".encode("cp1252")
+    table = give(content, way, tmp_path / "in.csv", monkeypatch)
+    [line] = review(model, table, tmp_path / "out", "--encoding=cp1252")
+    assert (
+        line["statement"] == "Has Ménière disease."
+        and capsys.readouterr().err.count("header is on line 2") == 1
+    )
+
+
+def test_a_named_encoding_has_no_fallback(tmp_path, capsys):
+    (table := tmp_path / "in.csv").write_text("note,summary\nCafé.,Gout.", encoding="utf-8-sig")
+    assert "line 1: not ascii text" in refusal(capsys, "no model", table, tmp_path, "--encoding=ascii")
+    assert "not utf-16 text" in refusal(capsys, "no model", table, tmp_path, "--encoding=utf-16")
+    for name in ("ansi-ish", "hex"):
+        with pytest.raises(SystemExit):
+            refusal(capsys, "no model", table, tmp_path, "--encoding", name)
+        assert "cp1252" in capsys.readouterr().err
+
+
+@pytest.fixture
+def finished(model, tmp_path):
+    """A folder with a review and a clinician's corrections, and another table to review."""
+    review(model, write_table(tmp_path / "old.csv", [("old", "Has gout.", "Gout.")]), tmp_path / "out")
+    (tmp_path / "out/corrections.jsonl").write_text("mine")
+    return write_table(tmp_path / "new.csv", numbered_rows(2)), tmp_path / "out"
+
+
+def test_a_finished_review_is_replaced_only_when_asked(model, finished, capsys):
+    table, folder = finished
+    before = contents(folder)
+    assert "--overwrite" in refusal(capsys, "no model", table, folder) and contents(folder) == before
+    assert len(review(model, table, folder, "--overwrite")) == 2
+    assert {name for name, content in contents(folder).items() if content != before[name]} == {*FILES}
+
+
+@pytest.mark.parametrize("fault", ["full disk", "open in Excel"])
+def test_a_failed_write_replaces_no_file(model, finished, capsys, monkeypatch, fault):
+    table, folder = finished
+    before, limits, move = contents(folder), resource.getrlimit(resource.RLIMIT_FSIZE), os.replace
+
+    def move_unless_open(source, target):
+        if source == folder / "verdicts.csv":
+            raise PermissionError(13, "Permission denied", source)
+        move(source, target)
+
+    with monkeypatch.context() as patch:
+        if fault == "full disk":  # the verdicts fit, and the page does not
+            resource.setrlimit(resource.RLIMIT_FSIZE, (8192, limits[1]))
+        else:
+            patch.setattr(os, "replace", move_unless_open)
+        try:
+            message = refusal(capsys, model, table, folder, "--overwrite")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path.name for path in folder.iterdir()} == {*before, "unfinished.jsonl"}
+    assert before.items() < contents(folder).items() and "No file was replaced" in message
+    assert "--overwrite" in refusal(capsys, model, table, folder)
+
+
+@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
+def test_a_kill_among_the_moves_mixes_no_reviews_and_the_command_goes_on(model, finished, monkeypatch, flags):
+    table, folder = finished
+    old, folder, move, killed = contents(folder), folder if flags else folder / "fresh", os.replace, []
+    numbers = itertools.count()
+
+    def move_and_copy(source, target):  # the copy is what a kill would leave
+        move(source, target)
+        killed.append(shutil.copytree(folder, table.with_name(f"killed-{next(numbers)}")))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", move_and_copy)
+        review(model, table, folder, *flags)
+    new = contents(folder)
+    monkeypatch.delattr(RowChecker, "check")
+    assert len(killed) == len(FILES) * (1 + len(flags))
+    for left in killed:
+        found = {name: content for name, content in contents(left).items() if name in FILES}
+        assert found.items() <= old.items() or found.items() <= new.items()
+        assert "review.json" not in found or len(found) == len(FILES)
+        review(model, table, left, *flags)
+        assert contents(left) == new and len(list(left.iterdir())) == len(new)
+
+
+def test_mistakes_get_a_message(model, tmp_path, capsys):
+    message = functools.partial(refusal, capsys, model)
     table = write_table(tmp_path / "verdicts.csv", numbered_rows(1))
     assert "overwrite its input" in message(table, tmp_path)
     assert "must be a folder" in message(table, table)

@@ -3,19 +3,16 @@
 import csv
 import heapq
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TextIO
 
 from biomtdnn.checking.batch.rows import CheckedRow
-from biomtdnn.files.storage import replacing, write_text
 from biomtdnn.inference.writers import as_text
 from biomtdnn.reports.review.page import review_page
 from biomtdnn.reports.review.tally import Tally, is_flagged, risk
 
 FORMAT = 1
-FILES = ("verdicts.jsonl", "verdicts.csv", "review.html", "review.json")
 PAGE_ROWS, PAGE_CHARACTERS = 5_000, 100_000_000  # past either, the page holds the rows with most risk
 _COLUMNS = (
     "id",
@@ -55,14 +52,13 @@ def write_outputs(
     report = {"format": FORMAT, "model": model, **tally.report()}
     with _writing(folder / "review.html") as page:
         page.writelines(review_page((row for row in rows() if row["row"] in shown), report, len(shown)))
-    write_text(folder / "review.json", json.dumps(report, indent=1) + "\n")
+    with _writing(folder / "review.json") as stream:
+        print(json.dumps(report, indent=1), file=stream)
     return report
 
 
-@contextmanager
-def _writing(path: Path) -> Iterator[TextIO]:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-        yield stream
+def _writing(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", newline="")
 
 
 def _lines(row: CheckedRow, threshold: float) -> list[dict[str, Any]]:

@@ -1,0 +1,81 @@
+"""Guards a review's folder: one writer at a time, and no mix of two reviews' files."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import Timeout
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.storage import exclusive_lock
+
+FILES = ("verdicts.jsonl", "verdicts.csv", "review.html", "review.json")
+
+
+class ReviewFolder:
+    """The folder that a review writes its journal and its four files to. Other files there are left alone."""
+
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        self.path, self.journal, self._overwrite = path, path / "unfinished.jsonl", overwrite
+        # The second exists only while files change places, so it marks a review that was killed just then.
+        self._drafts, self._replaced = path / "unfinished.new", path / "unfinished.old"
+
+    def require_free(self, source: Path) -> None:
+        """Refuse to write over the input, or over an earlier review without leave."""
+        files = [self.path / name for name in FILES]
+        if source.resolve() in [file.resolve() for file in (*files, self.journal)]:
+            raise BiomtdnnError(f"The review would overwrite its input, {source}.", "Name another --output.")
+        if any(map(os.path.exists, files)) and not (self._overwrite or self._replaced.exists()):
+            raise BiomtdnnError(
+                f"{self.path} holds a review already.", "Name another --output, or add --overwrite."
+            )
+
+    def claim(self, source: Path, held: ExitStack) -> None:
+        """Lock the folder until `held` closes."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            held.enter_context(exclusive_lock(self.path / "unfinished.lock"))
+        except Timeout:
+            raise BiomtdnnError(
+                f"Another review is writing {self.path}.", "Wait for it, or name another --output."
+            ) from None
+        except OSError as error:
+            raise BiomtdnnError(
+                f"--output must be a folder that can be written: {self.path}: {error.strerror}."
+            ) from None
+        self.require_free(source)  # another review may have ended while the model loaded
+
+    @contextmanager
+    def finishing(self) -> Iterator[Path]:
+        """Yield a folder to write the files in. Once all are whole, they replace the old ones together."""
+        try:
+            self._drafts.mkdir(exist_ok=True)
+            yield self._drafts
+            self._swap()
+        except OSError as error:
+            raise BiomtdnnError(
+                f"Cannot write {error.filename or self.path}: {error.strerror}. No file was replaced.",
+                "Mend that and run the same command, which keeps the rows that were checked.",
+            ) from None
+        finally:
+            shutil.rmtree(self._drafts, ignore_errors=True)
+        self.journal.unlink()
+        shutil.rmtree(self._replaced)
+
+    def _swap(self) -> None:
+        """Move all old files out before any new one comes in. review.json leaves first, and comes last."""
+        for name in FILES:
+            with (self._drafts / name).open("ab") as draft:
+                os.fsync(draft.fileno())
+        moves = [(self.path, self._replaced, name) for name in FILES[::-1] if (self.path / name).is_file()]
+        moves += [(self._drafts, self.path, name) for name in FILES]
+        with ExitStack() as undo:
+            if not self._replaced.exists():
+                self._replaced.mkdir()
+                undo.callback(self._replaced.rmdir)
+            for source, target, name in moves:
+                os.replace(source / name, target / name)
+                undo.callback(os.replace, target / name, source / name)
+            undo.pop_all()
