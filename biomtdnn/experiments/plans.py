@@ -13,6 +13,7 @@ from biomtdnn.experiments import grids
 from biomtdnn.experiments.preflight import preflight
 from biomtdnn.experiments.recipes import Recipe, clinical_runs, is_recipe, parse_recipe
 from biomtdnn.experiments.series import run_all, try_all, without_test
+from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.training.config import TrainConfig
@@ -104,7 +105,6 @@ def _ensembles(runs: list[TrainConfig], linker: Linker | None) -> list[dict[str,
     from biomtdnn.data.tasks import load_task
     from biomtdnn.experiments.ensembles import build_ensemble
     from biomtdnn.inference.options import Options
-    from biomtdnn.training.processes import Processes
 
     def join(folder: Path) -> dict[str, Any]:
         members = [run for run in runs if Path(run.output).parent == folder]
@@ -119,4 +119,4 @@ def _ensembles(runs: list[TrainConfig], linker: Linker | None) -> list[dict[str,
         return results
 
     folders = dict.fromkeys(Path(run.output).parent for run in runs)
-    return Processes(runs[0]).on_main(lambda: [join(folder) for folder in folders])
+    return Workers().from_main(lambda: [join(folder) for folder in folders])

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models.encoders.hub import require_reachable
 from biomtdnn.training.config import TrainConfig
@@ -12,6 +13,7 @@ from biomtdnn.training.setup.task_data import TaskData, read_tasks
 
 def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
     """Check every run, and return each one's tasks. The quickest checks and likeliest faults come first."""
+    Workers()  # connect now: a download or a first build may outlast the wait for a process to join
     read: dict[str, list[TaskData]] = {}
 
     def tasks(config: TrainConfig) -> list[TaskData]:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from biomtdnn.models.devices import attention_for_varying_shapes
 # Tokens a batch. A CPU is quickest while a layer's activations fit its cache; a GPU wants to be filled.
 _CPU_TOKENS = 1280
 _DEVICE_TOKENS = 32_768
+_tokens_that_fit: WeakKeyDictionary[Model, int] = WeakKeyDictionary()  # where those proved too many
 
 
 def reorder_scores(scores: np.ndarray, head: TypeAndLabels, wanted: TypeAndLabels) -> np.ndarray:
@@ -50,24 +52,45 @@ def naming_full_device(remedy: str) -> Iterator[None]:
 
 @torch.no_grad()
 def score(
-    model: Model, task: str, features: Features, rows: np.ndarray, progress: bool = False
+    model: Model,
+    task: str,
+    features: Features,
+    rows: np.ndarray,
+    progress: bool = False,
+    fixed_tokens: int | None = None,
 ) -> np.ndarray:
-    """Give the head's scores as [rows, outputs], in the order of `rows`. A window gets [tokens, outputs]."""
+    """Give the head's scores as [rows, outputs], in the order of `rows`. A window gets [tokens, outputs].
+
+    Batches are halved until they fit the device's memory, unless `fixed_tokens` gives their size.
+    """
     model.eval()
-    device, batches = model.device, scoring_batches(features.lengths(rows), model.device)
+    device, lengths = model.device, features.lengths(rows)
+    usual = _CPU_TOKENS if device.type == "cpu" else _DEVICE_TOKENS
+    tokens = first_tried = fixed_tokens or _tokens_that_fit.get(model, usual)
+    waiting = scoring_batches(lengths, tokens)
+    order = np.concatenate([rows[:0], *waiting])
     parts = [torch.empty(0, model.head(task).output.out_features, device=device)]
     with ProgressBar(task, len(rows), shown=progress, delay=2) as bar, attention_for_varying_shapes(device):
-        for part in batches:
-            parts.append(model.scores(task, features.batch(rows[part], device).to(device)))
-            bar.advance(len(part))
-    scores, order = torch.cat(parts).cpu().numpy(), np.concatenate([rows[:0], *batches])
+        while waiting:
+            try:
+                parts.append(model.scores(task, features.batch(rows[waiting[0]], device).to(device)))
+                bar.advance(len(waiting.pop(0)))
+            except torch.OutOfMemoryError:
+                tokens = min(tokens, lengths[waiting[0]].sum()) // 2
+                if fixed_tokens or not tokens or len(waiting[0]) == 1:
+                    raise
+                left = np.concatenate(waiting)
+                waiting = [left[part] for part in scoring_batches(lengths[left], tokens)]
+    if tokens < first_tried:
+        _tokens_that_fit[model] = tokens
+    scores = torch.cat(parts).cpu().numpy()
     if isinstance(features, WindowFeatures):
-        scores = as_objects(np.split(scores, np.cumsum(features.lengths(rows[order])))[:-1])
+        scores = as_objects(np.split(scores, np.cumsum(lengths[order]))[:-1])
     return scores[np.argsort(order)]
 
 
-def scoring_batches(lengths: np.ndarray, device: torch.device) -> list[np.ndarray]:
-    """Group the indices of `lengths`, longest first, into batches of about equal tokens."""
+def scoring_batches(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
+    """Group the indices of `lengths`, longest first, into batches of about so many tokens."""
     order = np.argsort(-lengths, kind="stable")
-    batch_of = (np.cumsum(lengths[order]) - 1) // (_CPU_TOKENS if device.type == "cpu" else _DEVICE_TOKENS)
+    batch_of = (np.cumsum(lengths[order]) - 1) // tokens
     return [part for part in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1) if len(part)]

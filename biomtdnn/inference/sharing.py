@@ -1,12 +1,12 @@
-"""Shares rows among the processes that `accelerate launch` has started. With one process it does nothing."""
+"""Shares work among the processes that `accelerate launch` has started. With one process it does nothing."""
 
 import atexit
+import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, TypeVar
-
-import torch
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.chunks import batched
@@ -15,18 +15,27 @@ from biomtdnn.inference.options import Options
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_LONGEST_WAIT = timedelta(days=1)  # for a process that works alone, as when it scores an ensemble
+
 
 class Workers:
+    """The processes of one launch, seen from one of them. They pass each other results and errors."""
+
     def __init__(self) -> None:
         self.count, self.index, self._device = int(os.environ.get("WORLD_SIZE", "1")), 0, None
         if self.count > 1:
             from accelerate import PartialState
 
+            from biomtdnn.models.devices import has_usable_gpu
+
+            # Otherwise transformers loads a whole model in the first process only, and zeros in the others.
+            os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = "false"
+            # Unless told, Accelerate leaves CPU processes as unconnected copies.
             uses_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
-            state = PartialState(cpu=uses_cpu or not torch.cuda.is_available())
+            state = PartialState(cpu=uses_cpu or not has_usable_gpu())
             self.count, self.index, self._device = state.num_processes, state.process_index, str(state.device)
-            # The group's threads abort the process if they are still running while Python shuts down.
-            atexit.register(state.destroy_process_group)
+        if self.count > 1:
+            _patient_group()
 
     @property
     def is_main(self) -> bool:
@@ -34,11 +43,8 @@ class Workers:
 
     def placed(self, options: Options) -> Options:
         """Give each process a GPU of its own, unless the user has named a device."""
-        return (
-            replace(options, device=self._device)
-            if options.device in (None, "cuda") and self._device
-            else options
-        )
+        is_free = options.device in (None, "cuda")
+        return replace(options, device=self._device) if is_free and self._device else options
 
     def require_shared_input(self, file: str) -> None:
         if self.count > 1 and file == "-":
@@ -47,25 +53,49 @@ class Workers:
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield each item's result, in order, to every process. Each must be given the same items."""
         for turn in batched(items, self.count):
-            own = turn[self.index : self.index + 1]
-            for results in self._gather(lambda own=own: list(map(work, own))):  # type: ignore[misc]
+            own = map(work, turn[self.index : self.index + 1])
+            for results in self.from_each(functools.partial(list, own)):
                 yield from results
 
     def from_main(self, action: Callable[[], Result]) -> Result:
         """Run `action` in the main process, and give its result or its error to all."""
-        return self._gather(lambda: action() if self.is_main else None)[0]
+        outcomes: list[Any] = self.from_each(action if self.is_main else lambda: None)
+        return outcomes[0]
 
-    def _gather(self, action: Callable[[], Any]) -> Sequence[Any]:
+    def from_each(self, action: Callable[[], Result]) -> list[Result]:
+        """Run `action` in every process, and give all the results, or the first error, to all."""
         if self.count == 1:
             return [action()]
-        from accelerate.utils import gather_object
-
         try:
-            outcome = action()
-        except BiomtdnnError as error:  # the others would otherwise wait for this process for ever
+            outcome: Any = action()
+        except BiomtdnnError as error:  # the others would otherwise go on waiting for this process
             outcome = error
-        outcomes = gather_object([outcome])
+        outcomes = self.gather(outcome)
         for one in outcomes:
             if isinstance(one, BiomtdnnError):
                 raise one
         return outcomes
+
+    def gather(self, value: Result) -> list[Result]:
+        """Wait for every process, and list their values."""
+        values = [value] * self.count
+        if self.count > 1:
+            from torch.distributed import all_gather_object
+
+            all_gather_object(values, value, _patient_group())
+        return values
+
+
+@functools.cache
+def _patient_group() -> Any:
+    """Connect the processes again, for long waits. Gradients keep the launch's timeout of minutes."""
+    from accelerate import PartialState
+    from torch import distributed
+
+    # A group's threads abort the process if they are still running while Python shuts down.
+    atexit.register(PartialState().destroy_process_group)
+    atexit.register(_patient_group.cache_clear)
+    group = distributed.new_group(timeout=_LONGEST_WAIT)
+    # NCCL connects at a group's first exchange, and waits for that only as long as the launch's timeout.
+    distributed.all_gather_object([None] * distributed.get_world_size(), None, group)
+    return group

@@ -18,18 +18,21 @@ from biomtdnn.training.setup.task_data import TaskData
 log = logging.getLogger(__name__)
 
 
-def shared_scores(model: Model, task: str, features: Features, processes: Processes) -> np.ndarray:
-    """Score a split, with its rows shared among the processes so that each counts exactly once."""
-    size = len(all_rows(features))
-    rows = np.arange(processes.index, size, processes.size)
-    mine = score(model, task, features, rows, processes.is_main)
-    if processes.shards:  # a process that has finished must still lend its weights to the others' batches
-        batches = len(scoring_batches(features.lengths(rows), model.device))
-        for _ in range(max(processes.gather(batches)) - batches):
-            score(model, task, features, np.arange(1))
+def shared_scores(
+    model: Model, task: str, features: Features, processes: Processes, sharded_tokens: int | None = None
+) -> np.ndarray:
+    """Score a split, each row in one process. A sharded model needs `sharded_tokens`, its batches' size."""
+    size, spare = len(all_rows(features)), 0
+    rows = np.arange(processes.index, size, processes.count)
+    if sharded_tokens:  # a process that has finished must still lend its weights to the others' batches
+        batches = len(scoring_batches(features.lengths(rows), sharded_tokens))
+        spare = max(processes.gather(batches)) - batches
+    mine = score(model, task, features, rows, processes.is_main, sharded_tokens)
+    for _ in range(spare):
+        score(model, task, features, np.arange(1))
     scores = np.empty((size, *mine.shape[1:]), dtype=mine.dtype)
     for index, part in enumerate(processes.gather(mine)):
-        scores[index :: processes.size] = part
+        scores[index :: processes.count] = part
     return by_example(features, scores)
 
 

@@ -87,16 +87,16 @@ class Run:
 
     def complete(self) -> dict[str, Any]:
         """Start or resume the run, unless it is finished. Return the content of results.json."""
-        on_main = self.processes.on_main
+        from_main = self.processes.from_main
         with self.processes.naming_lost_peers(), naming_full_device(OUT_OF_MEMORY):
             finished = functools.partial(self.folder.finished, self.identity)
             # A finished run needs no lock, so its folder may be read-only.
-            if (results := on_main(finished)) and not self._lacks_test_scores(results):
+            if (results := from_main(finished)) and not self._lacks_test_scores(results):
                 return results
-            on_main(self.folder.claim)
+            from_main(self.folder.claim)
             try:
                 # Another run may have ended just before the lock was taken.
-                if results := results or on_main(lambda: finished() if self.folder.is_complete else None):
+                if results := results or from_main(lambda: finished() if self.folder.is_complete else None):
                     return self._add_test_scores(results) if self._lacks_test_scores(results) else results
                 self.processes.require_shared(self.folder.checkpoint)
                 return self._train()
@@ -120,7 +120,7 @@ class Run:
                 figures = split_figures(task, name, features, raw, record, self.config.abstain_below)
                 record["splits"][name] = split_summary(task.splits[name], features.stats) | figures
         results |= {"experiment": self.experiment, "settings": self.identity}
-        self.processes.on_main(lambda: self.folder.write_results(results))
+        self.processes.from_main(lambda: self.folder.write_results(results))
         return results
 
     def prepare(self) -> tuple[ModelKind, _Features]:
@@ -142,7 +142,7 @@ class Run:
         config, processes = self.config, self.processes
         log.info(
             "Training %s in %s. World size: %d (%s, %s, %s).",
-            *(self.name, self.folder.path, processes.size, processes.device.type, processes.precision),
+            *(self.name, self.folder.path, processes.count, processes.device.type, processes.precision),
             "sharded" if processes.shards else f"threads: {torch.get_num_threads()}",
         )
         system, features = self.prepare()
@@ -151,8 +151,8 @@ class Run:
         try:
             fit = self._train_network if config.kind.trains_by_gradient else self._fit_in_one_step
             progress, scores = fit(system, features)
-            results = processes.on_main(lambda: self._results(system, features, progress, scores))
-            processes.on_main(lambda: self._save(system, results))
+            results = processes.from_main(lambda: self._results(system, features, progress, scores))
+            processes.from_main(lambda: self._save(system, results))
         finally:
             # Not end_training, which also ends the process group that a later run needs.
             for tracker in processes.accelerator.trackers:
@@ -178,7 +178,7 @@ class Run:
             for split in _scored_splits(task):
                 known = loop.best_dev_scores.get(task.spec.name) if split == "dev" else None
                 scores[task.spec.name][split] = loop.scores(task, split) if known is None else known
-        self.processes.on_main(loop.finish)
+        self.processes.from_main(loop.finish)
         return progress, scores
 
     def _fit_in_one_step(self, system: ModelKind, features: _Features) -> tuple[Progress, _Scores]:
@@ -218,7 +218,7 @@ class Run:
             "history": progress.history,
             "training": {
                 "seconds": round(progress.seconds, 1),
-                "processes": self.processes.size,
+                "processes": self.processes.count,
                 "device": self.processes.device.type,
                 "precision": self.processes.precision,
             },

@@ -5,7 +5,6 @@ distributed_type: FSDP
 fsdp_config:
   fsdp_version: 2
   fsdp_reshard_after_forward: true
-  fsdp_cpu_ram_efficient_loading: false
 num_machines: 1
 num_processes: 2
 mixed_precision: "no"  # so that `precision` decides: bf16 only on a GPU that has it

@@ -9,7 +9,9 @@ import resource
 import signal
 import socket
 import sys
+import time
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,12 +23,12 @@ _CONTEXT.set_forkserver_preload(
 
 @dataclass(frozen=True)
 class Fault:
-    """Strike just before the `call`-th call of `function`, on one rank."""
+    """Strike just before the `call`-th call of `function`, on one rank, or on all if `rank` is None."""
 
     function: str
     call: int
     strike: str = "kill"
-    rank: int = 0
+    rank: int | None = 0
 
 
 def free_port():
@@ -35,7 +37,21 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def launch(settings, output, ranks=1, fault=None, **variables):
+def train(**settings):
+    import biomtdnn
+
+    biomtdnn.train("finetune-open", **settings)
+
+
+def outlast_the_timeout():
+    """Cut the launch's timeout from minutes to a moment, and keep the first process busy for longer."""
+    from torch.distributed import distributed_c10d, get_rank
+
+    distributed_c10d._set_pg_timeout(timedelta(seconds=0.05))
+    time.sleep(0.5 if get_rank() == 0 else 0)
+
+
+def launch(settings, output, ranks=1, fault=None, program=train, **variables):
     """Each rank's exit status and standard error."""
     environment = dict(os.environ, CUDA_VISIBLE_DEVICES="") | variables
     if ranks > 1:
@@ -45,11 +61,12 @@ def launch(settings, output, ranks=1, fault=None, **variables):
         for rank in range(ranks):
             own = environment | ({"RANK": rank, "LOCAL_RANK": rank} if ranks > 1 else {})
             arguments = (
+                program,
                 settings | {"output": str(output).format(rank=rank)},
                 own,
-                fault if fault and fault.rank == rank else None,
+                fault if fault and fault.rank in (rank, None) else None,
             )
-            processes.append(_CONTEXT.Process(target=_train, args=(*arguments, Path(logs, str(rank)))))
+            processes.append(_CONTEXT.Process(target=_run, args=(*arguments, Path(logs, str(rank)))))
             processes[-1].start()
         for process in processes:
             process.join(180)
@@ -62,10 +79,9 @@ def launch(settings, output, ranks=1, fault=None, **variables):
         ]
 
 
-def _train(settings, environment, fault, log):
+def _run(program, settings, environment, fault, log):
     import torch
 
-    import biomtdnn
     from biomtdnn.cli.main import guarded
 
     gc.freeze()  # a collection would copy every page that this process shares with its parent
@@ -75,7 +91,7 @@ def _train(settings, environment, fault, log):
     importlib.import_module("biomtdnn.training.processes")._SECONDS_FOR_SHARED_STORAGE = 0
     if fault:
         _plant(fault)
-    sys.exit(guarded(lambda: biomtdnn.train("finetune-open", **settings)))
+    sys.exit(guarded(lambda: program(**settings)))
 
 
 def _plant(fault):
@@ -91,6 +107,8 @@ def _plant(fault):
                 os.truncate(arguments[1], arguments[1].stat().st_size // 2)
             if fault.strike == "fill the disk":
                 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+            elif fault.strike == "outlast the timeout":
+                outlast_the_timeout()
             elif fault.strike == "poison":
                 arguments[0].model.encoder.pooler.dense.bias.data.fill_(float("nan"))
             else:

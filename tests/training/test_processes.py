@@ -5,14 +5,20 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
+from accelerate import DistributedType, PartialState
 from safetensors.torch import load_file
 
+import biomtdnn
 from biomtdnn import BiomtdnnError
-from tests.tiny import weights
-from tests.training.launching import Fault, free_port, launch
+from biomtdnn.inference.sharing import Workers
+from biomtdnn.training.config import TrainConfig
+from biomtdnn.training.processes import Processes
+from tests.tiny import TEXT_PAIRS, weights
+from tests.training.launching import Fault, free_port, launch, outlast_the_timeout
 
 ROOT = Path(__file__).parents[2]
 
@@ -75,12 +81,27 @@ def test_trouble_on_one_rank_stops_both(job, tmp_path, strike, rank, message):
     assert all(status > 0 and message in log for status, log in outcomes)
 
 
-FSDP = {"ACCELERATE_USE_FSDP": "true"}
+def test_the_others_wait_for_the_first_process_beyond_the_timeout(settings, tmp_path):
+    after_the_last_update = Fault("run._scored_splits", 1, "outlast the timeout", rank=None)
+    outcomes = launch(settings | {"epochs": 1}, tmp_path, 2, after_the_last_update)
+    assert [status for status, _ in outcomes] == [0, 0], outcomes
 
 
-@pytest.mark.parametrize(("ranks", "accumulation"), [(2, 1), (3, 2)])
-def test_fsdp_gives_one_processs_weights(job, alone, tmp_path, ranks, accumulation):
-    outcomes = launch(job | {"accumulation": accumulation}, tmp_path, ranks, **FSDP)
+# What `accelerate launch --use_fsdp` sets unless it is told otherwise.
+FSDP = {
+    "ACCELERATE_USE_FSDP": "true",
+    "FSDP_CPU_RAM_EFFICIENT_LOADING": "true",
+    "FSDP_SYNC_MODULE_STATES": "true",
+    "FSDP_VERSION": "1",
+}
+
+
+@pytest.mark.parametrize(
+    ("ranks", "accumulation", "variables"),
+    [(2, 1, {"FSDP_VERSION": "2"}), (3, 2, {"FSDP_RESHARD_AFTER_FORWARD": "full_shard"})],
+)
+def test_fsdp_gives_one_processs_weights(job, alone, tmp_path, ranks, accumulation, variables):
+    outcomes = launch(job | {"accumulation": accumulation}, tmp_path, ranks, **FSDP | variables)
     assert [status for status, _ in outcomes] == [0] * ranks, outcomes
     assert "sharded" in outcomes[0][1]
     assert_same_run(tmp_path, alone)
@@ -107,6 +128,37 @@ def test_a_sharded_checkpoint_resumes_with_any_number_of_processes(job, alone, t
     assert_same_run(tmp_path, alone)
 
 
+def _predict_in_each_process(model, output):
+    workers = Workers()
+    answers = biomtdnn.load(model, precision="fp32").predict(TEXT_PAIRS)
+    outlast_the_timeout()
+    shared = list(workers.map(lambda _: [answer.probabilities for answer in answers], range(2)))
+    if workers.is_main:
+        Path(output).write_text(json.dumps(shared))
+
+
+def test_processes_that_predict_load_whole_models_and_wait_for_a_slow_one(encoder, tmp_path):
+    model, file = encoder(nli_head=True), tmp_path / "answers.json"
+    outcomes = launch({"model": model}, file, 2, program=_predict_in_each_process, **FSDP)
+    assert [status for status, _ in outcomes] == [0, 0], outcomes
+    first, second = json.loads(file.read_text())
+    assert first == second
+
+
+def _start_two_runs_as_if_on_gpus(output):
+    PartialState(cpu=True)
+    PartialState._shared_state.update(distributed_type=DistributedType.MULTI_GPU, device=torch.device("cuda"))
+    with mock.patch("biomtdnn.training.processes.has_usable_gpu", return_value=True):
+        for _ in range(2):
+            processes = Processes(TrainConfig(output=output, tasks="nli", precision="fp16"))
+            assert processes.shards and type(processes.accelerator.scaler) is torch.amp.GradScaler
+
+
+def test_each_fsdp_run_of_a_process_gets_the_scaler_for_fp16(tmp_path):
+    outcomes = launch({}, tmp_path, 2, program=_start_two_runs_as_if_on_gpus, **FSDP | {"FSDP_VERSION": "2"})
+    assert [status for status, _ in outcomes] == [0, 0], outcomes
+
+
 @pytest.mark.cuda
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="there are not two CUDA GPUs")
 @pytest.mark.parametrize("variables", [{}, FSDP | {"FSDP_VERSION": "2"}], ids=["ddp", "fsdp"])
@@ -123,6 +175,7 @@ def test_machines_without_shared_storage_learn_of_it_before_they_train(job, tmp_
 
 
 def test_unconnected_copies_are_refused(run, monkeypatch):
+    PartialState()  # as a process that no launcher started has it
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(BiomtdnnError, match="WORLD_SIZE is 2, but"):
         run()

@@ -55,7 +55,7 @@ class Checkpoints:
             tensors |= {f"{_OPTIMIZER}{name}/{key}": v for key, v in optimizer.state.get(weight, {}).items()}
         record = {"identity": self._identity, "progress": asdict(progress)}
         shards = self._store(self.state_file, tensors, record)
-        self._processes.on_main(lambda: self._remove_stale(shards, self._best_file(progress.best_epoch)))
+        self._processes.from_main(lambda: self._remove_stale(shards, self._best_file(progress.best_epoch)))
 
     def save_best(self, model: torch.nn.Module, number: int) -> None:
         self._store(self._best_file(number), _weights(model), {})
@@ -90,9 +90,9 @@ class Checkpoints:
             shards = processes.gather(
                 f"{path.stem}.shard-{processes.index}-{uuid.uuid4().hex[:8]}.safetensors"
             )
-            processes.on_each(lambda: _write(self.folder / shards[processes.index], own, {}))
+            processes.from_each(lambda: _write(self.folder / shards[processes.index], own, {}))
         rest = {name: value for name, value in tensors.items() if name not in own}
-        processes.on_main(lambda: _write(path, rest, record | {"shards": shards}))
+        processes.from_main(lambda: _write(path, rest, record | {"shards": shards}))
         return shards
 
     def _remove_stale(self, shards: list[str], best: Path) -> None:

@@ -77,7 +77,7 @@ class Loop:
 
     def _dev_figures(self, task: TaskData, scores: np.ndarray) -> tuple[dict[str, float], float]:
         scorer, dev = task.spec.task_type.scorer, task.splits["dev"].examples
-        return self.processes.on_main(
+        return self.processes.from_main(
             lambda: (scorer.metrics(task.spec.metrics, dev, scores), scorer.mean_loss(dev, scores))
         )
 
@@ -87,8 +87,9 @@ class Loop:
         return -statistics.fmean(record["dev_loss"].values()) if by_loss else record["score"]
 
     def _resume(self) -> None:
-        if self.processes.on_main(self.checkpoints.exists):
+        if self.processes.from_main(self.checkpoints.exists):
             self.progress = self.checkpoints.load(self.model, self.updater.optimizer)
+            self.processes.gather(None)  # one may have read it far more slowly
             if self.processes.accelerator.scaler and self.progress.scaler:
                 self.processes.accelerator.scaler.load_state_dict(self.progress.scaler)
             log.info("Resuming after update %d of %d.", self.progress.step, self.schedule.steps)

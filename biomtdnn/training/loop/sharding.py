@@ -1,5 +1,6 @@
 """Divides a model's weights, gradients and optimiser state among the processes, with Accelerate's FSDP2."""
 
+import os
 from typing import Any
 
 from accelerate import FullyShardedDataParallelPlugin
@@ -20,13 +21,14 @@ def prepare_sharded(model: Model, processes: Processes) -> Any:
     if not (model.encoder and stack):
         raise BiomtdnnError("FSDP needs an encoder with separate layers. Launch this model with MULTI_GPU.")
     model.encoder.route.in_one_pass = True
+    reshard = os.environ.get("FSDP_RESHARD_AFTER_FORWARD", "")  # a launch file for FSDP1 names a strategy
     # The plan is made here, since Accelerate makes none for CPU processes, nor finds the layers of a model
     # that is not transformers' own. It has no precision, so that autocast applies as it does unsharded.
     processes.accelerator.state.fsdp_plugin = FullyShardedDataParallelPlugin(
         fsdp_version=2,
         auto_wrap_policy="transformer_based_wrap",
         transformer_cls_names_to_wrap=sorted({type(layer).__name__ for layer in stack}),
-        cpu_ram_efficient_loading=False,
+        reshard_after_forward=reshard.lower() not in ("false", "shard_grad_op"),
     )
     fsdp2_prepare_model(processes.accelerator, model)
     register_fsdp_forward_method(model, "scores")

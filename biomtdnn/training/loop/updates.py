@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import Tensor
 from torch.distributed.tensor import DTensor
 
 from biomtdnn.features.protocols import Batch, Features
+from biomtdnn.inference.scoring import all_rows
 from biomtdnn.models.base import Model
 from biomtdnn.models.devices import attention_for_varying_shapes
 from biomtdnn.models.encoders import adapters
@@ -58,6 +60,7 @@ class Updater:
             self.model.encoder.set_compiled(config.compile)
             if config.gradient_checkpointing:
                 adapters.recompute_activations(self.model.encoder.transformer)
+        processes.gather(None)  # one may be far behind, and the exchanges from here on wait only for minutes
         if processes.shards:
             self._wrapped = prepare_sharded(self.model, processes)
             self.optimizer = build_optimizer(self.model, config)
@@ -103,7 +106,7 @@ class Updater:
                 with accelerator.autocast():
                     loss = self._wrapped(task.spec.name, self._batch(task, share)) * (weight / len(units))
                 accelerator.backward(
-                    loss * (task_weight * processes.size)
+                    loss * (task_weight * processes.count)
                 )  # processes average their gradients
             total += loss.detach()
         # The limit follows the task's weight, or clipping would undo it.
@@ -118,8 +121,12 @@ class Updater:
 
     def scores(self, task: str, split: str) -> np.ndarray:
         """Score a split in full precision, unless the weights themselves are halved."""
-        with torch.autocast(self.processes.device.type, torch.bfloat16, self.config.weights == "bf16"):
-            return shared_scores(self.model, task, self.features[task][split], self.processes)
+        config, processes, splits, tokens = self.config, self.processes, self.features[task], None
+        if processes.shards:  # one process cannot try a smaller batch alone, so take the size that trains
+            rows = math.ceil(config.batch_size / processes.count / config.accumulation)
+            tokens = math.ceil(rows * splits["train"].lengths(all_rows(splits["train"])).mean())
+        with torch.autocast(processes.device.type, torch.bfloat16, config.weights == "bf16"):
+            return shared_scores(self.model, task, splits[split], processes, tokens)
 
     def tokens(self, task: TaskData, units: np.ndarray) -> np.ndarray:
         """Count the tokens of each training unit."""
@@ -143,7 +150,7 @@ class Updater:
     def _shares(self, task: TaskData, units: np.ndarray) -> list[tuple[np.ndarray, float]]:
         """Split this process's share of a batch into the parts to accumulate, each with its weight."""
         tokens, processes = self.tokens(task, units), self.processes
-        everyone = balance(tokens, processes.size)
+        everyone = balance(tokens, processes.count)
         mine = everyone[processes.index]
         parts = balance(tokens[mine], min(self.config.accumulation, len(mine)))
         # A process with too few examples must still join each exchange of gradients or of shards.
