@@ -54,7 +54,7 @@ def gain(task: str, system: str, against: str, split: str = "test") -> Compariso
 def accuracy_estimate(right: str) -> Estimate:
     """Estimate one model's accuracy from a string with a 1 for each right answer and a 0 for each wrong."""
     flags = np.array(list(right), dtype=float)
-    bootstrap = Bootstrap(len(flags))
+    bootstrap = Bootstrap(range(len(flags)))
     resampled = bootstrap.scores("accuracy", {"right": flags})
     return Estimate.from_seeds([flags.mean()], resampled[None], bootstrap.groups)
 

@@ -9,13 +9,13 @@ import numpy as np
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.experiments.adaptation import Adaptation, Change
 from biomtdnn.files.storage import write_text
+from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.uncertainty import Estimate
 from biomtdnn.reports.pages import render
 
 REPORT_FORMAT = 1
 MOST_ERRORS_SHOWN = 500
 _THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-_RESAMPLES = 5000
 
 
 def write_report(adaptation: Adaptation, folder: Path) -> dict[str, Any]:
@@ -50,21 +50,17 @@ def compare(change: Change, task_type: TaskType) -> dict[str, Any]:
     """Measure both models, and the 95% interval of the change in accuracy. Whole groups are resampled."""
     gold = task_type.reader.targets(change.examples)
     before, after = (scores.argmax(1) == gold for scores in (change.before, change.after))
-    groups = np.unique([one.group or one.first for one in change.examples], return_inverse=True)[1]
-    sizes, gains = np.bincount(groups), np.bincount(groups, after.astype(int) - before)
-    generator = np.random.default_rng(0)
-    draws = (generator.integers(len(sizes), size=len(sizes)) for _ in range(_RESAMPLES))
-    resampled = np.array([[gains[drawn].sum() / sizes[drawn].sum() for drawn in draws]])
+    groups = [one.group or one.first for one in change.examples]
+    bootstrap, gains = Bootstrap(groups), after.astype(int) - before
     difference = float(after.mean() - before.mean())
-    margin = (
-        Estimate.from_seeds([difference], resampled, len(sizes)).margin_of_error() if len(sizes) > 1 else 1
-    )
+    estimate = Estimate.from_seeds([difference], bootstrap.means([gains]), bootstrap.groups)
+    margin = estimate.margin_of_error() if bootstrap.groups > 1 else 1
     low, high = max(difference - margin, -1), min(difference + margin, 1)
     names = ("accuracy", "macro_f1")
     return {
         "data": change.name,
         "examples": len(gold),
-        "groups": len(sizes),
+        "groups": len(set(groups)),
         "before": task_type.scorer.evaluate(names, change.examples, change.before),
         "after": task_type.scorer.evaluate(names, change.examples, change.after),
         "mended": int((after & ~before).sum()),

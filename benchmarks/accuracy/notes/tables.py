@@ -13,8 +13,7 @@ import numpy as np
 
 from benchmarks.accuracy.notes.run import LETTERS, SUMMARIES, read_rows
 from biomtdnn.cli.main import guarded
-
-_RESAMPLES = 2000
+from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 
 
 class Scores:
@@ -26,9 +25,7 @@ class Scores:
         self.gold = np.array([LETTERS[row.label] for row in self.rows])
         self.is_faithful = self.gold == "S"
         # Statements on one note are not independent, so whole notes are resampled.
-        notes, note_of_row = np.unique([row.note_id for row in self.rows], return_inverse=True)
-        draws = np.random.default_rng(0).multinomial(len(notes), [1 / len(notes)] * len(notes), _RESAMPLES)
-        self._weights = np.vstack([np.ones(len(self.rows)), draws[:, note_of_row]])
+        self._bootstrap = Bootstrap([row.note_id for row in self.rows])
 
     def verdicts(self, system: str) -> np.ndarray:
         return np.array(list(self.records[system]["verdicts"]))
@@ -39,8 +36,10 @@ class Scores:
 
     def share(self, values: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
         """Give the percentage on the rows themselves, and then on each resample."""
-        weights = self._weights * among
-        return 100 * (weights @ values) / np.maximum(weights.sum(1), 1)
+        counted = np.broadcast_to(among, len(values))
+        columns = [values * counted, counted]
+        parts, wholes = np.vstack([np.sum(columns, axis=1), self._bootstrap.sums(columns)]).T
+        return 100 * parts / np.maximum(wholes, 1)
 
     def calibration_error(self, system: str) -> float:
         said = np.array(self.records[system]["supported"])

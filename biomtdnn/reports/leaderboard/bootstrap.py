@@ -1,16 +1,18 @@
 """This module scores a run again on each of many resamples of a split's examples.
 
 Each metric but Spearman's is a function of sums over examples, so all resamples are one matrix product.
+`scipy.stats.bootstrap` would draw and index the examples again for every run and metric.
 """
 
 import functools
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 RESAMPLES = 5_000
-# A larger split is dealt at random into this many groups, and the groups are resampled. Their sums are as
-# independent as the examples are, so the variance is the same, and the work no longer grows with the split.
+# More groups than this are dealt at random into this many, which are resampled. Their sums are as
+# independent as the groups are, so the variance is the same, and the work no longer grows with the split.
 MAX_GROUPS = 2_000
 CORRELATIONS = ("matthews", "pearson", "spearman", "r2")  # an interval of these may reach down to -1
 # The metrics that can be resampled, each with the outcomes that it can be computed from.
@@ -33,37 +35,45 @@ def sample_size(metric: str, outcomes: Outcomes) -> int:
 
 
 class Bootstrap:
-    """A bootstrap holds resamples of `size` examples. They depend on the size alone, so runs share them."""
+    """Resamples of a split's examples, in which those with the same name in `groups` are drawn together.
 
-    def __init__(self, size: int) -> None:
-        self.groups = min(size, MAX_GROUPS)
-        self._group_of = np.random.default_rng(_SEED).permutation(size) % self.groups
+    They depend on the groups alone, so runs share them, and their differences are paired.
+    """
+
+    def __init__(self, groups: ArrayLike) -> None:
+        names, numbers = np.unique(groups, return_inverse=True)
+        self.groups = min(len(names), MAX_GROUPS)
+        self._group_of = np.random.default_rng(_SEED).permutation(len(names))[numbers] % self.groups
         self._times_drawn = _times_drawn(self.groups)
-        self._sizes = self.sums([np.ones(size)])
+        self._sizes = self.sums([np.ones(len(numbers))])
 
     def sums(self, columns: Sequence[np.ndarray]) -> np.ndarray:
         """Sum each column, of shape [examples], over each resample. The result is [resamples, columns]."""
         return self._resample(np.stack([np.bincount(self._group_of, c, self.groups) for c in columns], 1))
 
+    def means(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        """Average each column over each resample. The result is [columns, resamples]."""
+        return (self.sums(columns) / self._sizes).T
+
     def scores(self, metric: str, outcomes: Outcomes) -> np.ndarray:
         """Compute a metric of OUTCOMES_OF_METRIC on each resample. The result is [resamples]."""
         if metric == "mrr":
-            return self._means([1 / outcomes["ranks"]])[0]
+            return self.means([1 / outcomes["ranks"]])[0]
         if metric == "accuracy":
-            return self._means([outcomes["right"] if "right" in outcomes else outcomes["ranks"] == 1])[0]
+            return self.means([outcomes["right"] if "right" in outcomes else outcomes["ranks"] == 1])[0]
         if metric in _MEANS:
-            return self._means([outcomes[metric]])[0]
+            return self.means([outcomes[metric]])[0]
         if metric in _MICRO:
             counts = self.sums([outcomes[name] for name in ("hits", "wanted", "given")]).T
             return label_scores(*counts)[metric.removeprefix("micro_")]
         gold, answers = outcomes["gold"], outcomes["answers"]
         if metric == "r2":
             x = gold - gold.mean(dtype=np.float64)
-            mean, square, error = self._means([x, x * x, np.square(gold - answers)])
+            mean, square, error = self.means([x, x * x, np.square(gold - answers)])
             return divide_or_zero(square - mean**2 - error, square - mean**2)
         if metric == "pearson":
             x, y = (values - values.mean(dtype=np.float64) for values in (gold, answers))
-            return _correlation(*self._means([x, y, x * x, y * y, x * y]))
+            return _correlation(*self.means([x, y, x * x, y * y, x * y]))
         if metric == "spearman":
             return self._spearman(gold, answers)
         gold, answers = gold.astype(int), answers.astype(int)
@@ -84,9 +94,6 @@ class Bootstrap:
             x, y = ((tied.cumsum() - tied / 2)[place] for tied, place in zip(ties, places, strict=True))
             row[:] = np.array([x, y, x * x, y * y, x * y]) @ weights / weights.sum()
         return _correlation(*means.T)
-
-    def _means(self, columns: Sequence[np.ndarray]) -> np.ndarray:
-        return (self.sums(columns) / self._sizes).T
 
     def _resample(self, group_sums: np.ndarray) -> np.ndarray:
         return (self._times_drawn @ group_sums.astype(np.float32)).astype(np.float64)

@@ -49,7 +49,7 @@ def add_statistics(board: Sequence[RowOutcomes], against: str | None) -> None:
     for split in {split for entry in board for split in entry.resamplable_splits()}:
         entries = [entry for entry in board if split in entry.resamplable_splits()]
         first = entries[0].outcomes[split][0]
-        bootstrap = Bootstrap(sample_size(reference.metric, first))
+        bootstrap = Bootstrap(range(sample_size(reference.metric, first)))
         _add_intervals(entries, split, bootstrap, reference)
         if first.keys() >= {"right", "negation", "numbers"}:
             _add_slices(entries, split, bootstrap, reference)

@@ -27,7 +27,7 @@ def by_name(folder, against=None):
 
 def assert_resamples_score_as(oracle, folder, metric, *columns):
     [[run]] = find_experiments(folder)
-    resampler, record = Bootstrap(len(columns[0])), run["tasks"]["nli"]["splits"]["test"]
+    resampler, record = Bootstrap(range(len(columns[0]))), run["tasks"]["nli"]["splits"]["test"]
     ours = resampler.scores(metric, record["outcomes"])
     times = resampler.sums(np.eye(len(columns[0]))).astype(int)
     assert record["metrics"][metric] == pytest.approx(oracle(*columns))
@@ -123,7 +123,7 @@ def test_unsteady_seeds_widen_the_interval_to_students(tmp_path):
     ("size", "seeds", "unsteadiness"), [(200, 1, 0), (200, 5, 0), (200, 5, 0.2), (30, 3, 0.2)]
 )
 def test_intervals_hold_the_truth_and_equal_systems_pass_as_often_as_stated(size, seeds, unsteadiness):
-    draw, resampler, trials = np.random.default_rng(0), Bootstrap(size), 400
+    draw, resampler, trials = np.random.default_rng(0), Bootstrap(range(size)), 400
     # An answer is right if skill, the example's ease, the seed's gift and luck add up to more than 0.
     skill = 1.2
     truth = stats.norm.cdf(skill / np.sqrt(1 + unsteadiness**2 + 0.25))
@@ -145,7 +145,7 @@ def test_intervals_hold_the_truth_and_equal_systems_pass_as_often_as_stated(size
 
 def test_groups_keep_the_standard_error_of_a_large_split():
     right = np.sort(np.random.default_rng(0).random(10 * bootstrap.MAX_GROUPS + 7) < 0.7)
-    resampled = Bootstrap(len(right)).scores("accuracy", {"right": right})
+    resampled = Bootstrap(range(len(right))).scores("accuracy", {"right": right})
     assert resampled.std() == pytest.approx(stats.sem(right), rel=0.06)
 
 
