@@ -2,7 +2,6 @@
 
 import collections
 import logging
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -82,9 +81,8 @@ def _label(task_type: TaskType, row: Row) -> str:
     try:
         return task_type.reader.parse_label(row)
     except BiomtdnnError as error:
-        # The rest of the advice is for a task's YAML file, which adapt does not take.
-        message = re.sub(r", or add it to `aliases`.*", ", or remove the row.", str(error))
-        raise BiomtdnnError(message) from None
+        # Its own remedy is for a task's YAML file, which adapt does not take.
+        raise BiomtdnnError(error.problem, error.remedy and "Correct it, or remove the row.") from None
 
 
 def _groups(rows: list[Row], column: str | None) -> tuple[list[int], list[str]]:

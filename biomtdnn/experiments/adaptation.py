@@ -127,13 +127,9 @@ def adapt(
             scores = engine.score(head.name, past.dev).scores, trainer.scores(final, past.dev)
             lost = Change(past.name, past.dev, *scores)
         final.rename(output / "model")
-    doubts = head.task_type.scorer.doubts(rows.examples, held_out, raw)
-    doubts += calibration_doubts(temperature, len(raw))
-    # The doubts are worded for a run's dev split, and here the held-out rows stand in for it.
-    doubts = [doubt.partition(". Add dev")[0].replace("on dev", "on dev rows") for doubt in doubts]
-    warnings = rows.warnings + [
-        f"The adapted head {one.replace('dev row', 'held-out row')}." for one in doubts
-    ]
+    doubts = head.task_type.scorer.doubts(rows.examples, held_out, raw, "held-out")
+    doubts += calibration_doubts(temperature, len(raw), "held-out")
+    warnings = rows.warnings + [f"The adapted head {doubt}." for doubt in doubts]
     return Adaptation(head, rows, len(folds), own, lost, len(trainer.replayed(rows.examples)), warnings)
 
 

@@ -60,9 +60,8 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> _Opene
         if options.second_reader:
             reader()
     except BiomtdnnError as error:
-        cause = str(error).partition(" If it was trained for inference")[
-            0
-        ]  # the labels are the first model's
+        # The remedy for unnamed outputs is `labels`, and those are the first model's.
+        cause = error.problem if isinstance(error, stock.UnnamedOutputs) else error
         raise BiomtdnnError(f"Cannot use the second reader. {cause}") from None
     return reader
 

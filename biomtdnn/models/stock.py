@@ -40,6 +40,10 @@ _SPELLINGS = {
 _LABEL_SETS = ({"entailment", "neutral", "contradiction"}, {"entailment", "not_entailment"})
 
 
+class UnnamedOutputs(BiomtdnnError):
+    """A stock model whose outputs cannot be matched to the labels of inference."""
+
+
 def is_stock(model: str | Path) -> bool:
     """Say whether `model` names a stock model and not a saved one. Refuse a folder that does not exist."""
     path = Path(model).expanduser()
@@ -148,12 +152,12 @@ def _inference_labels(name: str, config: Any, given: Sequence[str] | str | None)
         )
     if set(labels) in _LABEL_SETS and len(set(labels)) == len(labels) == len(own):
         return labels
-    raise BiomtdnnError(
-        f"The outputs of '{name}' are called {', '.join(own)}. "
-        + ("The labels that you gave do not fit. " if given is not None else "")
-        + "If it was trained for inference, name each output in the order that its model card gives, as in "
+    raise UnnamedOutputs(
+        f"The outputs of '{name}' are called {', '.join(own)}."
+        + (" The labels that you gave do not fit." if given is not None else ""),
+        "If it was trained for inference, name each output in the order that its model card gives, as in "
         "--labels entailment,neutral,contradiction (in Python, labels=). "
-        "Two outputs are entailment and not_entailment."
+        "Two outputs are entailment and not_entailment.",
     )
 
 

@@ -50,7 +50,8 @@ def task_record(
         doubts = replace(task_type, thresholds=thresholds).scorer.doubts(
             task.splits["train"].examples, dev, scores["dev"]
         )
-        doubts += calibration_doubts(record["temperature"], len(dev))
+        remedy = "Add dev rows, or set calibrate=false"
+        doubts += [f"{doubt}. {remedy}" for doubt in calibration_doubts(record["temperature"], len(dev))]
         record["warnings"] = [f"The {task.spec.name} head {doubt}." for doubt in doubts]
         for warning in record["warnings"]:
             log.warning("%s", warning)

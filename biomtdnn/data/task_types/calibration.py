@@ -24,15 +24,14 @@ def fit_temperature(scores: np.ndarray, gold: np.ndarray) -> float:
     return round(float(minimize_scalar(loss, bounds=TEMPERATURES, method="bounded").x), 4)
 
 
-def calibration_doubts(temperature: float | None, rows: int) -> list[str]:
+def calibration_doubts(temperature: float | None, rows: int, part: str = "dev") -> list[str]:
     """Say why a fitted temperature may do harm. Each clause follows "The X head"."""
     if temperature is None:
         return []
-    doubts = [f"was calibrated on only {rows} dev rows"] * (rows < FEWEST_ROWS)
+    doubts = [f"was calibrated on only {rows} {part} rows"] * (rows < FEWEST_ROWS)
     if np.isclose(temperature, TEMPERATURES, rtol=0.01).any():
         doubts.append(f"reached the limit of calibration, a temperature of {temperature:.2g}")
-    remedy = "so its probabilities may be worse for it. Add dev rows, or set calibrate=false"
-    return [f"{' and '.join(doubts)}, {remedy}"] if doubts else []
+    return [f"{' and '.join(doubts)}, so its probabilities may be worse for it"] if doubts else []
 
 
 def calibration_error(scores: np.ndarray, gold: np.ndarray) -> float:

@@ -92,15 +92,15 @@ class ClassScorer(Scorer):
             return counting.mean_auroc(np.eye(len(self.reader.labels))[self.reader.targets(examples)], scores)
         return super().measure(name, examples, scores)
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
         gold, answers = self.reader.targets(dev), scores.argmax(1)
         if not np.ptp(gold):
             return []
         if not np.ptp(answers):
-            return [f"has collapsed: it gives every dev row the label '{self.reader.labels[answers[0]]}'"]
+            return [f"has collapsed: it gives every {part} row the label '{self.reader.labels[answers[0]]}'"]
         majority = np.bincount(self.reader.targets(train)).argmax()
         accuracy, floor = np.mean(answers == gold), np.mean(gold == majority)
-        clause = f"does not beat the majority label, '{self.reader.labels[majority]}', on dev"
+        clause = f"does not beat the majority label, '{self.reader.labels[majority]}', on {part} rows"
         return [f"{clause}: its accuracy is {accuracy:.1%}, against {floor:.1%}"] * bool(accuracy <= floor)
 
     def evaluate(

@@ -158,9 +158,9 @@ class MultilabelScorer(counting.CountingScorer):
             return counting.mean_auroc(self.reader.targets(examples) > 0, scores)
         return super().measure(name, examples, scores)
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
         same = len(np.unique(self.writer.chosen(scores), axis=0)) == 1 < len({one.label for one in dev})
-        return ["has collapsed: it gives every dev row the same labels"] * same
+        return [f"has collapsed: it gives every {part} row the same labels"] * same
 
 
 class Multilabel(OneOrTwoTexts):

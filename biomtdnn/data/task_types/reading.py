@@ -56,10 +56,10 @@ class LabelReader:
             shown = f" '{text}'" if near_miss or re.fullmatch(r"-?\d?", text) else ""
             known = ", ".join([*self.labels, *self.aliases])
             raise BiomtdnnError(
-                f"{where}: unknown label{shown}. The task takes {known}. "
+                f"{where}: unknown label{shown}. The task takes {known}.",
                 "Correct it, or add it to `aliases` or `skip_labels` in a YAML file for the task."
                 + " For numbers on a scale, set `type: regression`."
-                * bool(re.fullmatch(r"-?\d*\.\d+", text))
+                * bool(re.fullmatch(r"-?\d*\.\d+", text)),
             )
         return name
 

@@ -36,8 +36,8 @@ class Scorer:
         """Choose the `thresholds` that do best on these examples, if the type has any."""
         return {}
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
-        """Say how the dev scores show that a head has learnt nothing. Each clause follows "The X head"."""
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
+        """Say how a head fails to learn, in clauses that follow "The X head" and call `dev` by `part`."""
         return []
 
     def abstaining(self, below: float) -> Self:

@@ -51,10 +51,8 @@ class SimilarityReader(LabelReader):
         return score
 
     def training_doubts(self, examples: Examples) -> list[str]:
-        is_large = np.abs(self.targets(examples)).max() > SCALE
-        return [f"is meant for scores up to {SCALE}. For larger ones, set `type: regression`"] * bool(
-            is_large
-        )
+        is_large = bool(np.abs(self.targets(examples)).max() > SCALE)
+        return [f"is meant for scores up to {SCALE}. For larger ones, set `type: regression`"] * is_large
 
     def summarise_labels(self, examples: Examples) -> dict[str, Any]:
         quantiles = np.quantile(self.targets(examples), [0, 0.5, 1]).tolist()
@@ -72,14 +70,13 @@ class SimilarityScorer(Scorer):
     }
     usual_metrics: ClassVar[tuple[str, ...]] = ("pearson", "spearman")
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
         gold, answers = self.reader.targets(dev), scores[:, 0]
         if answers.std() < _COLLAPSED * gold.std():
-            return [f"has collapsed: it gives every dev row about {answers.mean():.3g}"]
+            return [f"has collapsed: it gives every {part} row about {answers.mean():.3g}"]
         floor = np.square(gold - self.reader.targets(train).mean()).mean()
-        return ["errs more on dev than the training mean does"] * bool(
-            np.square(gold - answers).mean() > floor
-        )
+        errs_more = bool(np.square(gold - answers).mean() > floor)
+        return [f"errs more on {part} than the training mean does"] * errs_more
 
     def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
         return float(np.square(scores[:, 0] - self.reader.targets(examples)).mean())

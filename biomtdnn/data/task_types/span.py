@@ -146,11 +146,11 @@ class SpanScorer(TokenScorer):
             name: " ".join(f"{x:.7g}" for x in self._each(name, examples, scores)) for name in self.formulas
         }
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
         silent = any(one.label for one in dev) and not any(
             self.writer.decode(own, False, 0).spans for own in scores
         )
-        return ["has collapsed: it answers no question in dev"] * silent
+        return [f"has collapsed: it answers no question in {part}"] * silent
 
 
 class SpanAnswering(TaskType):

@@ -142,9 +142,10 @@ class TaggingScorer(TokenScorer, counting.CountingScorer):
                     table[row, self.reader.labels.index(label)] += 1
         return counting.Counts(*counts)
 
-    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray) -> list[str]:
+    def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
         counts = self.counts(dev, scores)
-        return ["has collapsed: it finds no entity in dev"] * bool(counts.gold.any() > counts.answered.any())
+        is_silent = bool(counts.gold.any() and not counts.answered.any())
+        return [f"has collapsed: it finds no entity in {part}"] * is_silent
 
 
 class Tagging(TaskType):
