@@ -62,12 +62,8 @@ def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[li
         group = row.text("group") if spec.columns.group else first
         if part and not part[0] <= _group_position(group) < part[1]:
             continue
-        if (
-            labelled
-            and to_skip
-            and row.is_text("label")
-            and normalise_label(row.text("label", allow_empty=True)) in to_skip
-        ):
+        may_skip = to_skip and labelled and row.is_text("label")
+        if may_skip and normalise_label(row.text("label", allow_empty=True)) in to_skip:
             skipped += 1
             continue
         example = Example(

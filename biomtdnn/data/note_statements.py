@@ -65,32 +65,6 @@ def read_statements(split: str, data: str | Path | None = None) -> list[NoteStat
     ]
 
 
-def read_scored_summaries(data: str | Path | None = None) -> list[NoteStatement]:
-    """Read MTS-Dialog's machine-written summaries, as faithful or not by people's scores of their facts.
-
-    A repeat counts once, or not at all if its scores disagree. Precision 0 with no hallucination is
-    ambiguous, and is left out.
-    """
-    summaries = _rows(
-        "MTS-Dialog-Automatic-Summaries-ValidationSet.csv", data, "ID", "Dialogue", "Automatic Summary"
-    )
-    scores = _rows(
-        "MTS-Dialog-Manual-Scores4CorrelationStudy.csv", data, "FactualPrecision", "HallucinationRate"
-    )
-    found: dict[tuple[int, str], list[NoteStatement]] = {}
-    for row, score in zip(summaries, scores, strict=True):
-        precision, invented = float(score.text("FactualPrecision")), float(score.text("HallucinationRate"))
-        dialogue, summary = row.text("Dialogue"), row.text("Automatic Summary")
-        label, kind = (
-            ("supported", "faithful") if precision == 1 and not invented else ("not stated", "natural")
-        )
-        if precision or invented:
-            note_id = f"mts-dialogue/validation-{row.text('ID')}"
-            repeats = found.setdefault((int(row.text("ID")), " ".join(summary.lower().split())), [])
-            repeats.append(NoteStatement(note_id, dialogue, summary, label, kind))
-    return [rows[0] for _, rows in sorted(found.items()) if len({row.kind for row in rows}) == 1]
-
-
 def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Iterator[tuple[str, str]]:
     """Yield a source's notes exactly as they are published, so that the stored offsets hold."""
     if source not in _TABLES:  # PriMock57, which has a file for each note
@@ -99,12 +73,13 @@ def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Ite
         return
     files, id_column, text_column = _TABLES[source]
     for prefix, name in files:
-        for row in _rows(name, data, id_column, text_column):
+        for row in source_rows(name, data, id_column, text_column):
             if (id := f"{source}/{prefix}{row.text(id_column, allow_empty=True)}") in wanted:
                 yield id, row.cells[text_column]
 
 
-def _rows(name: str, data: str | Path | None, *columns: str) -> Iterator[Row]:
+def source_rows(name: str, data: str | Path | None, *columns: str) -> Iterator[Row]:
+    """Read some columns of a file that `sources.yaml` lists, from the data folder or a download."""
     return read_table(
         SourceFile(_locate(name, data)), WantedColumns({column: (column,) for column in columns})
     )

@@ -30,18 +30,14 @@ def read_pairs(
     `first`, `second` and `id` name columns that have unusual names. A row with no id gets its number, from 1.
     `keep` names columns to carry along, between commas, or is "all".
     """
-    names = {"first": column_names("first", first, single), "id": (id,) if id else ID_NAMES}
-    if not single:
-        names["second"] = column_names("second", second)
-    for role, given in (("first", first), ("second", second)) if task_type else ():
-        if task_type and role in names and not given:
-            names[role] = task_type.reader.column_names.get(role, ()) + names[role]
+    names = {"id": (id,) if id else ID_NAMES}
+    for role, given in [("first", first)] if single else [("first", first), ("second", second)]:
+        own = task_type.reader.column_names.get(role, ()) if task_type and not given else ()
+        names[role] = own + column_names(role, given, single)
     kept = [] if keep in (None, "all") else [name.strip() for name in str(keep).split(",")]
     names |= {CARRIED + name: (name,) for name in kept}
-    optional, is_exact = (
-        frozenset([] if id or needs_ids else ["id"]),
-        bool(task_type and task_type.scores_tokens),
-    )
+    optional = frozenset([] if id or needs_ids else ["id"])
+    is_exact = bool(task_type and task_type.scores_tokens)
     wanted = WantedColumns(names, optional, keeps_space=is_exact, carries_all=keep == "all")
     has_ids = warned = False
     first_gap = None

@@ -81,12 +81,11 @@ class TypeAndLabels(Settings):
 
     def fits(self, other: "TypeAndLabels") -> bool:
         """Say whether one head could serve both. Only a label's letter case and the order may differ."""
-        own, others = ({label.lower() for label in one.labels} for one in (self, other))
-        return (self.type, self.task_type.reads_pairs, own) == (
-            other.type,
-            other.task_type.reads_pairs,
-            others,
+        own, others = (
+            (one.type, one.task_type.reads_pairs, {label.lower() for label in one.labels})
+            for one in (self, other)
         )
+        return own == others
 
 
 class TaskSpec(TypeAndLabels):
@@ -145,18 +144,14 @@ class TaskSpec(TypeAndLabels):
         scorer = kind.scorer_class
         metrics = values.get("metrics") or scorer.default_metrics or list(scorer.formulas)[:1]
         metrics = [metrics] if isinstance(metrics, str) else metrics
-        if (
-            isinstance(metrics, list) and metrics[0] in scorer.error_metrics
-        ):  # the first must rise as a model improves
+        if isinstance(metrics, list) and metrics[0] in scorer.error_metrics:
+            # The first must rise as a model improves.
             metrics = list(dict.fromkeys([scorer.default_metrics[0], *metrics]))
-        if not issubclass(kind, OneOrTwoTexts) and values.get("texts"):
+        takes_either = issubclass(kind, OneOrTwoTexts)
+        if not takes_either and values.get("texts"):
             raise ValueError(f"texts: a {values['type']} task always has the same number of texts.")
         names_second = isinstance(values.get("columns"), dict) and values["columns"].get("second")
-        return (
-            ({"texts": 2} if issubclass(kind, OneOrTwoTexts) and names_second else {})
-            | values
-            | {"metrics": metrics}
-        )
+        return ({"texts": 2} if takes_either and names_second else {}) | values | {"metrics": metrics}
 
     @model_validator(mode="after")
     def _check_labels(self) -> Self:

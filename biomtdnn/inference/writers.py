@@ -105,7 +105,7 @@ def _mediqa(head: HeadSpec) -> Writer:
 
 
 def _glue(head: HeadSpec, task: TaskSpec | None) -> Writer:
-    if not head.task_type.writer.has_glue_format:
+    if not head.task_type.has_glue_format:
         raise BiomtdnnError(
             f"A GLUE submission cannot hold a {head.type} head's answers. For QNLI, train on qnli-binary."
         )

@@ -1,5 +1,6 @@
 """Looks over a task's data before any training. The report has counts and row ids, and no text."""
 
+import functools
 import itertools
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -116,9 +117,7 @@ def _split_lines(split: dict[str, Any], counts_spans: bool) -> Iterator[str]:
     size, single = split["examples"], len(split["words"]) == 1
     if "labels" in split:
         # A row may have any number of entities, so a share of the rows would mean nothing.
-        shown = (
-            (lambda count: f"{count:,}") if counts_spans else (lambda count: _count_and_share(count, size))
-        )
+        shown = "{:,}".format if counts_spans else functools.partial(_count_and_share, size=size)
         yield "Labels: " + ", ".join(f"{label} {shown(count)}" for label, count in split["labels"].items())
     elif "scores" in split:
         yield "Scores: {min:g} to {max:g}, median {median:g}".format(**split["scores"])
@@ -130,15 +129,13 @@ def _split_lines(split: dict[str, Any], counts_spans: bool) -> Iterator[str]:
             f"95th percentile {words['p95']:,}, most {words['max']:,} (id {_printable(words['longest'])})"
         )
     if coverage := split.get("coverage"):
-        paths = (
-            ""
-            if single
-            else f"; with a path between the sides: {_count_and_share(coverage['pairs_with_path'], size)}"
+        concept, path = (_count_and_share(coverage[f"pairs_with_{one}"], size) for one in ("concept", "path"))
+        yield f"Rows with a concept: {concept}" + (
+            "" if single else f"; with a path between the sides: {path}"
         )
-        yield f"Rows with a concept: {_count_and_share(coverage['pairs_with_concept'], size)}{paths}"
-    yield from (
-        _rows_line(_SUSPECTS.get(kind, kind), ids, size) for kind, ids in split["rows"].items() if ids
-    )
+    for kind, ids in split["rows"].items():
+        if ids:
+            yield _rows_line(_SUSPECTS.get(kind, kind), ids, size)
     if not split["rows"]["duplicate"]:
         yield "No duplicates"
 

@@ -22,9 +22,8 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
     example = Example("1", explanation.premise, explanation.hypothesis)
     # MetaMap's output covers the pair as it is, and none of the shortened ones.
     linker = engine.linking and engine.linking.linker
-    can_ask_again = not isinstance(
-        linker.linker if isinstance(linker, ShuffledLinker) else linker, MetaMapLinker
-    )
+    finder = linker.linker if isinstance(linker, ShuffledLinker) else linker
+    can_ask_again = not isinstance(finder, MetaMapLinker)
     head = engine.manifest.head(explanation.task)
     effects = word_effects(engine, head, example) if can_ask_again else [[], []]
     largest = max([_FAINT, *(abs(word.effect) for side in effects for word in side)])

@@ -9,6 +9,7 @@ from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard.tables import markdown_table
 
 _NOT_RUN = "not run"
+_DETAILS = ("Seeds", "Vectors here", "Terminology")  # the headings of `_run_details`
 
 
 def paper_tables(grid: Grid) -> str:
@@ -46,15 +47,7 @@ def _vectors_section(grid: Grid) -> str:
         for system, name, figure in zip(WORD_SYSTEMS, published.WORD_SYSTEMS, figures, strict=True)
         for cell in [grid.cells[f"{vectors}/{system}"]]
     ]
-    header = [
-        "The paper's vectors",
-        "System",
-        "Measured",
-        "Published",
-        "Seeds",
-        "Vectors here",
-        "Terminology",
-    ]
+    header = ["The paper's vectors", "System", "Measured", "Published", *_DETAILS]
     return f"## {published.LU}: MedNLI test, by word vectors\n\n{markdown_table(header, rows)}"
 
 
@@ -65,7 +58,7 @@ def _ablations_section(grid: Grid) -> str:
         for cell in [grid.cells[f"{grid.ablated}/{key}"]]
     ]
     header = ["Reader", "Dev measured", "Dev published", "Test measured", "Test published"]
-    table = markdown_table([*header, "Seeds", "Vectors here", "Terminology"], rows)
+    table = markdown_table([*header, *_DETAILS], rows)
     return f"## {published.LU}: the definition reader\n\nThe paper used MIMIC-III vectors.\n\n{table}"
 
 
@@ -93,8 +86,5 @@ def _run_details(cell: Cell) -> list[object]:
         inputs.append("its word-piece vectors")
     if run["settings"]["model"] == "mtdnn" and len(run["stages"]) == 1:
         inputs.append("no multi-task stage")
-    return [
-        len(cell.results),
-        ", ".join(inputs),
-        run["terminology"]["name"] if run["terminology"] else "none",
-    ]
+    terminology = run["terminology"]["name"] if run["terminology"] else "none"
+    return [len(cell.results), ", ".join(inputs), terminology]

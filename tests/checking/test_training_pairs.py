@@ -6,11 +6,12 @@ import random
 
 import pytest
 
+from benchmarks.accuracy.notes.scored_summaries import read_scored_summaries
 from biomtdnn.checking.analysis import open_analyser
 from biomtdnn.checking.evidence.windows import NoteEvidence
 from biomtdnn.checking.training_data.changes import changed_claims
 from biomtdnn.checking.training_data.pairs import claim_split
-from biomtdnn.data.note_statements import read_scored_summaries, read_statements
+from biomtdnn.data.note_statements import read_statements
 from biomtdnn.data.sources import MissingData
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import builtin_folder

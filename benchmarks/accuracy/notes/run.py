@@ -15,8 +15,9 @@ from typing import Any
 from tqdm import tqdm
 
 from benchmarks.accuracy.notes.checkers import Checker, verify_checker, window_checker
+from benchmarks.accuracy.notes.scored_summaries import read_scored_summaries
 from biomtdnn.cli.main import guarded
-from biomtdnn.data.note_statements import NoteStatement, read_scored_summaries, read_statements
+from biomtdnn.data.note_statements import NoteStatement, read_statements
 from biomtdnn.files.storage import write_text
 from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.stock import is_stock

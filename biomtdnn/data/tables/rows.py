@@ -19,6 +19,7 @@ MAX_SPLIT_ROWS = 5_000_000
 MAX_SPLIT_CHARACTERS = 2_000_000_000
 HEADER_WITHIN_LINES = 50
 
+UNPARSED = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 CARRIED = "column "
 ID_NAMES = ("id", "pairID")
 _USUAL_NAMES = {
@@ -59,6 +60,19 @@ def value_as_text(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def parse_written(cell: str) -> Any:
+    """Read a list or an object that a cell holds as JSON, or as pandas wrote it. Raise one of UNPARSED."""
+    with suppress(ValueError):
+        return json.loads(cell)
+    if cell.lstrip().startswith("["):
+        # NumPy writes no commas between strings or objects, and Python would join the strings.
+        cell = _NUMPY_GAP.sub(", ", cell)
+    tree = ast.parse(cell.strip(), mode="eval").body
+    if isinstance(tree, ast.Dict):  # its lists may stand in `array([…])`
+        tree.values = [value.args[0] if isinstance(value, ast.Call) else value for value in tree.values]
+    return ast.literal_eval(tree)
 
 
 def column_names(role: str, given: str | None, single: bool = False) -> tuple[str, ...]:
@@ -175,10 +189,8 @@ class Row:
         """Return the cell's list, even if a spreadsheet holds it as JSON or as pandas wrote it; else None."""
         value = self.cells.get(role)
         if isinstance(value, str) and value.lstrip().startswith("["):
-            # NumPy writes no commas between strings or objects, and Python would join the strings.
-            for parse in (json.loads, lambda text: ast.literal_eval(_NUMPY_GAP.sub(", ", text))):
-                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                    return list(parse(value.strip()))
+            with suppress(*UNPARSED):
+                return list(parse_written(value))
         return value if isinstance(value, list) else None
 
     def text(self, role: str, allow_empty: bool = False, keep_space: bool = False) -> str:

@@ -30,6 +30,7 @@ class TaskType:
     picks_one_label: ClassVar[bool] = False
     names_labels: ClassVar[bool] = True  # whether a task lists its labels
     groups_rows: ClassVar[bool] = False  # whether rows that share a group belong together
+    has_glue_format: ClassVar[bool] = False
 
     @functools.cached_property
     def reader(self) -> LabelReader:

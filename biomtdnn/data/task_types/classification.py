@@ -40,8 +40,6 @@ class ClassReader(LabelReader):
 class ClassWriter(AnswerWriter):
     """Answers with the likeliest label, and every label's probability."""
 
-    has_glue_format = True
-
     def values(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores)
 
@@ -51,9 +49,8 @@ class ClassWriter(AnswerWriter):
     def decode(self, scores: np.ndarray, truncated: bool, abstain_below: float) -> Prediction:
         probabilities = dict(zip(self.labels, np.exp(scores).tolist(), strict=True))
         best = self.labels[scores.argmax()]
-        return Prediction(
-            best if probabilities[best] >= abstain_below else None, probabilities, None, truncated
-        )
+        label = best if probabilities[best] >= abstain_below else None
+        return Prediction(label, probabilities, None, truncated)
 
     def json_fields(self, prediction: Prediction) -> dict[str, Any]:
         fields = {"label": prediction.label, "probabilities": prediction.probabilities}
@@ -143,7 +140,7 @@ class PairClassification(TaskType):
     reader_class = ClassReader
     scorer_class = ClassScorer
     writer_class = ClassWriter
-    picks_one_label = True
+    has_glue_format = picks_one_label = True
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -18,9 +18,8 @@ from biomtdnn.data.task_types.writing import AnswerWriter
 from biomtdnn.errors import BiomtdnnError
 
 _FEWEST_FOR_A_THRESHOLD = 5  # dev rows with the label; fewer would fit noise
-_MARKS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
-    ("0", "false", "no", "n", ""), False
-)
+_YES, _NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n", "")
+_MARKS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _COLUMN = "label "  # before a label's name, it is the role of that label's own column
 
 
@@ -140,9 +139,8 @@ class MultilabelScorer(counting.CountingScorer):
     def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
         """Give each label the threshold with the best F1. Of equals, the nearest to a half wins."""
         fitted = {}
-        for label, gold, shares in zip(
-            self.reader.labels, self.reader.targets(examples).T, self.writer.values(scores).T, strict=True
-        ):
+        columns = zip(self.reader.targets(examples).T, self.writer.values(scores).T, strict=True)
+        for label, (gold, shares) in zip(self.reader.labels, columns, strict=True):
             if gold.sum() >= _FEWEST_FOR_A_THRESHOLD:
                 choices = sorted(np.arange(1, 100) / 100, key=lambda value: abs(value - 0.5))
                 f1 = [gold[shares >= one].sum() / (gold.sum() + (shares >= one).sum()) for one in choices]

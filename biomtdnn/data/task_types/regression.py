@@ -11,7 +11,6 @@ from biomtdnn.data.examples import Examples
 from biomtdnn.data.tables.rows import Row
 from biomtdnn.data.task_types.base import OneOrTwoTexts
 from biomtdnn.data.task_types.similarity import SCALE, Similarity, SimilarityReader, SimilarityScorer
-from biomtdnn.data.task_types.writing import AnswerWriter
 
 NUMBER = re.compile(r"-?\d*[.,]?\d+([eE][-+]?\d+)?")
 _MOST_CLASSES = 50
@@ -67,4 +66,4 @@ class Regression(OneOrTwoTexts, Similarity):
 
     reader_class = RegressionReader
     scorer_class = RegressionScorer
-    writer_class = AnswerWriter
+    has_glue_format = False

@@ -14,7 +14,6 @@ from biomtdnn.data.tables.rows import Row, normalise_label
 from biomtdnn.data.task_types.base import TaskType
 from biomtdnn.data.task_types.reading import LabelReader
 from biomtdnn.data.task_types.scoring import Scorer
-from biomtdnn.data.task_types.writing import AnswerWriter
 from biomtdnn.errors import BiomtdnnError
 
 SCALE = 10  # the largest score that a similarity head is meant for
@@ -82,18 +81,12 @@ class SimilarityScorer(Scorer):
         return float(np.square(scores[:, 0] - self.reader.targets(examples)).mean())
 
 
-class SimilarityWriter(AnswerWriter):
-    """Answers with a number, which GLUE's format can hold."""
-
-    has_glue_format = True
-
-
 class Similarity(TaskType):
     """A task that gives a pair of texts a small number, such as 0 to 5."""
 
     reader_class = SimilarityReader
     scorer_class = SimilarityScorer
-    writer_class: ClassVar[type[AnswerWriter]] = SimilarityWriter
+    has_glue_format = True
     names_labels = False
 
     def check(self, metrics: Sequence[str]) -> None:

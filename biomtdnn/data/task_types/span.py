@@ -1,12 +1,9 @@
 """Tasks that answer a question, the second text, with a part of the first or with nothing."""
 
-import ast
 import collections
-import json
 import re
 import string
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -14,7 +11,7 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 from biomtdnn.data.examples import Example, Examples
-from biomtdnn.data.tables.rows import Row, normalise_label
+from biomtdnn.data.tables.rows import UNPARSED, Row, normalise_label, parse_written
 from biomtdnn.data.task_types.base import TaskType
 from biomtdnn.data.task_types.prediction import Prediction, Span
 from biomtdnn.data.task_types.tokens import (
@@ -57,7 +54,7 @@ class SpanReader(TokenReader):
         answers: Any = row.items("label") if row.holds_list("label") else row.cells.get("label")
         try:
             if isinstance(answers, str) and answers.lstrip().startswith("{") and "answer_start" in answers:
-                answers = _written_answers(answers.strip())
+                answers = parse_written(answers)
             if isinstance(answers, dict):
                 pairs = list(zip(answers["text"], answers["answer_start"], strict=True))
             elif isinstance(answers, list):
@@ -65,7 +62,7 @@ class SpanReader(TokenReader):
             else:
                 pairs = [_found_in_text(row, text) for text in [row.text("label", allow_empty=True)] if text]
             return tuple(checked_offsets(row, at, int(at) + len(text), text) for text, at in pairs)
-        except (LookupError, TypeError, ValueError, SyntaxError, RecursionError, MemoryError):
+        except (LookupError, *UNPARSED):
             raise BiomtdnnError(
                 f'{row.where}: the answers must be a list like [{{"text": "gout", "answer_start": 8}}].'
             ) from None
@@ -124,12 +121,8 @@ class SpanScorer(TokenScorer):
         if all(example.label for example in examples):
             return {ANSWER: 0}
         best = [_best_answer(own) for own in scores]
-        gains = np.array(
-            [
-                _score(_overlap, one, span) - _score(_overlap, one, None)
-                for one, (span, _) in zip(examples, best, strict=True)
-            ]
-        )
+        pairs = zip(examples, (span for span, _ in best), strict=True)
+        gains = np.array([_score(_overlap, one, span) - _score(_overlap, one, None) for one, span in pairs])
         beliefs = np.array([belief for _, belief in best])
         choices = sorted(np.arange(100) / 100, key=lambda value: abs(value - 0.5))
         return {ANSWER: float(max(choices, key=lambda value: gains[beliefs >= value].sum()))}
@@ -169,17 +162,6 @@ class SpanAnswering(TaskType):
     def check(self, metrics: Sequence[str]) -> None:
         if self.labels:
             raise ValueError("a span task has answers, so it takes no labels.")
-
-
-def _written_answers(cell: str) -> Any:
-    """Read the hub's answers from a CSV cell: as JSON, or as pandas writes them, in `array([…])`."""
-    with suppress(ValueError):
-        return json.loads(cell)
-    tree: Any = ast.parse(cell, mode="eval").body
-    tree.values = [
-        value.args[0] if isinstance(value, ast.Call) else value for value in getattr(tree, "values", ())
-    ]
-    return ast.literal_eval(tree)
 
 
 def _found_in_text(row: Row, answer: str) -> tuple[str, int]:

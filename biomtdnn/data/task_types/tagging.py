@@ -190,9 +190,8 @@ def _written_spans(row: Row) -> Iterator[tuple[Any, Any, Any, Any]]:
             raise BiomtdnnError(
                 f'{row.where}: the spans must be a list like [{{"start": 0, "end": 5, "label": "Disease"}}].'
             )
-        start, end = (
-            fields.get(name, fields.get(f"{name}offset")) for name in ("start", "end")
-        )  # as in doccano
+        # doccano writes start_offset and end_offset.
+        start, end = (fields.get(name, fields.get(f"{name}offset")) for name in ("start", "end"))
         yield start, end, label, fields.get("text")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,8 +15,6 @@ class AnswerWriter:
 
     labels: tuple[str, ...]
     thresholds: Mapping[str, float]
-
-    has_glue_format: ClassVar[bool] = False
 
     def abstaining(self, below: float) -> Self:
         """Raise the thresholds to `abstain_below`, in a type whose metrics count only the answers given."""

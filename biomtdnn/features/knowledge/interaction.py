@@ -20,10 +20,8 @@ class LinkedWords:
     @classmethod
     def of(cls, mentions: Sequence[Mention], limit: int) -> "LinkedWords":
         """Take the first `limit` linked words, since the matrix grows with the square of their number."""
-        pairs = [(word, mention.id) for mention in mentions for word in MENTION_WORD.findall(mention.text)][
-            :limit
-        ]
-        return cls([word for word, _ in pairs], [concept for _, concept in pairs])
+        pairs = [(word, mention.id) for mention in mentions for word in MENTION_WORD.findall(mention.text)]
+        return cls([word for word, _ in pairs[:limit]], [concept for _, concept in pairs[:limit]])
 
 
 def interaction_matrix(terminology: Terminology, first: LinkedWords, second: LinkedWords) -> np.ndarray:

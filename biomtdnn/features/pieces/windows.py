@@ -1,5 +1,6 @@
 """Cuts long texts into overlapping windows of word pieces, for the heads that score each token."""
 
+import itertools
 import string
 import unicodedata
 from collections.abc import Sequence
@@ -15,8 +16,6 @@ from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.features.ragged import Ragged
-
-_CHUNK = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +35,12 @@ class WindowFeatures(PieceFeatures):
 
 def in_windows(pieces: WordPieces, examples: Sequence[Example]) -> WindowFeatures:
     ids, types, windows, cut = [], [], [], []
-    for chunk in in_chunks(examples, _CHUNK):
-        for example in chunk:
-            encodings, is_cut = pieces.windows(example)
-            ids += [np.array(encoding.ids, np.int32) for encoding in encodings]
-            types += [np.array(pieces.token_types(encoding), np.int8) for encoding in encodings]
-            windows.append([_window(encoding, example) for encoding in encodings])
-            cut.append(is_cut)
+    for example in itertools.chain.from_iterable(in_chunks(examples)):  # which refuses an overlong text
+        encodings, is_cut = pieces.windows(example)
+        ids += [np.array(encoding.ids, np.int32) for encoding in encodings]
+        types += [np.array(pieces.token_types(encoding), np.int8) for encoding in encodings]
+        windows.append([_window(encoding, example) for encoding in encodings])
+        cut.append(is_cut)
     lengths = np.array([len(row) for row in ids], np.int64)
     flat_ids, flat_types = (np.concatenate([np.zeros(0, np.int8), *rows]) for rows in (ids, types))
     rows = Pieces(Ragged.of(flat_ids, lengths), flat_types, lengths, np.zeros(len(ids), bool))

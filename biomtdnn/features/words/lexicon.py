@@ -38,10 +38,8 @@ class Lexicon:
             if word and rows:
                 table[number] = vectors.table[rows].mean(axis=0, dtype=np.float32)
             elif word:
-                table[number], unknown[number] = (
-                    _vector_from_spelling(word, vectors.dimension) * vectors.scale,
-                    True,
-                )
+                table[number] = _vector_from_spelling(word, vectors.dimension) * vectors.scale
+                unknown[number] = True
         return table, unknown
 
 

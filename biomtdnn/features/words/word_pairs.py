@@ -120,9 +120,7 @@ class SentenceFeaturizer:
                 words_without_vector=int(unknown[words.values[is_linked]].sum()),
                 words_with_definition=int((definitions.sense_of_word >= 0).sum()) if definitions else None,
             )
-        stats = InputStats(
-            np.asarray(cut, dtype=bool), linked, coverage, _vocabulary(lexicon, words, unknown)
-        )
+        stats = InputStats(np.asarray(cut, bool), linked, coverage, _vocabulary(lexicon, words, unknown))
         return SentenceFeatures(words, table, distances, definitions, stats)
 
     def _read(

@@ -25,16 +25,7 @@ def open_linker(
         if not isinstance(linker, str | os.PathLike | None):
             raise BiomtdnnError("A linker of your own reads no rules file. Give one of the two.")
         rules = TextRules.built_in().extended(rules)
-    return choose_linker(terminology, linker, shorthand, rules or TextRules.built_in())
-
-
-def choose_linker(
-    terminology: LinkTarget,
-    linker: Linker | str | Path | None,
-    shorthand: str | Path | None,
-    rules: TextRules,
-) -> Linker:
-    """Do as `open_linker` does, with the given rules, such as those of a saved model."""
+    rules = rules or TextRules.built_in()
     if linker is None:
         return DictionaryLinker(terminology, shorthand, rules)
     if shorthand is not None:

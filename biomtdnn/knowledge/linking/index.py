@@ -27,6 +27,7 @@ INDEX_VERSION = 2
 _FREQUENT = ". , ; : ( ) / % - = the of and to with was were is are for that by or as at has had he she"
 LONGEST_KEY = 200  # characters; a longer term is not indexed, which bounds the work at each word of a text
 _REBUILD = "Build the terminology again with `biomtdnn terminology build`."
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, RuntimeError, EOFError, SyntaxError, TokenError)
 
 _ROW = np.dtype(
     [("concept", "<i4"), ("spelling", "<u4"), ("kind", "u1"), ("standing", "u1"), ("acronym", "?")]
@@ -91,9 +92,8 @@ def write_term_index(concepts: Iterable[Concept], folder: Path, rules: TextRules
             key = token_keys.join(tokens)
             if key.endswith(" ") and len(key) <= LONGEST_KEY:
                 # A terminology that writes its names in capitals still means "FEVER" as a word.
-                acronym = is_acronym(term) and not (
-                    kind is TermKind.NAME and len(term) > 4 and term.isalpha()
-                )
+                is_word = kind is TermKind.NAME and len(term) > 4 and term.isalpha()
+                acronym = not is_word and is_acronym(term)
                 keys.append(key)
                 columns.extend((number, spelling_checksum(tokens, acronym), kind, relevance, acronym))
 
@@ -148,16 +148,7 @@ def _read_header(folder: Path) -> dict[str, Any]:
 def _refusing_damage(path: Path) -> Iterator[Path]:
     try:
         yield path
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        RuntimeError,
-        EOFError,
-        SyntaxError,
-        TokenError,
-    ) as error:
+    except _DAMAGE as error:
         raise BiomtdnnError(f"{path} is missing or damaged. {_REBUILD}") from error
 
 

@@ -62,9 +62,8 @@ class DictionaryLinker:
         # What the text says that a short form means overrides the list, and both override the terminology.
         listed = list(self._shorthand.expansions(tokens))
         defined = _defined_in_text(tokens, matches, listed, self._rules)
-        expansions = _without_overlaps(
-            [*defined, *self._shorthand.in_doubt(tokens, matches, listed), *listed]
-        )
+        doubted = self._shorthand.in_doubt(tokens, matches, listed)
+        expansions = _without_overlaps([*defined, *doubted, *listed])
         if expansions:
             matches = _match_written_out(tokens, matches, expansions, matcher)
         if not matches:
@@ -116,9 +115,8 @@ def _defined_in_text(
         head = ending_at.get(stop)
         concept = head.concept if head and _only_qualifies(tokens.folded[first : head.first], rules) else None
         if concept is None and (first, listed_concept.get(stop + 1)) in concept_starts:
-            concept = listed_concept[
-                stop + 1
-            ]  # "coronary artery bypass graft (CABG)" confirms the usual meaning
+            # "coronary artery bypass graft (CABG)" confirms the usual meaning.
+            concept = listed_concept[stop + 1]
         meaning = Expansion(0, 0, tokens.words[first:stop], concept)
         for form in (short, (*short[:-1], short[-1].removesuffix("s")), (*short[:-1], short[-1] + "s")):
             meanings.setdefault(form, meaning)

@@ -13,21 +13,11 @@ from biomtdnn.text.tokens import Keys, fold, singular, word_set
 
 # SNOMED CT has "No chest pain" and "Family history of asthma". Linking the finding itself, with its
 # context marked, keeps it comparable with the same finding in another sentence.
-_CONTEXT_PREFIXES = [
-    tuple(prefix.split())
-    for prefix in (
-        "no",
-        "no history of",
-        "no h / o",
-        "no family history of",
-        "no evidence of",
-        "history of",
-        "h / o",
-        "family history of",
-        "suspected",
-        "possible",
-    )
-]
+_CONTEXTS = (
+    "no, no history of, no h / o, no family history of, no evidence of, history of, h / o, "
+    "family history of, suspected, possible"
+)
+_CONTEXT_PREFIXES = [tuple(prefix.split()) for prefix in _CONTEXTS.split(", ")]
 _PREFIX_STARTS = {prefix[0] for prefix in _CONTEXT_PREFIXES}
 _CONJUNCTIONS = word_set("and or")
 # An "analgesic effect" names no analgesic.
@@ -143,11 +133,8 @@ def _neighbours_allow(words: Sequence[str], first: int, stop: int, sense: Sense,
     """Say whether the words around words[first:stop] allow reading it as a term."""
     following = words[stop] if stop < len(words) else "."
     if stop - first == 1:
-        if (
-            following in _PROPERTIES
-            and sense.kind <= TermKind.RELATED
-            and words[first].endswith(_ADJECTIVE_ENDINGS)
-        ):
+        is_listed = sense.kind <= TermKind.RELATED
+        if following in _PROPERTIES and is_listed and words[first].endswith(_ADJECTIVE_ENDINGS):
             return False
         # Among capitals, "WAS" and "ALL" are words again.
         neighbours = [*words[max(first - 1, 0) : first], following]

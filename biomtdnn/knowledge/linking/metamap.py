@@ -77,12 +77,8 @@ class MetaMapLinker:
                 "Use one built from the UMLS."
             )
         if missing := len(names) - len(resolved):
-            logger.warning(
-                "%s: %d of %d CUIs are not in the terminology and stay unlinked",
-                self._path,
-                missing,
-                len(names),
-            )
+            share = f"{missing} of {len(names)}"
+            logger.warning("%s: %s CUIs are not in the terminology and stay unlinked", self._path, share)
         return resolved
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
@@ -172,9 +168,8 @@ def _align(record: MetaMapRecord, line: str) -> list[tuple[Candidate, bool]] | N
             continue
         aligned = []
         for candidate in record.candidates:
-            moved = candidate._replace(
-                pieces=tuple((start + shift, end + shift) for start, end in candidate.pieces)
-            )
+            pieces = tuple((start + shift, end + shift) for start, end in candidate.pieces)
+            moved = candidate._replace(pieces=pieces)
             negated = _negation_at(moved, line, record.abbreviations)
             if negated is None:
                 break

@@ -58,11 +58,8 @@ _ADJECTIVES = [
     ("megaly", "megalic"),
     ("rrhage", "rrhagic"),
     ("edema", "edematous"),
-    *(
-        (stem + "ia", stem + "ic")
-        for stem in ("em", "ur", "ox", "rd", "pen", "rm", "ton", "leg", "has", "ren")
-    ),
-    *((stem + "ia", stem + "ic") for stem in ("rex", "tax", "cap", "hm")),
+    *((stem + "ia", stem + "ic") for stem in ("em", "ur", "ox", "rd", "pen", "rm", "ton", "leg", "has")),
+    *((stem + "ia", stem + "ic") for stem in ("ren", "rex", "tax", "cap", "hm")),
 ]
 
 

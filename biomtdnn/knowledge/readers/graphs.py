@@ -35,7 +35,5 @@ def read_graph(graph: "nx.Graph") -> Content:
         if any(kind == IS_A for _, kind, _ in edges):
             raise BiomtdnnError("Is-a edges need a directed graph, to tell child from parent.")
         edges = [(min(a, b), kind, max(a, b)) for a, kind, b in edges]
-    info = SourceInfo(
-        name=graph.name or "graph", release=str(graph.graph.get("release", "unknown")), credit=""
-    )
-    return Content([info], concepts, edges)
+    release = str(graph.graph.get("release", "unknown"))
+    return Content([SourceInfo(name=graph.name or "graph", release=release, credit="")], concepts, edges)

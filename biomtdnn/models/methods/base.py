@@ -12,7 +12,7 @@ from biomtdnn.features.input_stats import Coverage
 from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix
 from biomtdnn.features.protocols import Features, Featurizer
 from biomtdnn.knowledge.facts.writer import Fact
-from biomtdnn.knowledge.linking.choose import choose_linker
+from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.shuffling import ShuffledLinker
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.attention_map import AttentionMap
@@ -68,7 +68,7 @@ class KnowledgeMethod:
 
     def open_linking(self, terminology: Terminology, linker: Any = None) -> Linking:
         """Pair the terminology with `linker`, or with the dictionary linker under this method's rules."""
-        chosen = choose_linker(terminology, linker, self.shorthand if linker is None else None, self.rules)
+        chosen = open_linker(terminology, linker, self.shorthand if linker is None else None, self.rules)
         shuffled = self.settings.shuffled
         linker = ShuffledLinker(terminology, chosen) if shuffled else chosen
         return Linking(terminology, linker, shuffled, self.rules)

@@ -155,15 +155,12 @@ def _score_over_seeds(metric: str, records: list[dict[str, Any]]) -> Score:
 
 def _recorded_label_scores(records: list[dict[str, Any]]) -> dict[str, LabelFigures]:
     """Average the scores by label of a task that has no confusion matrix, if every seed has them."""
-    seeds = [record.get("by_label") or {} for record in records]
+    seeds, names = [record.get("by_label") or {} for record in records], ("precision", "recall", "f1")
     return {
         label: LabelFigures(
             examples=own["examples"],
             answers={},
-            **{
-                name: statistics.fmean(seed[label][name] for seed in seeds)
-                for name in ("precision", "recall", "f1")
-            },
+            **{name: statistics.fmean(seed[label][name] for seed in seeds) for name in names},
         )
         for label, own in seeds[0].items()
         if all(label in seed for seed in seeds)

@@ -11,6 +11,7 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 
 from biomtdnn.files.storage import write_text
+from biomtdnn.inference.writers import as_text
 from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.latex import as_latex
@@ -119,10 +120,6 @@ def _as_csv(rows: list[BoardRow]) -> str:
             cells += astuple(score.interval) if score.interval else [None] * 2
             if test := score.comparison:
                 cells += [test.against, test.difference, *astuple(test.interval), test.p, test.holm_p]
-            writer.writerow([*map(_escape_formula, cells), *[None] * (len(_CSV_COLUMNS) - len(cells))])
+            cells += [None] * (len(_CSV_COLUMNS) - len(cells))
+            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
     return out.getvalue()
-
-
-def _escape_formula(cell: object) -> object:
-    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell

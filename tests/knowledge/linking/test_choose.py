@@ -4,7 +4,7 @@ import pytest
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Mention
-from biomtdnn.knowledge.linking.choose import choose_linker, open_linker
+from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.text.rules.rule_set import TextRules
 
 TEXT = "chest pain, fever"
@@ -54,6 +54,6 @@ def test_the_linker_reads_by_the_rules_that_it_is_given(terminology, tmp_path):
     (tmp_path / "triggers.txt").write_text("[negated forward]\nsans\n")
     (tmp_path / "general_words.txt").write_text("rash\n")
     texts = ["sans fvr", "rash", "CP"]
-    own = choose_linker(terminology, None, None, TextRules.read(tmp_path)).link(texts)
+    own = open_linker(terminology, None, None, TextRules.read(tmp_path)).link(texts)
     assert [[(one.id, one.negated) for one in found] for found in own] == [[("fever", True)], [], []]
     assert [len(found) for found in open_linker(terminology).link(texts)] == [0, 1, 1]
