@@ -10,7 +10,7 @@ from biomtdnn.data.task_spec import TaskSpec
 
 
 class Audit:
-    """Inspects one split. Texts count as the same if they differ only in case and spacing."""
+    """The counts and suspect rows of one split. Texts that differ only in case and spacing are the same."""
 
     def __init__(self, spec: TaskSpec, split: Split) -> None:
         self._type, self._split, self._examples = spec.task_type, split, split.examples

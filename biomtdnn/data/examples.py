@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """One row. `label` is what the task's type read, such as a name, a number or spans."""
+    """One row of a task: one text or two, and a `label` such as a name, a number or spans."""
 
     id: str
     first: str

@@ -34,6 +34,8 @@ _TABLES = {
 
 @dataclass(frozen=True)
 class NoteStatement:
+    """A labelled statement about a public note, with the note's text."""
+
     note_id: str  # SOURCE/ID
     note: str
     statement: str

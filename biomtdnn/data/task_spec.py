@@ -23,7 +23,7 @@ _Names = Annotated[tuple[str, ...], _one_or_many]
 
 
 class ColumnNames(Settings):
-    """Column names. The texts and the label are found by their usual names unless given."""
+    """The columns of a task's files. Its texts and label are found by their usual names unless given."""
 
     first: str | None = None
     second: str | None = None
@@ -43,12 +43,16 @@ class Join(Settings):
 
 
 class Hub(Settings):
+    """The name of a data set on the Hugging Face hub."""
+
     path: str = Field(pattern=r"^[\w-][\w.-]*/[\w.-]+$")
     name: str | None = None
     revision: str | None = None
 
 
 class SplitSpec(Settings):
+    """Where a task finds the rows of one split, such as train or dev."""
+
     files: _Names = ()
     hub: str | None = None  # the split's name on the hub, if different
     labelled: bool = True

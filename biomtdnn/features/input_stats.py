@@ -33,6 +33,8 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class InputStats:
+    """What was cut from a set of examples, and how much of it the terminology and vectors reach."""
+
     truncated: np.ndarray  # whether each example was cut
     linked: np.ndarray | None = None  # whether each has a concept
     coverage: Coverage | None = None

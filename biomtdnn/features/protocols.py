@@ -33,12 +33,16 @@ class Movable:
 
 @dataclass(kw_only=True)
 class Batch(Movable):
+    """The tensors that a model reads in one step. Each kind of model adds its own inputs."""
+
     # Only training fills these two.
     targets: Tensor = field(default_factory=Tensor)  # [examples]
     unit_sizes: Tensor = field(default_factory=Tensor)  # [units] how many examples, in turn, each unit holds
 
 
 class Features(Protocol):
+    """A whole data set in the form that one kind of model reads."""
+
     @property
     def stats(self) -> InputStats: ...
 

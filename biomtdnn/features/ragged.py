@@ -7,6 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Ragged:
+    """Rows of uneven length, stored in one flat array."""
+
     values: np.ndarray
     bounds: np.ndarray  # row i is values[bounds[i]:bounds[i + 1]]
 

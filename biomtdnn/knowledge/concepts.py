@@ -15,6 +15,8 @@ def tree_numbers(categories: Iterable[str]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Concept:
+    """One entry of a terminology, such as a disease or a drug, with all of its names."""
+
     id: str  # spelt as in the source
     name: str
     synonyms: tuple[str, ...] = ()  # other names for the same thing
@@ -43,6 +45,8 @@ class Mention:
 
 
 class Linker(Protocol):
+    """Anything that finds a terminology's concepts in texts."""
+
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
         """For each text, its mentions in order, none overlapping."""
         ...

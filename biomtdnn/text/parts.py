@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 
 class Extent(NamedTuple):
+    """The start and end of a stretch of a note, in characters."""
+
     start: int
     end: int
 
 
 @dataclass(slots=True, eq=False)
 class Section:
-    """A section runs from the start of its heading to the end of its last sentence."""
+    """A part of a note, from the start of its heading to the end of its last sentence."""
 
     start: int
     end: int
@@ -61,7 +63,7 @@ class Sentence(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`text` says in ordinary words what the note says from `start` to `end`."""
+    """A part of a note from `start` to `end`, with what it says put into ordinary words as `text`."""
 
     start: int
     end: int

@@ -42,6 +42,8 @@ _FRAMES = {
 
 
 class Rewriter:
+    """Puts a note's forms, tables and lists into ordinary sentences."""
+
     def __init__(self, flat: str, context: Context, rules: TextRules) -> None:
         self._flat, self._context, self._rules = flat, context, rules
 

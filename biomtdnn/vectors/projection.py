@@ -33,7 +33,7 @@ VectorMap = Callable[[Tensor], Tensor]
 
 @dataclass(frozen=True)
 class SharedWords:
-    """Words that both sets have. The float16 tables are not copied, and become float32 a block at a time."""
+    """The words that two sets of vectors both have. The float16 tables are shared, and not copied."""
 
     source: Tensor  # [all its words, its dimension]
     target: Tensor  # likewise
@@ -53,7 +53,7 @@ class SharedWords:
 
 
 class Projection(nn.Module):
-    """A linear map plus a network with one hidden layer, which starts at zero. Both work at unit scale."""
+    """A map from one set's vectors to another's: a linear part, plus a network that starts at zero."""
 
     def __init__(self, fit: SharedWords) -> None:
         super().__init__()

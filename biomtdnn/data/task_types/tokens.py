@@ -20,7 +20,7 @@ IGNORED = -100  # the target of a token that has no part in the loss
 
 @dataclass(frozen=True)
 class Window:
-    """One input to the encoder. The arrays have a row for each of its tokens, special ones included."""
+    """One stretch of a long text, as the encoder reads it. Each array has a row for each token."""
 
     offsets: np.ndarray  # [tokens, 2] in the example's first text
     in_text: np.ndarray  # whether the token is of that text
@@ -30,7 +30,7 @@ class Window:
 
 @dataclass(frozen=True)
 class TextScores:
-    """One example's scores. An array of these stands where other types have [examples, outputs]."""
+    """A head's logits for each token of one example. An array of these replaces [examples, outputs]."""
 
     text: str
     windows: list[Window]

@@ -12,7 +12,7 @@ from biomtdnn.text.tokens import MENTION_WORD
 
 @dataclass(frozen=True, slots=True)
 class LinkedWords:
-    """Holds a text's words that belong to a concept. The others get no weight, and so no row or column."""
+    """The words of a text that belong to a concept. Only these get a row or a column of attention."""
 
     words: list[str]
     concepts: list[str]  # each word's

@@ -22,7 +22,7 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 
 @dataclass(frozen=True)
 class Attended:
-    """Holds two weighted bags of word-vector rows an example: the attended premise, then hypothesis."""
+    """Each example's attended premise and hypothesis, stored as two weighted bags of word vectors."""
 
     rows: Ragged
     weights: np.ndarray  # aligned with rows.values
@@ -44,6 +44,8 @@ class Attended:
 
 @dataclass(frozen=True)
 class PathFeaturizer:
+    """Turns pairs into word pieces, and into word vectors weighted by the paths between concepts."""
+
     pieces: WordPieces
     terminology: Terminology
     linker: Linker

@@ -16,7 +16,7 @@ from biomtdnn.features.protocols import Batch
 
 
 class KnowledgeInputs(Protocol):
-    """Holds what a knowledge method's module reads, for a whole data set."""
+    """The inputs of a knowledge method's module, for a whole data set."""
 
     def vectors(self, examples: np.ndarray) -> Tensor: ...
 
@@ -25,12 +25,16 @@ class KnowledgeInputs(Protocol):
 
 @dataclass
 class PieceBatch(Batch):
+    """A batch for a transformer: word pieces, and any inputs from a terminology."""
+
     tokens: Packed
     knowledge: Tensor | None  # [examples, ...]
 
 
 @dataclass(frozen=True)
 class PieceFeatures:
+    """A whole data set as word pieces, from which batches are taken."""
+
     pieces: Pieces
     stats: InputStats
     knowledge: KnowledgeInputs | None = None
@@ -48,6 +52,8 @@ class PieceFeatures:
 
 @dataclass(frozen=True)
 class PieceFeaturizer:
+    """Turns examples into word pieces, with no knowledge added."""
+
     pieces: WordPieces
 
     def __call__(self, examples: Sequence[Example]) -> PieceFeatures:

@@ -21,12 +21,16 @@ _DEVICE_SLACK = 4096
 
 @dataclass
 class AttentionBlock(Movable):
+    """Some of a batch's sequences, of like length, that attention reads as one padded rectangle."""
+
     sequences: Tensor  # [b] which of the batch's sequences
     real: Tensor  # [b, longest] whether a slot holds a token
 
 
 @dataclass
 class Packed(Movable):
+    """A batch's tokens in one row with no padding, and the indices that find each sequence in it."""
+
     ids: Tensor  # [tokens]
     token_types: Tensor  # [tokens]
     positions: Tensor  # [tokens] from 0 in each sequence

@@ -20,7 +20,7 @@ from biomtdnn.features.ragged import Ragged
 
 @dataclass(frozen=True, kw_only=True)
 class WindowFeatures(PieceFeatures):
-    """Each row is a window, and not an example. Only `stats` is by example."""
+    """A data set as overlapping windows of word pieces. A row is a window; `stats` is by example."""
 
     texts: list[str]
     windows: list[list[Window]]  # of each example

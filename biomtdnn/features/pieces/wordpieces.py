@@ -21,6 +21,8 @@ _ENDS_TEXTS = "biomtdnn_ends_texts"  # a setting in tokenizer_config.json
 
 @dataclass(frozen=True)
 class Pieces:
+    """The word-piece ids of a set of examples."""
+
     ids: Ragged
     token_types: np.ndarray  # aligned with ids.values
     first_lengths: np.ndarray  # of the first text, with the special tokens around it

@@ -17,6 +17,8 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 
 @dataclass
 class DefinitionBatch(Movable):
+    """The definitions of the linked words in one batch."""
+
     texts: Sequences  # each distinct definition, once
     defined: Tensor  # [defined words] their places among the batch's words
     sense_of_defined: Tensor  # [defined words]
@@ -27,6 +29,8 @@ class DefinitionBatch(Movable):
 
 @dataclass(frozen=True)
 class DefinitionTable:
+    """The definitions of the linked words in a whole data set."""
+
     sense_of_word: np.ndarray  # for each word of the data set; -1 without a definition
     word_of_sense: np.ndarray
     texts_of_sense: Ragged

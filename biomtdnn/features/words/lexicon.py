@@ -12,6 +12,8 @@ from biomtdnn.text.tokens import find_words
 
 
 class Lexicon:
+    """The distinct words of a data set, numbered in the order in which they first occur."""
+
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
 

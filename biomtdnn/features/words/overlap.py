@@ -35,11 +35,15 @@ _LONGEST_WORD = 64  # with max_length, this bounds the edit distance's quadratic
 
 @dataclass
 class OverlapBatch(Batch):
+    """A batch for the feature baseline: a few numbers for each pair."""
+
     values: Tensor  # [examples, features]
 
 
 @dataclass(frozen=True)
 class OverlapFeatures:
+    """A whole data set as the measures in NAMES, one row a pair."""
+
     values: np.ndarray
     stats: InputStats
 
@@ -55,6 +59,8 @@ class OverlapFeatures:
 
 @dataclass(frozen=True)
 class OverlapFeaturizer:
+    """Measures how alike the two texts of each pair are."""
+
     embedder: Any  # a SentenceTransformer
     max_length: int
 

@@ -12,6 +12,8 @@ from biomtdnn.features.ragged import count_within
 
 @dataclass
 class Sequences(Movable):
+    """Several texts' word vectors in one row, with the order in which an LSTM reads them."""
+
     vectors: Tensor  # [words, dimension], one sequence after another
     owner: Tensor  # [words] each one's sequence
     starts: Tensor  # [sequences]

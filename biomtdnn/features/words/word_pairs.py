@@ -25,6 +25,8 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 
 @dataclass
 class SentenceBatch(Batch):
+    """A batch for a word model: the pairs' word vectors, and any path lengths or definitions."""
+
     words: Sequences  # the premises, then the hypotheses
     premises: WordGrid
     hypotheses: WordGrid
@@ -34,6 +36,8 @@ class SentenceBatch(Batch):
 
 @dataclass(frozen=True)
 class SentenceFeatures:
+    """A whole data set as numbered words and their vectors, from which batches are taken."""
+
     words: Ragged  # rows of `table`: each example's premise, then its hypothesis
     table: np.ndarray
     distances: Ragged | None  # each example's matrix, row after row
@@ -67,6 +71,8 @@ class SentenceFeatures:
 
 @dataclass(frozen=True)
 class SentenceKnowledge:
+    """The terminology and the linker that give a word model its paths or definitions."""
+
     terminology: Terminology
     linker: Linker
 
@@ -80,6 +86,8 @@ class _NumberedText:
 
 @dataclass(frozen=True)
 class SentenceFeaturizer:
+    """Turns pairs into the words, vectors, paths and definitions that a word model reads."""
+
     vectors: WordVectors
     pieces: WordPieces | None  # if the vectors are an encoder's
     max_length: int

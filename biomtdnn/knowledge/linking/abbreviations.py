@@ -11,6 +11,8 @@ _MAX_LONG_TOKENS = 12
 
 
 class Definition(NamedTuple):
+    """An abbreviation that a text defines, with the place of its long form."""
+
     short: tuple[str, ...]  # the abbreviation's tokens
     first: int  # the long form runs from this token up to `stop`
     stop: int

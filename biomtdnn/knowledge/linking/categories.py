@@ -6,6 +6,8 @@ from biomtdnn.knowledge.concepts import tree_numbers
 
 
 class Relevance(IntEnum):
+    """How near to clinical medicine a concept is, which decides how readily it is linked."""
+
     CLINICAL = 0  # a disease, finding or drug; of two rivals, the lower number wins
     OTHER = 1
     REMOTE = 2  # far from medicine: one word that names it probably means something else

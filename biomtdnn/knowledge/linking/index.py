@@ -35,6 +35,8 @@ _ROW = np.dtype(
 
 
 class TermKind(IntEnum):
+    """Where a term comes from: the terminology's own lists, or a rule that varies them."""
+
     NAME = 0
     SYNONYM = 1
     RELATED = 2

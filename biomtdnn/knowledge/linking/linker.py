@@ -35,7 +35,10 @@ class LinkTarget(Protocol):
 
 
 class DictionaryLinker:
-    """`shorthand` names a file of `SHORT = long form` lines, which extend and override the built-in list."""
+    """The built-in linker, which finds concepts by looking up their terms and clinical shorthand.
+
+    `shorthand` names a file of `SHORT = long form` lines, which extend and override the built-in list.
+    """
 
     def __init__(
         self, terminology: LinkTarget, shorthand: str | Path | None = None, rules: TextRules | None = None

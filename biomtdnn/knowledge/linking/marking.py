@@ -11,6 +11,8 @@ from biomtdnn.text.rules.triggers import DRUG_MARKS
 
 
 class Link(NamedTuple):
+    """A stretch of text and the concept that it names, before negation and the like are marked."""
+
     start: int
     end: int
     id: str

@@ -29,6 +29,8 @@ _PROPERTIES = word_set(
 
 
 class Match(NamedTuple):
+    """A run of tokens, from `first` up to `stop`, that is a term for a concept."""
+
     first: int
     stop: int
     concept: int

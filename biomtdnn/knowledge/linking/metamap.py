@@ -46,7 +46,7 @@ def _sorted_letters(text: str) -> list[str]:
 
 
 class MetaMapLinker:
-    """Negation is MetaMap's. It reports no other mark, so those come from biomtdnn's rules."""
+    """A linker that reads MetaMap's output. Negation is MetaMap's, and the other marks are the rules'."""
 
     def __init__(self, terminology: LinkTarget, path: str | Path, rules: TextRules) -> None:
         self._terminology, self._rules = terminology, rules

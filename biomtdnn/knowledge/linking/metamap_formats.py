@@ -19,7 +19,7 @@ _POSITIONS = re.compile(r"\[?\d+/\d+\]?(?:[,;]\[?\d+/\d+\]?)*")
 
 
 class Candidate(NamedTuple):
-    """One occurrence of a concept."""
+    """One place where MetaMap found a concept."""
 
     cui: str
     name: str
@@ -31,6 +31,8 @@ class Candidate(NamedTuple):
 
 @dataclass
 class MetaMapRecord:
+    """All that MetaMap reported for one text."""
+
     where: str  # its place in the file, for messages
     text: str | None = None  # known if the file holds MetaMap's input too
     utterances: list[tuple[int, str]] = field(default_factory=list)

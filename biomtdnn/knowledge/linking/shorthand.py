@@ -54,6 +54,8 @@ def _link_entry(short: tuple[str, ...], forms: list[str], matcher: Matcher) -> l
 
 
 class Shorthand:
+    """The known short forms, such as "SOB", each with its long form and the concept that it names."""
+
     def __init__(self, matcher: Matcher, rules: TextRules, path: str | Path | None = None) -> None:
         own = parse_shorthand(ListFile.read(Path(path).expanduser())) if path else {}
         self._rules, self._own = rules, set(own)

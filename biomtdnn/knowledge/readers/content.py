@@ -11,6 +11,8 @@ Edge = tuple[str, str, str]  # from, type, to; an is-a edge runs from child to p
 
 
 class SourceInfo(TypedDict):
+    """The name, release and credit of one source of a terminology."""
+
     name: str
     release: str  # "unknown" where the files do not say
     credit: str

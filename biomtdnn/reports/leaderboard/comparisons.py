@@ -28,6 +28,8 @@ _Differences = list[tuple[Score | SliceScore, Estimate]]  # each score, and its 
 
 @dataclass(frozen=True)
 class RowOutcomes:
+    """A row of a board, with how each of its runs did on each example."""
+
     row: BoardRow
     outcomes: dict[str, list[Outcomes]]  # by split, then by seed
 

@@ -15,6 +15,8 @@ _MAX_TICK_STEPS = 5
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis of a chart, with round numbers as its ticks."""
+
     ticks: list[float]
 
     @classmethod

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Interval:
+    """The ends of a 95% confidence interval."""
+
     low: float
     high: float
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A comparison tests a row's mean minus that of the row named `against`, on the same examples."""
+    """A paired test of a row's mean minus that of the row named `against`, on the same examples."""
 
     against: str
     difference: float
@@ -23,7 +25,7 @@ class Comparison:
 
 @dataclass
 class SliceScore:
-    """This is a row's accuracy on part of a split. Every row of a board is scored on the same part."""
+    """A row's accuracy on part of a split. Every row of a board is scored on the same part."""
 
     examples: int
     mean: float | None  # None if there are no such examples
@@ -34,7 +36,7 @@ class SliceScore:
 
 @dataclass(frozen=True)
 class LabelFigures:
-    """These are one label's scores, as means over seeds."""
+    """One label's precision, recall and F1, as means over seeds."""
 
     examples: int
     precision: float
@@ -45,6 +47,8 @@ class LabelFigures:
 
 @dataclass
 class Score:
+    """One system's score on one split, as a mean over its seeds, with how uncertain it is."""
+
     mean: float
     spread: float | None  # the sample standard deviation; None for one seed
     values: list[float]  # in the order of the row's seeds
@@ -62,7 +66,7 @@ class Score:
 
 @dataclass(frozen=True)
 class LearningCurve:
-    """A curve holds one run's figures at each evaluation. A list is empty if the run did not record it."""
+    """One run's figures at each evaluation. A list is empty if the run did not record it."""
 
     loss: list[float]
     dev_loss: list[float]
@@ -73,6 +77,8 @@ class LearningCurve:
 
 @dataclass
 class BoardRow:
+    """One system's results on one task, over all of its seeds."""
+
     task: str
     data: str  # the task, and fingerprints where its name covers several sets of examples
     metric: str
@@ -92,7 +98,7 @@ class BoardRow:
 
 @dataclass(frozen=True)
 class Board:
-    """A board holds rows that may be compared: a split's name means the same examples in all of them."""
+    """The rows that may be compared, since a split's name means the same examples in all of them."""
 
     data: str
     metric: str

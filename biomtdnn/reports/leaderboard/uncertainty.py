@@ -19,7 +19,7 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class Estimate:
-    """An estimate is a mean score over seeds, with all that is needed to say how uncertain it is."""
+    """A mean score over seeds, with all that is needed to say how uncertain it is."""
 
     mean: float
     resampled: np.ndarray  # the mean on each resample, [resamples]

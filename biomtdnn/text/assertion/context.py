@@ -29,7 +29,7 @@ _OPENING = 60  # characters in which a sentence's subject is sought
 
 
 class Context:
-    """Reads the scopes of a document's sentences when they are first asked for."""
+    """Works out what a note's sentences assert, given their headings, leads and answers, when asked."""
 
     def __init__(self, flat: str, sentences: Sequence[Sentence], rules: TextRules) -> None:
         self._flat, self._sentences, self._rules = flat, sentences, rules

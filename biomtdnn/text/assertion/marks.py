@@ -8,7 +8,7 @@ from biomtdnn.text.rules.triggers import DRUG_MARKS, MARKS
 
 
 class Cue(NamedTuple):
-    """The words from `start` to `end` set `mark`. They are a trigger, a heading, an answer or a tick box."""
+    """The words that set a mark, such as negation: a trigger, a heading, an answer or a tick box."""
 
     mark: str
     start: int
@@ -17,7 +17,7 @@ class Cue(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Assertion:
-    """With no mark set, the note says that the patient has it."""
+    """What a note says about a finding or a drug. With no mark set, it says that the patient has it."""
 
     negated: bool = False
     uncertain: bool = False

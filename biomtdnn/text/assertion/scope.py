@@ -23,7 +23,10 @@ class Denial(NamedTuple):
 
 
 class Scopes:
-    """`inherited` cues come from a heading, a list's lead or an answer. Without `kin`, no relative counts."""
+    """The words of one sentence that each cue, such as "denies", applies to.
+
+    `inherited` cues come from a heading, a list's lead or an answer. Without `kin`, no relative counts.
+    """
 
     def __init__(self, wording: Wording, inherited: Iterable[Cue] = (), kin: bool = True) -> None:
         self.wording, self._kin = wording, kin

@@ -18,7 +18,7 @@ _NO_TRIGGER: Trigger = {}
 
 
 class Wording:
-    """The words of a span, in lower case. `terms` are spans, in order, within which nothing is a trigger."""
+    """A stretch of a note as lower-case words and triggers. Nothing within `terms` is a trigger."""
 
     def __init__(
         self, text: str, span: Extent, rules: TextRules, terms: Sequence[tuple[int, int]] = ()

@@ -27,7 +27,7 @@ _LONGEST_BULLET = 6  # characters
 
 
 class Layout:
-    """`labels` are the lines that only head or introduce something. They are none of the `sentences`."""
+    """A note's sections and sentences, and its `labels`: the lines that only head or introduce something."""
 
     def __init__(self, flat: str, lines: list[Line], rules: TextRules) -> None:
         self._flat, self._rules, self._words = flat, rules, rules.words

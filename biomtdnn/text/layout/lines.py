@@ -36,6 +36,8 @@ _SLACK = 0.9  # of the block's width that a wrapped line fills, for fonts whose 
 
 @dataclass(slots=True)
 class Line:
+    """One line of a note, after wrapped lines are joined, with its indent and its list marks."""
+
     start: int
     end: int
     indent: int

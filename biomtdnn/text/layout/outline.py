@@ -39,6 +39,8 @@ class _Opened:
 
 
 class Outline:
+    """The sections found so far in a note, and the lead-ins that its next sentence stands under."""
+
     def __init__(self, flat: str, rules: TextRules) -> None:
         self._flat, self._rules, self._words = flat, rules, rules.words
         self._deniers = tuple(rules.words.deniers)

@@ -20,6 +20,8 @@ _OPTION = r"(?:yes|no|y|n|unknown|unsure|n/a|present|absent|positive|negative|de
 
 
 class Patterns:
+    """The regular expressions that are built from the rules' word classes."""
+
     def __init__(self, words: WordClasses) -> None:
         answers = any_of(words.yes | words.no | words.unknown)
         box = rf"{_BOX}\ufe0f?"

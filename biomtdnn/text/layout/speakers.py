@@ -27,6 +27,8 @@ _LONGEST_REPLY = 60  # characters; a longer reply is a sentence of its own
 
 
 class Turn(NamedTuple):
+    """The label that starts a speaker's turn in a transcript, such as "Doctor:"."""
+
     start: int
     end: int  # of the speaker's label
     speaker: str

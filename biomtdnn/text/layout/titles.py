@@ -25,6 +25,8 @@ _LOOK_BACK = 60  # characters before a colon
 
 
 class Title(NamedTuple):
+    """The words that head a section, such as "Past medical history:"."""
+
     words: Extent
     end: int  # after its colon or markup
     kind: str | None  # None for a heading that the rules do not list

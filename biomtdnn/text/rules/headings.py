@@ -18,6 +18,8 @@ def _words_of(title: str) -> tuple[str, ...]:
 
 
 class HeadingTable:
+    """The known headings, each with the kind of section that it starts."""
+
     def __init__(self, file: ListFile) -> None:
         self._whole: dict[tuple[str, ...], str] = {}
         self._first: dict[tuple[str, ...], str] = {}

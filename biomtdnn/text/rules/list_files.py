@@ -13,7 +13,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 @dataclass(frozen=True)
 class ListFile:
-    """A list's whole text. Blank lines, and those that start with "#", are no part of its content."""
+    """The text of one file of rules. Blank lines, and those that start with "#", are no part of it."""
 
     text: str = field(repr=False)
     source: str = field(compare=False)
