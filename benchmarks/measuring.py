@@ -2,7 +2,6 @@
 
 import re
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -33,14 +32,6 @@ def pairs_per_second(
 def median_speed_up(rates: Sequence[float], baseline_rates: Sequence[float]) -> float:
     """Take the ratio within each repeat, so that a slow spell of the machine falls on both sides."""
     return round(statistics.median(a / b for a, b in zip(rates, baseline_rates, strict=True)), 2)
-
-
-def peak_megabytes() -> float:
-    """Return the most resident memory that this process has held."""
-    import resource  # Windows lacks it, and the other helpers work there
-
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6
 
 
 def linux_megabytes(field: str) -> float:

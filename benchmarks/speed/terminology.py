@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpora.generated_releases import generate_release, generate_umls
-from benchmarks.measuring import peak_megabytes
 from biomtdnn.files.locations import data_folder
+from biomtdnn.training.peak_memory import peak_megabytes
 
 QUERIES = 2_000
 

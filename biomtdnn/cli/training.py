@@ -55,21 +55,17 @@ def is_main_process() -> bool:
 
 
 def train(config: str, overrides: Sequence[str], dry_run: bool = False) -> None:
-    from biomtdnn.experiments import recipes
     from biomtdnn.experiments.plans import Plan
-    from biomtdnn.experiments.series import run_all
-    from biomtdnn.training.config import TrainConfig
     from biomtdnn.training.config_files import merge, parse_overrides, read_config
 
     values = merge(read_config(config), parse_overrides(overrides))
-    if not recipes.is_recipe(values):
-        runs = [TrainConfig.parse(values, config)]
-        return print_estimates(runs) if dry_run else print_scores(run_all(runs))
-    recipe = recipes.parse_recipe(values, config)
+    plan = Plan.of(values, config)
     if dry_run:
-        return print_estimates(Plan.whole(recipe).check())
-    Plan.whole(recipe).carry_out()
-    if is_main_process():
+        return print_estimates(plan.check())
+    results = plan.carry_out()
+    if not (recipe := plan.recipe):
+        print_scores(results)
+    elif is_main_process():
         leaderboard(Path(recipe.output))
         if not (recipe.sweep or recipe.ensemble):
             _show_examples(Path(recipe.output) / "model", recipe.examples)
@@ -85,26 +81,25 @@ def print_estimates(configs: list[Any]) -> None:
 
 def _sweep(arguments: argparse.Namespace) -> None:
     from biomtdnn.experiments.grids import dev_score
-    from biomtdnn.experiments.sweeps import Sweep
+    from biomtdnn.experiments.series import run_all
+    from biomtdnn.experiments.sweeps import plan_sweep
     from biomtdnn.reports.leaderboard.tables import markdown_table
 
-    sweep = Sweep(arguments.config, arguments.overrides)
+    plan = plan_sweep(arguments.config, arguments.overrides)
     if arguments.dry_run:
-        return print_estimates(sweep.check())
-    trials = sweep.carry_out()
+        return print_estimates(plan.check())
+    ranking, rows = plan.rank(), []
+    best = ranking[0]
+    tested = run_all([run for run in best.runs if run.evaluate_test])
     if not is_main_process():
         return
-    rows = []
-    for trial in trials:
-        mean = statistics.fmean(map(dev_score, trial.results))
-        rows.append(
-            [trial.setting, f"{100 * mean:.1f}" if all(trial.results) else "diverged", len(trial.results)]
-        )
+    for one in ranking:
+        mean = statistics.fmean(map(dev_score, one.results))
+        rows.append([one.setting, f"{100 * mean:.1f}" if all(one.results) else "diverged", len(one.results)])
     print(markdown_table(["Setting", "Dev", "Seeds"], rows))
-    print(f"Dev chose {trials[0].setting or 'the one setting'}, in {' and '.join(trials[0].folders)}.")
-    if sweep.scores_test:
-        print_scores([results for results in trials[0].results if results])
-    else:
+    print(f"Dev chose {best.setting or 'the one setting'}, in {' and '.join(r.output for r in best.runs)}.")
+    print_scores(tested)
+    if not tested:
         print("To score it on test, add evaluate_test=true to this command. Nothing is trained again.")
 
 

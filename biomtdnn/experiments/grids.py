@@ -61,21 +61,19 @@ def require_comparable(runs: Sequence[Sequence[TaskData]]) -> None:
         raise BiomtdnnError("The points of this grid have different dev splits, so they cannot be compared.")
 
 
-def dev_score(results: dict[str, Any] | None) -> float:
+def dev_score(results: dict[str, Any]) -> float:
     """Average the first metric of each task that has a dev split. A run that diverged comes last."""
-    if results is None:
+    if not results:
         return -math.inf
     records = [record for record in results["tasks"].values() if "dev" in record["splits"]]
     return statistics.fmean(record["splits"]["dev"]["metrics"][record["metric"]] for record in records)
 
 
-def ranked(grid: Sequence[Point], results: Sequence[dict[str, Any] | None]) -> list[list[int]]:
-    """Group the points that differ by seed alone, best mean dev score first. A tie goes to the earlier."""
+def ranked(grid: Sequence[Point], results: Sequence[dict[str, Any]]) -> dict[str, list[int]]:
+    """Group the points by their settings but for the seed, best mean dev score first, or else in order."""
     groups = defaultdict(list)
     for index, point in enumerate(grid):
-        groups[describe(without_seed(point))].append(index)
-    return sorted(groups.values(), key=lambda group: -statistics.fmean(dev_score(results[i]) for i in group))
-
-
-def without_seed(point: Point) -> Point:
-    return {key: value for key, value in point.items() if key.rpartition(".")[2] != "seed"}
+        setting = {key: value for key, value in point.items() if key.rpartition(".")[2] != "seed"}
+        groups[describe(setting)].append(index)
+    means = {name: statistics.fmean(dev_score(results[i]) for i in group) for name, group in groups.items()}
+    return {name: groups[name] for name in sorted(groups, key=lambda name: -means[name])}

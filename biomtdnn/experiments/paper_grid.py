@@ -32,6 +32,8 @@ _SYSTEMS = ("mtdnn", "features", "bicnn-mi", *WORD_SYSTEMS)
 
 @dataclass(frozen=True)
 class Inputs:
+    """The data, recipe and settings that the user gives for the papers' tables."""
+
     recipe: str
     seeds: int
     mednli: str | None
@@ -53,6 +55,8 @@ class Cell:
 
 
 class Grid:
+    """All the systems in the papers' tables, each with the runs behind its figure."""
+
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.output = Path(inputs.overrides.get("output") or "runs/paper-tables").expanduser()

@@ -1,10 +1,10 @@
-"""Carries out a config or a recipe: its stages, any sweep, its seeds and their ensembles, in that order."""
+"""Carries out a config, a recipe or a sweep: its first stages, its grid, its seeds and their ensembles."""
 
 import json
 import logging
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments import grids
 from biomtdnn.experiments.preflight import preflight
 from biomtdnn.experiments.recipes import Recipe, clinical_runs, is_recipe, parse_recipe
-from biomtdnn.experiments.series import run_all, try_all, without_test
+from biomtdnn.experiments.series import run_all, without_test
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
@@ -31,9 +31,7 @@ def train(config: str | Path, *, linker: Linker | None = None, **overrides: Any)
     if not isinstance(given, str | os.PathLike | None):
         overrides["terminology"] = open_terminology(getattr(given, "folder", given)).folder
     values = merge(read_config(config), json.loads(json.dumps(overrides, default=_as_text)))
-    if is_recipe(values):
-        return Plan.whole(parse_recipe(values, config)).carry_out(linker)[0]
-    return run_all([TrainConfig.parse(values, config)], linker)[0]
+    return Plan.of(values, config).carry_out(linker)[0]
 
 
 def _as_text(value: object) -> str:
@@ -43,11 +41,23 @@ def _as_text(value: object) -> str:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """One setting of a grid, with its runs, and the results by which it was ranked."""
+
+    setting: str
+    runs: list[TrainConfig]
+    results: list[dict[str, Any]]  # one for each seed in the grid; empty for a run that diverged
+
+
+@dataclass(frozen=True)
 class Plan:
-    earlier: list[TrainConfig]  # the multi-task stage, if it is to be run
+    """All the runs of one command: any first stages, and then the runs of each point of a grid."""
+
+    earlier: list[TrainConfig]  # the multi-task stages that are to be run
     grid: list[grids.Point]  # one empty point if nothing is swept
-    runs: list[list[TrainConfig]]  # each point's clinical runs, of which the sweep tries the first
-    ensemble: bool
+    runs: list[list[TrainConfig]]  # each point's runs, of which the first is tried to rank it
+    ensemble: bool = False
+    recipe: Recipe | None = None
 
     @classmethod
     def clinical(cls, recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> "Plan":
@@ -60,44 +70,52 @@ class Plan:
         ensemble = recipe.ensemble and recipe.seeds > 1
         if ensemble and len(runs[0][0].tasks) > 1:
             raise BiomtdnnError("An ensemble is for one task. Give one, or set ensemble=false.")
-        return cls([], grid, runs, ensemble)
+        return cls([], grid, runs, ensemble, recipe)
 
     @classmethod
-    def whole(cls, recipe: Recipe) -> "Plan":
-        """Plan both stages. Unless the recipe sweeps or joins its runs, the first is at its output itself."""
+    def of(cls, values: dict[str, Any], origin: str | Path) -> "Plan":
+        """Plan a config's one run, or both stages of a recipe."""
+        if not is_recipe(values):
+            return cls([], [{}], [[TrainConfig.parse(values, origin)]])
+        recipe = parse_recipe(values, origin)
         plan = cls.clinical(recipe, Path(recipe.output))
-        if not (recipe.sweep or recipe.ensemble):
+        if not (recipe.sweep or recipe.ensemble):  # then the first clinical run is at the output itself
             plan.runs[0][0] = plan.runs[0][0].model_copy(update={"output": recipe.output})
         earlier = [] if recipe.pretrain is None else [TrainConfig.parse(recipe.pretrain, "pretrain")]
-        return cls(earlier, plan.grid, plan.runs, plan.ensemble)
-
-    @property
-    def expected_runs(self) -> list[TrainConfig]:
-        """List the runs to train, supposing that the sweep chooses its first point."""
-        return [*self.earlier, *(runs[0] for runs in self.runs), *self.runs[0][1:]]
+        return replace(plan, earlier=earlier)
 
     def check(self) -> list[TrainConfig]:
-        """Check all that can be checked before training, and return the expected runs."""
-        tasks = preflight(self.expected_runs)
+        """Check all that can be checked before training. List the runs, as if the first point will win."""
+        expected = [*self.earlier, *(runs[0] for runs in self.runs), *self.runs[0][1:]]
+        tasks = preflight(expected)  # with the test splits, whose absence should show now
         if len(self.grid) > 1:
             grids.require_comparable(tasks[len(self.earlier) :])
-        return self.expected_runs
+        return expected
+
+    def rank(self, linker: Linker | None = None) -> list[Candidate]:
+        """Train the first stages and, with no test split, each point's first run. List the best first."""
+        self.check()
+        run_all(self.earlier, linker)
+        if len(self.grid) == 1:
+            return [Candidate("", self.runs[0], [])]
+        results = run_all(without_test([runs[0] for runs in self.runs]), linker, may_diverge=True)
+        if not any(results):
+            raise BiomtdnnError("Every run of the sweep diverged.", "Try lower values of learning_rate.")
+        return [
+            Candidate(setting, [run for i in group for run in self.runs[i]], [results[i] for i in group])
+            for setting, group in grids.ranked(self.grid, results).items()
+        ]
 
     def carry_out(self, linker: Linker | None = None) -> list[dict[str, Any]]:
-        """Return the results of the ensembles, and then those of the chosen clinical runs."""
+        """Return the results of the ensembles, and then those of the chosen point's runs."""
         if len(self.grid) == 1 and not self.ensemble:
-            return run_all(self.expected_runs, linker)[len(self.earlier) :]
-        self.check()  # with the test splits, whose absence should show now
-        if self.earlier:
-            run_all(self.earlier, linker)
-        chosen = self.runs[0]
-        if len(self.grid) > 1:
-            best = grids.ranked(self.grid, try_all([runs[0] for runs in self.runs], linker))[0][0]
-            log.info("Dev chose %s.", grids.describe(self.grid[best]))
-            chosen = self.runs[best]
-        run_all(without_test(chosen), linker)
-        results = run_all(chosen, linker)  # which only adds the test scores
-        return [*_ensembles(chosen, linker), *results] if self.ensemble else results
+            return run_all([*self.earlier, *self.runs[0]], linker)[len(self.earlier) :]
+        best = self.rank(linker)[0]
+        if best.setting:
+            log.info("Dev chose %s.", best.setting)
+        run_all(without_test(best.runs), linker)
+        results = run_all(best.runs, linker)  # which only adds the test scores
+        return [*_ensembles(best.runs, linker), *results] if self.ensemble else results
 
 
 def _ensembles(runs: list[TrainConfig], linker: Linker | None) -> list[dict[str, Any]]:

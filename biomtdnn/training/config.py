@@ -26,6 +26,8 @@ _ClassWeights = Literal["balanced"] | dict[str, PositiveFloat]
 
 
 class Mixing(Settings):
+    """The settings that decide how many of each task's examples an epoch draws."""
+
     rule: Literal["proportional", "temperature", "uniform"] = "proportional"
     temperature: float = Field(default=2.0, ge=0.1)
     cap: PositiveInt | None = None  # examples of any one task in an epoch
@@ -35,12 +37,16 @@ class Mixing(Settings):
 
 
 class Lora(Settings):
+    """The settings of the low-rank adapters that train in place of the encoder's weights."""
+
     rank: PositiveInt | None = None
     alpha: PositiveInt | None = None  # twice the rank, unless given
     dropout: float = Field(default=0, ge=0, lt=1)
 
 
 class TrainConfig(ModelSettings):
+    """The checked settings of one run: its model, its tasks, and how it trains."""
+
     name: str | None = None
     output: str
     tasks: _Names = Field(min_length=1)

@@ -49,6 +49,8 @@ _Scores = dict[str, dict[str, np.ndarray]]
 
 
 class Run:
+    """One training run, which can be started, resumed or found to be finished already."""
+
     def __init__(
         self,
         config: TrainConfig,

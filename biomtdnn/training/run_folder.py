@@ -22,6 +22,8 @@ _CHECKPOINT_MARK, _MODEL_MARK = ".biomtdnn", ".saving-model"
 
 
 class RunFolder:
+    """A run's output folder, which holds its checkpoint and in the end its model and results."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.model = self.path / "model"

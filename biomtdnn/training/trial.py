@@ -1,27 +1,27 @@
 """Times a few of a run's updates, and estimates the whole run's time and memory. It writes nothing."""
 
 import math
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 import torch
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.scoring import all_rows, naming_full_device
 from biomtdnn.training.loop.updates import Updater
+from biomtdnn.training.peak_memory import peak_megabytes
 from biomtdnn.training.run import OUT_OF_MEMORY, Run
 
-_TIMED_UPDATES = {"cpu": 3}
-_DEVICE_UPDATES = 20
+_CPU_UPDATES, _DEVICE_UPDATES = 3, 20  # that are timed
 _SCORING_SHARE = 1 / 3  # of an update's work for each token, when every weight trains
 
 
 @dataclass(frozen=True)
 class RunCost:
+    """An estimate of the time and memory that a whole run will take."""
+
     updates: int
     tokens_per_second: float
     seconds: float
@@ -44,7 +44,7 @@ def estimate(run: Run) -> RunCost | None:
         schedule = updater.schedule
         batches = [(updater.tasks[index], units) for index, units in schedule.epoch(0)]
         tokens = np.array([updater.tokens(*batch).sum() for batch in batches])
-        order, count = np.argsort(tokens), _TIMED_UPDATES.get(device.type, _DEVICE_UPDATES)
+        order, count = np.argsort(tokens), _CPU_UPDATES if device.type == "cpu" else _DEVICE_UPDATES
         timed = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
 
         def update(index: int) -> None:
@@ -65,24 +65,11 @@ def estimate(run: Run) -> RunCost | None:
     share = _SCORING_SHARE if run.config.freeze is None and not run.config.lora.rank else 2 * _SCORING_SHARE
     seconds = (schedule.steps * tokens.mean() + share * scored_tokens) / speed
     run.processes.accelerator.free_memory()
-    return RunCost(
-        schedule.steps, float(speed), float(seconds), _peak_megabytes(device), device.type, trained
-    )
+    megabytes = torch.cuda.max_memory_reserved(device) / 1e6 if device.type == "cuda" else peak_megabytes()
+    return RunCost(schedule.steps, float(speed), float(seconds), megabytes, device.type, trained)
 
 
 def _seconds(update: Callable[[int], None], index: int) -> float:
     began = time.perf_counter()
     update(index)
     return time.perf_counter() - began
-
-
-def _peak_megabytes(device: torch.device) -> float:
-    if device.type == "cuda":
-        return torch.cuda.max_memory_reserved(device) / 1e6
-    if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset / 1e6
-    import resource
-
-    return (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    )

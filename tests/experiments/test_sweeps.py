@@ -53,7 +53,7 @@ def test_seeds_are_averaged_and_a_lucky_one_does_not_win():
         {"tasks": {"nli": {"metric": "accuracy", "splits": {"dev": {"metrics": {"accuracy": score}}}}}}
         for score in (0.9, 0.1, 0.6, 0.6)
     ]
-    assert grids.ranked(grid, runs) == [[2, 3], [0, 1]]
+    assert list(grids.ranked(grid, runs).items()) == [("rate=b", [2, 3]), ("rate=a", [0, 1])]
 
 
 @pytest.mark.parametrize(("key", "first_stages"), [("finetune.clip", 1), ("clip", 2)])

@@ -15,7 +15,7 @@ import transformers
 from sentence_transformers import CrossEncoder
 
 import biomtdnn
-from benchmarks.measuring import peak_megabytes, turn_order
+from benchmarks.measuring import turn_order
 from benchmarks.speed.throughput import report, workloads
 from benchmarks.speed.throughput.workloads import BATCH_SIZE, MAX_LENGTH, Batches
 from biomtdnn.models import kernels
@@ -24,6 +24,7 @@ from biomtdnn.models.methods import METHODS
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.loop.loop import Loop
 from biomtdnn.training.loop.updates import Updater
+from biomtdnn.training.peak_memory import peak_megabytes
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.preparation import featurize
 from biomtdnn.training.setup.task_data import TaskData

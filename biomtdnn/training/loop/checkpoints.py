@@ -31,6 +31,8 @@ _MODEL, _OPTIMIZER = "model/", "optimizer/"
 
 @dataclass
 class Progress:
+    """A record of how far a run has come, which its checkpoint stores."""
+
     step: int = 0
     history: list[dict[str, Any]] = field(default_factory=list)  # a record for each evaluation on dev
     best_epoch: int = 0  # the best record's place in the history, from 1
@@ -40,6 +42,8 @@ class Progress:
 
 
 class Checkpoints:
+    """The files from which an unfinished run resumes, and those of its best weights."""
+
     def __init__(self, folder: Path, identity: dict[str, Any], processes: Processes) -> None:
         self.folder = folder
         self.state_file = folder / "state.safetensors"

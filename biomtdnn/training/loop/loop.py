@@ -30,6 +30,8 @@ class _Update:
 
 
 class Loop:
+    """The training loop, which scores on dev between updates and keeps the best weights."""
+
     def __init__(self, updater: Updater, checkpoints: Checkpoints) -> None:
         self.updater, self.checkpoints = updater, checkpoints
         self.model, self.config, self.processes = updater.model, updater.config, updater.processes

@@ -1,4 +1,4 @@
-"""AdamW, the baselines' Adam and AdaGrad, and the Adamax of MT-DNN's 2019 release."""
+"""Builds a run's optimiser: AdamW, the baselines' Adam and AdaGrad, or MT-DNN's Adamax."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from biomtdnn.training.config import TrainConfig
 
 
 class PaperAdamax(torch.optim.Optimizer):
-    """Unlike torch's Adamax, it has no bias correction and its weight decay is decoupled."""
+    """MT-DNN's Adamax of 2019, which unlike torch's has decoupled decay and no bias correction."""
 
     BETAS = (0.9, 0.999)
     EPSILON = 1e-6

@@ -19,6 +19,8 @@ def draws_per_epoch(sizes: dict[str, int], mixing: Mixing) -> list[int]:
 
 
 class Schedule:
+    """The order of a run's batches, and the learning rate of each."""
+
     def __init__(self, sizes: dict[str, int], config: TrainConfig) -> None:
         self.sizes = list(sizes.values())
         self.draws = draws_per_epoch(sizes, config.mixing)

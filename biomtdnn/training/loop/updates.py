@@ -29,6 +29,8 @@ from biomtdnn.training.setup.task_data import TaskData
 
 
 class Updater:
+    """A model with its optimiser and its data, ready to train on one batch at a time."""
+
     def __init__(
         self,
         model: Model,

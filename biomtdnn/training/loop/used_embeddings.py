@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 
 class UsedEmbeddings(nn.Module):
-    """Takes the table's place in `transformer` until `put_back`."""
+    """An embedding table cut down to the rows in use, which stands in for the whole until `put_back`."""
 
     ids: Tensor  # of the word pieces that have a row here, in order
     row_of_id: Tensor

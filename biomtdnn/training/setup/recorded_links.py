@@ -9,7 +9,7 @@ from biomtdnn.training.setup.task_data import TaskData
 
 
 class RecordedLinks:
-    """Links a run's texts once, and answers from memory afterwards."""
+    """A linker that has linked a run's texts once with the user's own, and answers from memory."""
 
     def __init__(self, linker: Linker, tasks: list[TaskData]) -> None:
         self._linker, self._links = linker, dict[str, list[Mention]]()

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TaskData:
+    """One task of a run, with its splits read and its training targets worked out."""
+
     spec: TaskSpec
     splits: dict[str, Split]
     targets: np.ndarray  # of the training examples
@@ -69,7 +71,7 @@ def prepare_task(spec: TaskSpec, splits: dict[str, Split]) -> TaskData:
     try:
         units = Ragged.of(*task_type.reader.training_units(examples))
     except BiomtdnnError as error:
-        raise BiomtdnnError(f"{spec.name}: {error}") from None
+        raise BiomtdnnError(f"{spec.name}: {error.problem}", error.remedy) from None
     for doubt in task_type.reader.training_doubts(examples):
         log.warning("The %s head %s.", spec.name, doubt)
     return TaskData(spec, splits, task_type.reader.targets(examples), units)
