@@ -1,8 +1,7 @@
 """Metrics for tasks in which an example may have any number of right answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,8 +9,7 @@ from biomtdnn.data.examples import Examples
 from biomtdnn.data.task_types.scoring import Scorer
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     """How many answers were right, wanted and given. Each array is [examples, labels]."""
 
     right: np.ndarray
@@ -19,45 +17,47 @@ class Counts:
     answered: np.ndarray
 
 
-def _share(part: float, whole: float) -> float:
-    return float(part / whole) if whole else 0.0
+def label_scores(right: np.ndarray, gold: np.ndarray, answered: np.ndarray) -> dict[str, np.ndarray]:
+    """Compute each label's precision, recall and F1, in the shape of the counts."""
+    precision, recall = divide_or_zero(right, answered), divide_or_zero(right, gold)
+    return {"precision": precision, "recall": recall, "f1": divide_or_zero(2 * right, gold + answered)}
 
 
-def _macro_f1(counts: Counts) -> float:
-    """Average over the labels that are true or answered somewhere."""
-    sizes = counts.gold.sum(0) + counts.answered.sum(0)
-    return _share((2 * counts.right.sum(0) / np.maximum(sizes, 1)).sum(), int(np.count_nonzero(sizes)))
+def divide_or_zero(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """Divide, giving 0 where the denominator is 0, as the tasks' own metrics do."""
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator != 0)
+
+
+def macro_mean(name: str, right: np.ndarray, gold: np.ndarray, answered: np.ndarray) -> np.ndarray:
+    """Average one of `label_scores` over the labels, on the last axis, that are true or answered."""
+    total = label_scores(right, gold, answered)[name].sum(-1)
+    return divide_or_zero(total, np.count_nonzero(gold + answered, axis=-1))
 
 
 class CountingScorer(Scorer):
     """Scores precision, recall and F1, overall and by label. A subclass must give `counts`."""
 
     formulas: ClassVar = {
-        "micro_f1": lambda counts: _share(2 * counts.right.sum(), counts.gold.sum() + counts.answered.sum()),
-        "micro_precision": lambda counts: _share(counts.right.sum(), counts.answered.sum()),
-        "micro_recall": lambda counts: _share(counts.right.sum(), counts.gold.sum()),
-        "macro_f1": _macro_f1,
+        "micro_f1": lambda counts: label_scores(*np.sum(counts, axis=(1, 2)))["f1"],
+        "micro_precision": lambda counts: label_scores(*np.sum(counts, axis=(1, 2)))["precision"],
+        "micro_recall": lambda counts: label_scores(*np.sum(counts, axis=(1, 2)))["recall"],
+        "macro_f1": lambda counts: macro_mean("f1", *np.sum(counts, axis=1)),
     }
 
     def counts(self, examples: Examples, scores: np.ndarray) -> Counts:
         raise NotImplementedError
 
     def measure(self, name: str, examples: Examples, scores: np.ndarray) -> float:
-        return self.formulas[name](self.counts(examples, scores))
+        return float(self.formulas[name](self.counts(examples, scores)))
 
     def evaluate(
         self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0
     ) -> dict[str, Any]:
-        counts = self.abstaining(abstain_below).counts(examples, scores)
-        totals = (counts.right.sum(0), counts.gold.sum(0), counts.answered.sum(0))
+        right, gold, answered = np.sum(self.abstaining(abstain_below).counts(examples, scores), axis=1)
+        figures = {"examples": gold, **label_scores(right, gold, answered)}
         by_label = {
-            label: {
-                "examples": int(gold),
-                "precision": _share(right, answered),
-                "recall": _share(right, gold),
-                "f1": _share(2 * right, gold + answered),
-            }
-            for label, right, gold, answered in zip(self.reader.labels, *totals, strict=True)
+            label: {name: values[number].item() for name, values in figures.items()}
+            for number, label in enumerate(self.reader.labels)
         }
         return super().evaluate(names, examples, scores, abstain_below) | {"by_label": by_label}
 

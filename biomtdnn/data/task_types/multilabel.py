@@ -128,7 +128,7 @@ class MultilabelScorer(counting.CountingScorer):
     writer: MultilabelWriter
     formulas: ClassVar = {
         **counting.CountingScorer.formulas,
-        "exact_match": lambda counts: float((counts.gold == counts.answered).all(1).mean()),
+        "exact_match": lambda counts: (counts.gold == counts.answered).all(1).mean(),
         "auroc": None,  # of the scores, and not of the counts
     }
     usual_metrics = default_metrics = ("micro_f1", "macro_f1", "auroc")

@@ -60,7 +60,7 @@ class Scorer:
         """Compute one metric. Unless a type does otherwise, its formula is called with `metric_inputs`."""
         from biomtdnn.data.task_types import scorers  # `evaluate` takes seconds to import
 
-        return scorers.compute({name: self.formulas[name]}, **self.metric_inputs(examples, scores))[name]
+        return scorers.compute(self.formulas[name], **self.metric_inputs(examples, scores))
 
     def evaluate(
         self, names: Sequence[str], examples: Examples, scores: np.ndarray, abstain_below: float = 0

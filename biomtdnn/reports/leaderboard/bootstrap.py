@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from biomtdnn.data.task_types.counting import divide_or_zero, label_scores, macro_mean
+
 RESAMPLES = 5_000
 # More groups than this are dealt at random into this many, which are resampled. Their sums are as
 # independent as the groups are, so the variance is the same, and the work no longer grows with the split.
@@ -119,18 +121,6 @@ def _metric_from_counts(metric: str, right: np.ndarray, gold: np.ndarray, answer
         size = gold.sum(1)
         spreads = (size**2 - (gold**2).sum(1)) * (size**2 - (answered**2).sum(1))
         return divide_or_zero(right.sum(1) * size - (gold * answered).sum(1), np.sqrt(spreads))
-    by_label = label_scores(right, gold, answered)
     if metric == "f1":
-        return by_label["f1"][:, 1]
-    return by_label[metric.removeprefix("macro_")].sum(1) / np.count_nonzero(gold + answered, axis=1)
-
-
-def label_scores(right: np.ndarray, gold: np.ndarray, answered: np.ndarray) -> dict[str, np.ndarray]:
-    """Compute each label's precision, recall and F1, in the shape of the counts."""
-    precision, recall = divide_or_zero(right, answered), divide_or_zero(right, gold)
-    return {"precision": precision, "recall": recall, "f1": divide_or_zero(2 * right, gold + answered)}
-
-
-def divide_or_zero(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    """Divide, giving 0 where the denominator is 0, as the tasks' own metrics do."""
-    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator != 0)
+        return label_scores(right, gold, answered)["f1"][:, 1]
+    return macro_mean(metric.removeprefix("macro_"), right, gold, answered)

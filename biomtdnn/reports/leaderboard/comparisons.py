@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biomtdnn.data.task_types.counting import divide_or_zero
 from biomtdnn.reports.leaderboard.bootstrap import (
     CORRELATIONS,
     OUTCOMES_OF_METRIC,
     Bootstrap,
     Outcomes,
-    divide_or_zero,
     sample_size,
 )
 from biomtdnn.reports.leaderboard.rows import BoardRow, Score, SliceScore

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from biomtdnn.data.task_types.counting import label_scores
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.reports.leaderboard.bootstrap import label_scores
 from biomtdnn.reports.leaderboard.comparisons import RowOutcomes, add_statistics
 from biomtdnn.reports.leaderboard.finished_runs import RunResults, find_experiments
 from biomtdnn.reports.leaderboard.rows import BoardRow, LabelFigures, Score
