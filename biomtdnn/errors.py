@@ -13,5 +13,9 @@ class BiomtdnnError(Exception):
         self.problem, self.remedy = problem, remedy
 
 
+class DifferentRun(BiomtdnnError):
+    """An output folder holds a run with other data or settings. adapt starts its own such runs again."""
+
+
 class Diverged(BiomtdnnError):
     """A run's loss is no longer a number. A sweep goes on without that run."""

@@ -48,14 +48,16 @@ def _adapt(arguments: argparse.Namespace) -> None:
     if os.environ.get("WORLD_SIZE", "1") != "1":
         raise BiomtdnnError("adapt runs in one process. Start it without a launcher.")
 
-    from biomtdnn.experiments.adaptation import adapt
+    from biomtdnn.experiments.adaptation.run import adapt
+    from biomtdnn.experiments.adaptation.workspace import workspace
     from biomtdnn.inference.options import Options
     from biomtdnn.reports.adaptation import in_words, write_report
 
     options = Options(terminology=arguments.terminology, labels=arguments.labels, data=arguments.data)
     columns = {role: getattr(arguments, f"{name}_column") for role, name in _COLUMNS.items()}
     choices = (arguments.task, arguments.earlier, columns, overrides)
-    report = write_report(adapt(arguments.model, file, output, options, *choices), output)
+    with workspace(output) as work:
+        report = write_report(adapt(arguments.model, file, work, options, *choices), output)
     for measured in filter(None, (report["own"], report["earlier"])):
         print(in_words(measured))
     for warning in report["warnings"]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from biomtdnn.data.task_types import TaskType
-from biomtdnn.experiments.adaptation import Adaptation, Change
+from biomtdnn.experiments.adaptation.run import Adaptation, Change
 from biomtdnn.files.storage import write_text
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.uncertainty import Estimate

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.errors import BiomtdnnError
+from biomtdnn.errors import BiomtdnnError, DifferentRun
 from biomtdnn.files.storage import file_version
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import flatten
@@ -103,7 +103,7 @@ def require_same(stored: dict[str, Any], current: dict[str, Any], situation: str
             f"{key} was {json.dumps(stored.get(key))} and is now {json.dumps(current.get(key))}"
             for key in changed
         )
-        raise BiomtdnnError(f"{situation}, and this one differs: {changes}.", "Set output= to a new folder.")
+        raise DifferentRun(f"{situation}, and this one differs: {changes}.", "Set output= to a new folder.")
 
 
 def _describe_file(key: str, path: Path) -> str:

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types import TASK_TYPES
-from biomtdnn.experiments import adaptation
+from biomtdnn.experiments.adaptation import run as adaptation
+from biomtdnn.experiments.adaptation.trainer import HeadTrainer
+from biomtdnn.experiments.adaptation.workspace import workspace
 from biomtdnn.reports.adaptation import compare
 from tests.tiny import PAIRS, TEXT_PAIRS
 
@@ -54,14 +57,15 @@ def adapt(model, tmp_path):
 def test_it_learns_proves_the_gain_on_unseen_patients_and_reports(
     adapt, tiny_tasks, tmp_path, capsys, monkeypatch
 ):
-    train, learnt = adaptation._Trainer.train, []
-    scores, asked = adaptation._Trainer.scores, []
+    def own(rows):
+        return [one for one in rows if MARK in one.first]
+
+    train, learnt = HeadTrainer.train, []
+    scores, asked = HeadTrainer.scores, []
     monkeypatch.setattr(
-        adaptation._Trainer, "train", lambda s, rows, f: learnt.append(rows) or train(s, rows, f)
+        HeadTrainer, "train", lambda s, rows, f: learnt.append(own(rows)) or train(s, rows, f)
     )
-    monkeypatch.setattr(
-        adaptation._Trainer, "scores", lambda s, m, rows: asked.append(rows) or scores(s, m, rows)
-    )
+    monkeypatch.setattr(HeadTrainer, "scores", lambda s, m, rows: asked.append(rows) or scores(s, m, rows))
     rows = [*ROWS[:-1], ROWS[-1] | {"Label": "Supported"}]  # a wrong label, in the review page's words
     assert (
         adapt("--earlier", tiny_tasks["nli"], "epochs=12", "learning_rate=3e-3", "dropout=0", rows=rows) == 0
@@ -151,6 +155,32 @@ def test_a_stock_model_adapts_and_many_rows_get_one_held_out_part(adapt, encoder
 def test_a_mistake_is_named_and_leaves_nothing(adapt, tmp_path, capsys, rows, words, message):
     assert adapt(*words, rows=rows) == 1
     assert message in capsys.readouterr().err and not list(tmp_path.glob("out/*"))
+
+
+@pytest.mark.parametrize("killed_at", ["checkpoint", "report"])
+def test_after_a_kill_the_command_goes_on_and_trains_anew_for_a_changed_table(
+    adapt, tmp_path, monkeypatch, capsys, killed_at
+):
+    monkeypatch.setattr(adaptation, "MOST_ROWS_TO_CROSS_VALIDATE", 0)  # two runs, and not four
+    stop = Mock(side_effect=KeyboardInterrupt)
+    with monkeypatch.context() as patch:
+        if killed_at == "checkpoint":
+            patch.setattr("biomtdnn.training.loop.loop.Loop.finish", stop)
+        else:
+            patch.setattr("biomtdnn.reports.adaptation.render", stop)
+        assert adapt("epochs=1", rows=ROWS[:36]) == 130
+    changed = [row | {"Premise": f"{row['Premise']} Seen today."} for row in ROWS[:36]]
+    assert adapt("epochs=1", rows=changed if killed_at == "checkpoint" else ROWS[:36]) == 0
+    messages = capsys.readouterr().err
+    assert ("starts again" in messages) == (killed_at == "checkpoint") and "output=" not in messages
+    assert messages.count("is finished already") == 2 * (killed_at == "report")
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"model", "report.html", "report.json"}
+
+
+def test_a_second_adapt_leaves_the_folder_of_a_running_one_alone(adapt, tmp_path, capsys):
+    with workspace(tmp_path / "out") as work:
+        (work / "final/model").mkdir(parents=True)
+        assert adapt() == 1 and "Another adapt" in capsys.readouterr().err and (work / "final").exists()
 
 
 def test_the_interval_is_a_paired_t_tests_and_repeating_a_patients_rows_does_not_narrow_it():

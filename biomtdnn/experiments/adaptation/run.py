@@ -1,0 +1,114 @@
+"""Adapts one head of a model to a user's rows, and measures the change on rows that it did not learn from."""
+
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biomtdnn.data.examples import Example, Examples
+from biomtdnn.data.labelled_rows import LabelledRows, read_labelled_rows
+from biomtdnn.data.task_types.calibration import apply_temperature, calibration_doubts
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.experiments.adaptation.earlier import read_earlier_task
+from biomtdnn.experiments.adaptation.trainer import HeadTrainer
+from biomtdnn.files.archives import SourceFile
+from biomtdnn.inference.options import Options
+from biomtdnn.models.specs import HeadSpec
+
+log = logging.getLogger(__name__)
+
+FEWEST_ROWS = 30
+MOST_ROWS_TO_CROSS_VALIDATE = 1500
+_FOLDS, _HELD_OUT_SHARE = 3, 0.2
+
+
+@dataclass(frozen=True)
+class Change:
+    """The same rows' log-probabilities from the model as it was, and from one that never saw those rows."""
+
+    name: str
+    examples: Examples
+    before: np.ndarray
+    after: np.ndarray
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """All that one call of adapt has measured, for its report."""
+
+    head: HeadSpec
+    rows: LabelledRows
+    folds: int  # 1 if one part was held out
+    own: Change
+    earlier: Change | None
+    replayed: int  # earlier rows that the final model trained on
+    warnings: list[str]
+
+
+def adapt(
+    model: str | Path,
+    file: SourceFile,
+    work: Path,
+    options: Options,
+    task: str | None,
+    earlier: str | None,
+    columns: Mapping[str, str | None],
+    overrides: Mapping[str, Any],
+) -> Adaptation:
+    """Leave the adapted model in WORK/final/model. An interrupted call goes on from its finished runs."""
+    trainer = HeadTrainer(model, task, options, overrides, work)
+    parent, head, seed = trainer.parent, trainer.head, trainer.config.seed
+    rows = read_labelled_rows(file, head, **columns)
+    folds, everything = _folds(rows, seed), np.arange(len(rows.examples))
+
+    def taught(numbers: np.ndarray) -> list[Example]:
+        return [rows.examples[number] for number in numbers]
+
+    def train(examples: list[Example], name: str) -> Path:
+        return trainer.train([*examples, *past.replayed(len(examples), seed)], name)
+
+    past, parts = read_earlier_task(head, earlier, options, learnt := taught(everything)), {}
+    for number, inside in enumerate(folds, 1):
+        log.info("Measuring, part %d of %d.", number, len(folds))
+        parts[train(taught(np.setdiff1d(everything, inside)), f"part-{number}")] = inside
+    log.info("Training on all %d rows.", len(everything))
+    final, held_out = train(learnt, "final"), taught(np.concatenate(folds))
+    # Every one of these scores is of a row that its model never saw, so they can calibrate the last.
+    raw = np.concatenate([trainer.scores(part, taught(inside)) for part, inside in parts.items()])
+    trainer.finish(final, temperature := head.task_type.scorer.fit_temperature(held_out, raw))
+    before = parent.score(head.name, held_out).scores
+    own, lost = Change(rows.source, held_out, before, apply_temperature(raw, temperature)), None
+    if past.dev:
+        lost = Change(
+            past.name, past.dev, parent.score(head.name, past.dev).scores, trainer.scores(final, past.dev)
+        )
+    doubts = head.task_type.scorer.doubts(learnt, held_out, raw, "held-out")
+    doubts += calibration_doubts(temperature, len(raw), "held-out")
+    warnings = rows.warnings + [f"The adapted head {doubt}." for doubt in doubts]
+    return Adaptation(head, rows, len(folds), own, lost, len(past.replayed(len(learnt), seed)), warnings)
+
+
+def _folds(rows: LabelledRows, seed: int) -> list[np.ndarray]:
+    """List the rows to hold out in each turn. A group is never on both sides."""
+    from sklearn.model_selection import GroupKFold
+
+    count, groups = len(rows.examples), [example.group for example in rows.examples]
+    if count < FEWEST_ROWS or len(set(groups)) < 2 * _FOLDS:
+        raise BiomtdnnError(
+            f"adapt needs {FEWEST_ROWS} rows in {2 * _FOLDS} groups, and {rows.source} has "
+            f"{count} in {len(set(groups))}, by {rows.grouped_by}. Add rows, or give another --group-column."
+        )
+    if len({example.label for example in rows.examples}) < 2:
+        raise BiomtdnnError(
+            f"Every row of {rows.source} has the same label, so the model would learn only that."
+        )
+    is_small = count <= MOST_ROWS_TO_CROSS_VALIDATE
+    parts = _FOLDS if is_small else math.ceil(1 / _HELD_OUT_SHARE)
+    numbers = np.unique(np.array(groups), return_inverse=True)[1]
+    shuffled = np.random.default_rng(seed).permutation(numbers.max() + 1)[numbers]
+    folds = [inside for _, inside in GroupKFold(parts).split(numbers, groups=shuffled)]
+    return folds if is_small else folds[-1:]

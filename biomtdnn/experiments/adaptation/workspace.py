@@ -1,0 +1,35 @@
+"""Guards adapt's output folder, and keeps unfinished work there for the same command to go on from."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import Timeout
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.storage import exclusive_lock, write_text
+
+
+@contextmanager
+def workspace(output: Path) -> Iterator[Path]:
+    """Yield a folder for the runs. The last one's model moves to OUTPUT/model when the block has ended."""
+    work = output / "unfinished"
+    mark = work / ".biomtdnn"
+    for name in ("model", *([] if mark.exists() else [work.name, "report.html", "report.json"])):
+        if (output / name).exists():
+            raise BiomtdnnError(f"{output / name} exists already.", "Give a new --output.")
+    write_text(mark, "")
+    with ExitStack() as held:
+        try:
+            held.enter_context(exclusive_lock(output / "unfinished.lock"))
+        except Timeout:
+            raise BiomtdnnError(
+                f"Another adapt is using {output}.", "Wait, or give a new --output."
+            ) from None
+        try:
+            yield work
+            (work / "final" / "model").rename(output / "model")
+        finally:
+            if (output / "model").exists() or not any(work.glob("part-*")):
+                shutil.rmtree(work, ignore_errors=True)
