@@ -13,7 +13,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.linker import LinkTarget
 from biomtdnn.knowledge.linking.marking import Link, marked_mentions
-from biomtdnn.knowledge.linking.metamap_formats import Candidate, MetaMapRecord, read_metamap
+from biomtdnn.knowledge.linking.metamap_formats import MetaMapRecord, Occurrence, read_metamap
 from biomtdnn.text.document import Document
 from biomtdnn.text.rules.rule_set import TextRules
 
@@ -122,7 +122,7 @@ def _with_negation(mention: Mention, negated: bool) -> Mention:
     return mention if mention.negated == negated else replace(mention, negated=negated, trigger=None)
 
 
-def _settled(aligned: list[tuple[Candidate, bool]], document: Document) -> list[tuple[Candidate, bool]]:
+def _settled(aligned: list[tuple[Occurrence, bool]], document: Document) -> list[tuple[Occurrence, bool]]:
     """Where MMI output says that only some occurrences of a concept are negated, let the text say which."""
     doubtful: dict[str, dict[int, bool]] = {}
     for place, (candidate, _) in enumerate(aligned):
@@ -138,11 +138,11 @@ def _settled(aligned: list[tuple[Candidate, bool]], document: Document) -> list[
     return [(candidate, settled.get(place, negated)) for place, (candidate, negated) in enumerate(aligned)]
 
 
-def _preference(candidate: Candidate) -> tuple[float, int]:
+def _preference(candidate: Occurrence) -> tuple[float, int]:
     return -candidate.score, sum(start - end for start, end in candidate.pieces)
 
 
-def _adjacent_spans(candidate: Candidate, line: str) -> Iterator[tuple[int, int]]:
+def _adjacent_spans(candidate: Occurrence, line: str) -> Iterator[tuple[int, int]]:
     """Yield a span for each run of adjacent pieces. Those with words between are separate mentions."""
     start, end = candidate.pieces[0]
     for next_start, next_end in candidate.pieces[1:]:
@@ -153,7 +153,7 @@ def _adjacent_spans(candidate: Candidate, line: str) -> Iterator[tuple[int, int]
     yield start, end
 
 
-def _align(record: MetaMapRecord, line: str) -> list[tuple[Candidate, bool]] | None:
+def _align(record: MetaMapRecord, line: str) -> list[tuple[Occurrence, bool]] | None:
     """Return the candidates with offsets into `line`, each with its negation, or None if they do not fit."""
     indent = len(line) - len(line.lstrip())
     if record.utterances:
@@ -179,7 +179,7 @@ def _align(record: MetaMapRecord, line: str) -> list[tuple[Candidate, bool]] | N
     return None
 
 
-def _negation_at(candidate: Candidate, line: str, abbreviations: set[str]) -> bool | None:
+def _negation_at(candidate: Occurrence, line: str, abbreviations: set[str]) -> bool | None:
     """Say whether it is negated, or return None if its offsets miss the words that MetaMap read."""
     if not candidate.pieces or not all(0 <= start < end <= len(line) for start, end in candidate.pieces):
         return None

@@ -18,7 +18,7 @@ _TRIGGER = re.compile(r'"-(\w+)-(\d+)-"(.*?)"-\w*-([01])(?=,"|\]$)')
 _POSITIONS = re.compile(r"\[?\d+/\d+\]?(?:[,;]\[?\d+/\d+\]?)*")
 
 
-class Candidate(NamedTuple):
+class Occurrence(NamedTuple):
     """One place where MetaMap found a concept."""
 
     cui: str
@@ -36,7 +36,7 @@ class MetaMapRecord:
     where: str  # its place in the file, for messages
     text: str | None = None  # known if the file holds MetaMap's input too
     utterances: list[tuple[int, str]] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[Occurrence] = field(default_factory=list)
     abbreviations: set[str] = field(default_factory=set)
 
 
@@ -81,7 +81,7 @@ def _read_mmi(path: Path, text: str) -> Iterator[tuple[str, MetaMapRecord]]:
     yield from documents.items()
 
 
-def _mmi_candidates(fields: list[str]) -> Iterator[Candidate]:
+def _mmi_candidates(fields: list[str]) -> Iterator[Occurrence]:
     _, score, name, cui, _, *triggers, _, positions, _ = fields  # quoted text may hold a "|"
     found = _TRIGGER.findall("|".join(triggers))
     readings = [(words, flag == "1") for _, _, words, flag in found]
@@ -105,7 +105,7 @@ def _mmi_candidates(fields: list[str]) -> Iterator[Candidate]:
     in_doubt = not is_placed and len({words for words, _ in spellings}) < len(spellings)
     for number, pieces in enumerate(occurrences):
         own = (readings[number],) if len(readings) == len(occurrences) else ()
-        yield Candidate(cui, name, float(score), tuple(pieces), own + distinct, in_doubt)
+        yield Occurrence(cui, name, float(score), tuple(pieces), own + distinct, in_doubt)
 
 
 def _without_bulk(record: dict[str, Any]) -> dict[str, Any]:
@@ -139,7 +139,7 @@ def _json_document(where: str, utterances: list[dict[str, Any]]) -> MetaMapRecor
         for found in (found for mapping in phrase["Mappings"] for found in mapping["MappingCandidates"]):
             spans = [(int(span["StartPos"]), int(span["Length"])) for span in found["ConceptPIs"]]
             document.candidates.append(
-                Candidate(
+                Occurrence(
                     found["CandidateCUI"],
                     found["CandidatePreferred"],
                     abs(float(found["CandidateScore"])),  # written negative: -1000 is the best
