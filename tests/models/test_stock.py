@@ -139,3 +139,8 @@ def test_labels_that_contradict_the_models_own_are_refused(stock):
         biomtdnn.load(stock(), labels=STOCK_LABELS[::-1])
     with pytest.raises(BiomtdnnError, match=r"Cannot use the second reader\. There is no folder"):
         biomtdnn.load(stock(), second_reader="./nowhere")
+
+
+def test_a_second_reader_with_unnamed_outputs_is_not_told_to_take_the_first_models_labels(stock, relabelled):
+    with pytest.raises(BiomtdnnError, match=r"second reader\. The outputs of .* are called a, b, c\.$"):
+        biomtdnn.load(stock(), second_reader=relabelled("a", "b", "c"))
