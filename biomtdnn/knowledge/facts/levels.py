@@ -1,11 +1,11 @@
 """Says whether a value is low, normal or high, by the built-in limits or by a range that the note prints."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from biomtdnn.knowledge.facts.printed_ranges import PrintedRange
-from biomtdnn.knowledge.facts.range_schema import Level, Measure
+from biomtdnn.knowledge.facts.range_schema import Measure
+from biomtdnn.text.values.numbers import read_ends
+from biomtdnn.text.values.ranges import Level, PrintedRange
 
 _SLACK = 3  # a range that is this many times off the usual one is in another unit than its value
 
@@ -20,7 +20,7 @@ class Value(NamedTuple):
 
     @property
     def ends(self) -> tuple[float, float]:
-        return _bounds(self.first)[0], _bounds(self.last)[1]
+        return read_ends(self.first)[0], read_ends(self.last)[1]
 
 
 class Reading(NamedTuple):
@@ -59,7 +59,7 @@ def built_in_level(measure: Measure, value: Value) -> Level | None:
     level = levels.pop() if len(levels) == 1 else None
     if not value.second:
         return level
-    limits, second = measure.second, _bounds(value.second)
+    limits, second = measure.second, read_ends(value.second)
     if not limits or not limits.span[0] <= second[0] < least <= measure.span[1]:
         return None
     # Either number makes a blood pressure high, the systolic makes it low, and normal takes both.
@@ -100,9 +100,3 @@ def _units_meant(measure: Measure, value: Value) -> Iterator[str]:
 
 def _converted(measure: Measure, unit: str, number: float) -> float:
     return round((number - measure.zero.get(unit, 0)) * measure.units[unit][0], 4)
-
-
-def _bounds(written: str) -> tuple[float, float]:
-    """Return a number twice, or the ends of a decade: "130s" is 130 to 139."""
-    number = float(re.sub(r"[^\d.]", "", written))
-    return number, number + 9 if written[-1].isalpha() and number % 10 == 0 else number

@@ -12,18 +12,18 @@ import yaml
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.facts.levels import Reading, Value, built_in_level, settle
-from biomtdnn.knowledge.facts.printed_ranges import PrintedRange, ranges_after
-from biomtdnn.knowledge.facts.range_schema import Level, Measure, RangesFile, any_of
+from biomtdnn.knowledge.facts.range_schema import Measure, RangesFile, any_of
 from biomtdnn.text.document import Document
 from biomtdnn.text.parts import LabRow
 from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.values.numbers import DECADE, FIGURES, TO
+from biomtdnn.text.values.ranges import Level, PrintedRange, ranges_after
 
-_NUMBER = r"(?>\d{1,3}(?:,\d{3}){1,2}(?!\d)|\d{1,7}(?:\.\d{1,4})?|\.\d{1,4})(?:['\u2019]?s\b)?+"
+_NUMBER = rf"(?>{FIGURES})(?:{DECADE})?+"
 _GAP = r"[ \t\xa0]{0,3}+"
 _WINDOW = 40  # How far back a qualifier is sought; bounded, like every repeat, to keep the time linear.
-_PLAIN_NUMBER = re.compile(r"[\d,]*\.?\d+")
 _THEN_A_NUMBER = re.compile(r"[ \t|:)\]]{1,40}+[<>]?\.?\d")
-_OTHER_END = re.compile(r" ?(?:[-~\u2010-\u2014\u2212]|to) ?\.?\d")  # as in "3.5 mmol/L - 5.0 mmol/L"
+_OTHER_END = re.compile(rf" ?{TO} ?\.?\d")  # as in "3.5 mmol/L - 5.0 mmol/L"
 # "In the low 100s" is about the decade, and "was low, now 4.0" about an earlier value.
 _INDIRECT = re.compile(r"\d|\b(?:the|now|to)\b")
 _FLAG = re.compile(r" ?[(\[](\w{1,8})[)\]]")
@@ -78,7 +78,7 @@ class Ranges:
         self._value = _compile(
             rf"(?>(?:{link}){{0,5}}(?:{move}{{0,2}}(?: from{earlier})?{to})?"
             rf"(?:{earlier}{step}(?={_GAP}\.?\d)){{0,5}}){_GAP}(?P<first>{_NUMBER})"
-            rf"(?:{_GAP}(?:[-\u2013]|to){_GAP}(?P<last>{_NUMBER}))?+(?:{_GAP}(?P<unit>{unit})|/(?P<second>{_NUMBER})"
+            rf"(?:{_GAP}{TO}{_GAP}(?P<last>{_NUMBER}))?+(?:{_GAP}(?P<unit>{unit})|/(?P<second>{_NUMBER})"
             rf"(?:{_GAP}(?P<pair_unit>{unit}))?)?+(?![\w/^%]|[-.,:]\d|-[a-z])"
         )
         self._follow = _compile(
@@ -140,7 +140,7 @@ class Ranges:
         if not all(start <= end and self._padding.fullmatch(text, start, end) for start, end in around):
             return None
         written = text[row.value.start : row.value.end]
-        if not _PLAIN_NUMBER.fullmatch(written):
+        if not re.fullmatch(FIGURES, written):
             return None
         end, unit = row.value.end, text[row.unit.start : row.unit.end] if row.unit else ""
         if row.unit and row.unit.start >= end and not text[end : row.unit.start].strip():

@@ -1,13 +1,12 @@
 """The schema of ranges.yaml. The comment at the top of that file explains each key."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from biomtdnn.settings import Settings
-
-Level = Literal["low", "normal", "high"]
+from biomtdnn.text.values.ranges import Level
 
 
 def _numbers_and_phrases(items: Any) -> dict[str, list[Any]]:
@@ -97,6 +96,8 @@ class CueWords(Settings):
 
 
 class RangesFile(Settings):
+    """The checked contents of a ranges.yaml."""
+
     measures: dict[str, Measure] = Field(min_length=1)
     spellings: dict[str, _Phrases]
     words: CueWords

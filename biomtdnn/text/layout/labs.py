@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from biomtdnn.text.layout.patterns import patterns_of
 from biomtdnn.text.parts import Extent, LabRow
 from biomtdnn.text.rules.word_classes import WordClasses
+from biomtdnn.text.values.numbers import read_number
 
 _NAME_WORD = r"(?:[^\W\d_][\w+'/%-]{0,30}+|\([^\W\d_]{2}[\w -]{0,20}\))"
 _NAME = re.compile(rf"[|\s]{{0,9}}+(?P<name>(?:25-)?{_NAME_WORD}(?:,?\s{_NAME_WORD}){{0,5}})")
@@ -54,10 +55,10 @@ def lab_row_of_cells(
     )
     if not (value and low and high and value["number"] and low["number"] and high["number"]):
         return None
-    bounds = _number(low["number"]), _number(high["number"])
+    bounds = read_number(low["number"]), read_number(high["number"])
     printed = Extent(min(low.start(), high.start()), max(low.end(), high.end()))
     level = _level(flat, cells.get("flag"), value, *bounds, words)
-    number = _number(value["number"])
+    number = read_number(value["number"])
     return LabRow(name, cells["value"], cells.get("unit"), printed, cells.get("flag"), number, *bounds, level)
 
 
@@ -66,7 +67,7 @@ def _parts(flat: str, place: int, end: int, words: WordClasses) -> tuple[list[re
     parts: list[re.Match[str]] = []
     for _ in range(_MOST_PARTS):
         part = patterns_of(words).lab_part.match(flat, place, end)
-        if not part or (part["flag"] and flat[part.end() : end][:1].isdigit()):
+        if not part or (part["flag"] and _DIGIT.match(flat, part.end(), end)):
             break
         if not part["gap"]:
             parts.append(part)
@@ -85,11 +86,11 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
         return None  # with several days' values, which of them is meant is in doubt
     value, low, high = values[0], None, None
     if ranges and ranges[0]["range"]:
-        low, high = _number(ranges[0]["low"]), _number(ranges[0]["high"])
+        low, high = read_number(ranges[0]["low"]), read_number(ranges[0]["high"])
         if low > high:
             return None
     elif ranges:
-        bound = _number(ranges[0]["number"])
+        bound = read_number(ranges[0]["number"])
         low, high = (None, bound) if ranges[0]["bound"][0] in "<\u2264" else (bound, None)
     unit, flag = (
         next((Extent(*part.span()) for part in parts if part[kind]), None) for kind in ("unit", "flag")
@@ -99,12 +100,8 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
     printed = Extent(*ranges[0].span()) if ranges else None
     level = _level(flat, flag, value, low, high, words)
     return LabRow(
-        name, Extent(*value.span()), unit, printed, flag, _number(value["number"]), low, high, level
+        name, Extent(*value.span()), unit, printed, flag, read_number(value["number"]), low, high, level
     )
-
-
-def _number(written: str) -> float:
-    return float(written.replace(",", ""))
 
 
 def _level(
@@ -123,7 +120,7 @@ def _level(
     ):
         if written in flags:
             return level
-    number, bound = _number(value["number"]), (value["bound"] or "=")[0]
+    number, bound = read_number(value["number"]), (value["bound"] or "=")[0]
     below, above = bound in "<\u2264", bound in ">\u2265"
     if high is not None and not below and (number > high or (above and number == high)):
         return "high"

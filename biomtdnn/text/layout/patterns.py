@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from biomtdnn.text.rules.word_classes import WordClasses, any_of
+from biomtdnn.text.values.numbers import FIGURES, TO
 
 # Stands for a line break that only wraps a sentence. Like a space it parts words, but it makes no wide gap.
 WRAP = "\x1f"
@@ -59,15 +60,14 @@ class Patterns:
             re.IGNORECASE,
         )
         flags = any_of(words.high_flags | words.low_flags | words.normal_flags | words.abnormal_flags)
-        number = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?:\.\d{1,6})?|\.\d{1,6}"
         unit = r"[a-z\u00b5\u03bc]{0,6}/(?:[a-z\u00b5\u03bc][\w^\u00b3]{0,5}|24\s?h)(?:/1\.73\s?m[2\u00b2]?)?"
         self.lab_part = re.compile(
             rf"""(?P<date>\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|\d\d?:\d\d)
             | (?P<unit>(?:[x\u00d7*]\s?)?10(?:[\^*e]\d\d?|[\u00b3\u2076\u2079]|\u00b9\u00b2)\s?{unit}
                 | [x\u00d7]\s?10\d\d?{unit} | {unit} | {any_of(words.lab_units)}(?![a-z]))
-            | (?P<range>(?P<low>{number})\s{{0,3}}(?:[-\u2013\u2014]|to)\s{{0,3}}(?P<high>{number}))
+            | (?P<range>(?P<low>{FIGURES})\s{{0,3}}{TO}\s{{0,3}}(?P<high>{FIGURES}))
             | (?P<value>(?P<bound>[<>\u2264\u2265]=?\s?)?
-                (?P<number>(?:(?<![\w)])-)?(?:{number})))(?![+\d]|/\d)
+                (?P<number>(?:(?<![\w)])-)?{FIGURES}))(?![+\d]|/\d)
             | (?P<label>{any_of(words.range_labels)}(?![a-z])(?=[\s.:=]{{0,4}}(?:[<>\d]|range)|(?<=final)))
             | (?P<flag>{flags}(?![a-z]))
             | (?P<gap>[\s|:=,;()\[\]]+|[-.](?!\d))""",

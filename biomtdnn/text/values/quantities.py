@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from biomtdnn.text.values.numbers import ABOVE, BELOW, DECADE, NUMBER, NUMBER_WORD, TO, read_number
+
 _DAY = 86_400.0
 # For each dimension, the spellings of its units and their sizes.
 # Transcripts spell units out letter by letter, as in "twenty five M G".
@@ -27,23 +29,10 @@ _UNIT_PATTERNS = [
     for name, sizes in _UNITS.items()
     for p, size in sizes.items()
 ]
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-)
-_WORDS = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
-_WORDS |= {
-    word: 20 + 10 * n
-    for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"])
-}
-_WORD = "(?:" + "|".join(sorted(_WORDS, key=len, reverse=True)) + r")\b"
-_NUMBER = (
-    r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{0,12}\.\d{1,12}|\d{1,12}"
-    rf"|(?:{_WORD}|a(?= (?:hundred|thousand)))"
-    rf"(?:[ -](?:{_WORD}|(?:hundred|thousand)(?: and)?\b|point(?= {_WORD}))){{0,7}})"
-    r"(?: and a half|[ -]1/2)?"
-)
 _QUANTITY = re.compile(
-    rf"(?:(?<![\w.])|(?<=\bx)|(?<=\dx))(?:(?P<low>{_NUMBER})(?: ?(?:[-\u2013]|to|or) ?(?P<high>{_NUMBER}))?"
+    rf"(?:(?<![\w.])|(?<=\bx)|(?<=\dx))(?:(?P<low>{NUMBER})"
+    # In prose, "day 3 ~5 mg" is no range, and nor are two numbers with a long dash and spaces between them.
+    rf"(?:(?! [~\u2014]) ?(?:{TO}|or) ?(?P<high>{NUMBER}))?(?P<decade>(?<=0){DECADE})?"
     r"|(?P<vague>half an?|(?:a )?couple(?: of)?|(?:a )?few|several|an?)"
     r"(?=[ -](?:min|hour|day|week|fortn|month|year)))",
     re.I,
@@ -53,9 +42,9 @@ _AFTER_UNIT = re.compile(r" ?(?:/|per )(?P<per>d?l|ml|kg|mm3|hpf|m2)\b|(?P<press
 _OTHER_SIDES = re.compile(r"(?: ?(?:x|\u00d7|by) ?[\d.]{1,8}){1,2}")
 _PER = r" ?(?:(?:a|an|per|each|every) |/ ?)?(?P<period>da(?:y|ily)|w(?:ee)?k(?:ly)?|month(?:ly)?)\b"
 _FREQUENCY = re.compile(
-    rf"\b(?:(?:(?P<least_count>once|{_NUMBER}) ?(?:-|to|or) ?)?"
-    rf"(?P<count>once|twice|thrice|{_NUMBER}(?= ?(?:times|x)))(?: ?(?:times|x))?[ -]?{_PER}"
-    rf"|(?:every|q\.?) ?(?P<hours>{_NUMBER})(?: ?(?:-|to) ?(?P<most_hours>{_NUMBER}))? ?(?:h|hrs?|hours?)\b"
+    rf"\b(?:(?:(?P<least_count>once|{NUMBER}) ?(?:-|to|or) ?)?"
+    rf"(?P<count>once|twice|thrice|{NUMBER}(?= ?(?:times|x)))(?: ?(?:times|x))?[ -]?{_PER}"
+    rf"|(?:every|q\.?) ?(?P<hours>{NUMBER})(?: ?(?:-|to) ?(?P<most_hours>{NUMBER}))? ?(?:h|hrs?|hours?)\b"
     r"|(?P<latin>b\.?i?\.?d|t\.?i\.?d|tds|q\.?i\.?d|qds|q\.?d|daily|nightly|qhs)\b)",
     re.I,
 )
@@ -63,10 +52,7 @@ _TIMES = {"once": 1, "twice": 2, "thrice": 3, "bid": 2, "bd": 2, "tid": 3, "tds"
 _BEFORE_SPAN = re.compile(r"(?:\b(?:for|in|after|than|about|over|within) |^)$", re.I)
 _AFTER_SPAN = re.compile(r" (?:ago|of|earlier|later)\b")
 _BOUND = re.compile(
-    r"(?:(?P<below><=?|≤|\b(?:below|under|(?:less|fewer|lower|younger|shorter|smaller|no more) than"
-    r"|up to|at most|within))"
-    r"|(?P<above>>=?|≥|\b(?:above|over|exceed\w*|(?:more|greater|higher|older|longer|larger) than"
-    r"|at least|beyond))"
+    rf"(?:(?P<below>{BELOW})|(?P<above>{ABOVE})"
     r"|(?P<about>~|\b(?:about|around|approximately|approx\.?|roughly|nearly|almost|some))) ?$",
     re.I,
 )
@@ -137,14 +123,14 @@ def find_quantities(text: str) -> list[Quantity]:
 def _frequencies(text: str) -> Iterator[Quantity]:
     for match in _FREQUENCY.finditer(text):
         if match["hours"]:
-            hours = [max(_value(match[name] or match["hours"]), 0.1) for name in ("most_hours", "hours")]
+            hours = [max(read_number(match[name] or match["hours"]), 0.1) for name in ("most_hours", "hours")]
             low, high = 24 / hours[0], 24 / hours[1]
         elif match["latin"]:
             low = high = _TIMES.get(match["latin"].lower().replace(".", ""), 1)
         else:
             days = {"d": 1, "w": 7, "m": 30}[match["period"][0].lower()]
             counts = (match[name] or match["count"] for name in ("least_count", "count"))
-            low, high = sorted((_TIMES.get(count.lower()) or _value(count)) / days for count in counts)
+            low, high = sorted((_TIMES.get(count.lower()) or read_number(count)) / days for count in counts)
         yield Quantity(*match.span(), low, high, "frequency")
 
 
@@ -153,9 +139,9 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
     if match["vague"]:
         low, high = next((span for word, span in _VAGUE.items() if word in match["vague"].lower()), (1, 1))
     else:
-        low, high = _value(match["low"]), _value(match["high"] or match["low"])
-    if text[end : end + 1] == "s" and not low % 10 and match["low"]:  # "in her 60s"
-        return Quantity(start, end + 1, low, low + 9)
+        low, high = read_number(match["low"]), read_number(match["high"] or match["low"])
+    if match["decade"]:  # "in her 60s"
+        return Quantity(start, end, min(low, high), max(low, high) + 9)
     dimension, size, unit_end = _unit(text, end)
     if dimension is None and (other_sides := _OTHER_SIDES.match(text, end)):  # "5 x 4 cm"
         dimension, size, _ = _unit(text, other_sides.end())
@@ -172,7 +158,7 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
     is_pressure = (
         bound is not None
         and bound[0].lower().startswith("over")
-        and bool(re.search(rf"(?:\d|{_WORD}) over $", before))
+        and bool(re.search(rf"(?:\d|{NUMBER_WORD}) over $", before))
     )
     kind = None if bound is None or is_pressure else bound.lastgroup
     return Quantity(start, end, min(low, high), max(low, high), dimension, size, kind)
@@ -194,23 +180,3 @@ def _unit(text: str, end: int) -> tuple[str | None, float, int]:
                 )
             return dimension, size, unit.end()
     return None, 1, end
-
-
-def _value(number: str) -> float:
-    """Read figures, or words as they are written or spoken: "one twenty" is 120, "nineteen ninety" 1990."""
-    number, halves = re.subn(" and a half$|[ -]1/2$", "", number.lower())
-    if number[-1].isdigit():
-        return float(number.replace(",", "")) + halves / 2
-    whole, _, decimals = number.partition(" point ")
-    total = group = 0
-    for word in re.findall(r"\w+", whole):
-        if word == "hundred":
-            group = (group or 1) * 100
-        elif word == "thousand":
-            total, group = (group or 1) * 1000, 0
-        elif word in _WORDS:
-            value = _WORDS[word]
-            room = 10 if value < 10 else 100
-            group = group + value if group % room == 0 and group != 10 else group * room + value
-    digits = "".join(str(_WORDS[word]) for word in re.findall(r"\w+", decimals) if word in _WORDS)
-    return total + group + (int(digits) / math.pow(10, len(digits)) if digits else 0) + halves / 2

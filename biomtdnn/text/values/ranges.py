@@ -1,15 +1,15 @@
 """Finds the reference range that a note prints after a value, as in "CRP 8 mg/dL (normal 0-10)"."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from biomtdnn.knowledge.facts.range_schema import Level
+from biomtdnn.text.values.numbers import ABOVE, BELOW, FIGURES, TO, read_number
 
-_NUMBER = r"\d{1,3}(?:,\d{3}){1,2}(?!\d)|\d{1,7}(?:\.\d{1,4})?|\.\d{1,4}"
+Level = Literal["low", "normal", "high"]
+
 _RANGE = re.compile(
-    rf"(?P<low>{_NUMBER}) ?(?:[-~\u2010-\u2014\u2212]|to) ?(?P<high>{_NUMBER})"
-    rf"|(?:(?P<below>[<\u2264]=?|up to|below|under|less than|ULN:?)|[>\u2265]=?|above|over)"
-    rf" ?(?P<bound>{_NUMBER})"
+    rf"(?P<low>{FIGURES}) ?{TO} ?(?P<high>{FIGURES})"
+    rf"|(?:(?P<below>{BELOW}|ULN:?)|{ABOVE}) ?(?P<bound>{FIGURES})"
 )
 _LABEL = r"(?:ref(?:erence)?|normal|nl|nr|n|uln)\b"
 # Only a flag, or the value in another unit, may come between a value and its range.
@@ -25,6 +25,8 @@ _UNIT = re.compile(r" ?(?:[^\s\d]*[/%]\S*|fL|mm ?Hg|bpm|kPa)? ?", re.IGNORECASE)
 
 
 class PrintedRange(NamedTuple):
+    """A reference range that a note gives beside a value. An open end is None."""
+
     low: float | None
     high: float | None
     is_labelled: bool  # the note calls it normal; otherwise it may be a goal or a baseline
@@ -51,9 +53,7 @@ def ranges_after(text: str, end: int) -> list[PrintedRange] | None:
 
 
 def _read(found: re.Match[str], is_labelled: bool) -> PrintedRange:
-    low, high, bound = (
-        float(found[name].replace(",", "")) if found[name] else None for name in ("low", "high", "bound")
-    )
+    low, high, bound = (read_number(one) if one else None for one in found.group("low", "high", "bound"))
     if bound is not None:
         low, high = (None, bound) if found["below"] else (bound, None)
     return PrintedRange(low, high, is_labelled)
