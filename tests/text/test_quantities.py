@@ -18,6 +18,13 @@ from biomtdnn.text.values.quantities import find_quantities
         ("two packs a day", [(2, 2, None)]),
         ("q6h, or t.i.d.", [(4, 4, "frequency"), (3, 3, "frequency")]),
         ("in her 60s", [(60, 69, None)]),
+        ("the 80's to 90s", [(80, 89, None), (90, 99, None)]),
+        ("for 30secs", [(30, 30, "time")]),
+        ("1,234.5 mg", [(1234.5, 1234.5, "mass")]),
+        ("for 3/7", [(3, 3, "time")]),
+        ("120/70, 90/52", [(120, 120, None), (70, 70, None), (90, 90, None), (52, 52, None)]),
+        ("5 x 10^9/L", [(5, 5, "count per volume")]),
+        ("3 moles, 2 NG tubes, 2 U/S scans", [(3, 3, None), (2, 2, None), (2, 2, None)]),
         ("B12, the 2nd one, T2DM", []),
     ],
 )
@@ -38,6 +45,9 @@ def test_figures_and_words_are_read(text, expected):
         ("1.2 g/dL", "12 g/L", True),
         ("47 minutes", "about 45 minutes", True),
         ("47 minutes", "45 minutes", False),
+        ("4.4", "4", True),
+        ("4.4", "4.0", False),
+        ("20 mEq", "20 mmol", False),
         ("5 mg", "5 ml", False),
     ],
 )

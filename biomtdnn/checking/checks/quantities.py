@@ -7,6 +7,7 @@ from functools import cached_property
 
 from biomtdnn.checking.analysis import AnalysedText
 from biomtdnn.checking.checks.check import Check, Mismatch
+from biomtdnn.checking.findings import CONTRADICTED, NOT_STATED
 from biomtdnn.checking.mentions import HEDGE
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.parts import Passage
@@ -36,41 +37,43 @@ class QuantityCheck(Check):
     @cached_property
     def _quantities(self) -> list[Quantity]:
         found = (one for passage in self.passages for one in find_quantities(passage.text))
-        return list({(q.low, q.high, q.dimension, q.size, q.bound): q for q in found}.values())
+        return list({(q.low, q.high, q.unit, q.bound, q.substance): q for q in found}.values())
 
     @cached_property
     def _not_names(self) -> set[str]:
         return set(self.analyser.stems(_NAMES_NOTHING))
 
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
-        return self._of_quantities(claim.document.text, evidence)
-
-    def _of_quantities(self, claim: str, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
-        if _WORKED_OUT.search(claim):
+        text = claim.document.text
+        if _WORKED_OUT.search(text):
             return
         nearby = [(passage, *one) for passage in evidence for one in self._named_quantities(passage.text)]
-        for claimed, names in self._named_quantities(claim):
+        for claimed, names in self._named_quantities(text):
             if claimed.bound in ("below", "above"):
-                yield from self._of_limit(claim, claimed, evidence)
+                yield from self._of_limit(text, claimed, evidence)
                 continue
             # A small bare number is as often a count that the note implies, and a year part of a date.
             is_count = claimed.dimension is None and not re.fullmatch(
-                r"\d\d\d?|\d+\.\d+", claim[claimed.start : claimed.end]
+                r"\d\d\d?|\d+\.\d+", text[claimed.start : claimed.end]
             )
-            if is_count or _DATE.search(claim[max(claimed.start - 12, 0) : claimed.end + 12]):
+            if is_count or _DATE.search(text[max(claimed.start - 12, 0) : claimed.end + 12]):
                 continue
             agreeing = [own for own in self._quantities if own.agrees_with(claimed)]
-            is_per_day = _PER_DAY.match(claim, claimed.end) and "times" not in claim
+            is_per_day = _PER_DAY.match(text, claimed.end) and "times" not in text
             if is_per_day and any(_is_daily_total(claimed, passage.text) for passage in evidence):
                 continue
-            for passage, own, own_names in nearby:
-                is_rival = own.dimension == claimed.dimension and own.bound is None and not agreeing
-                in_other_unit = own.low == claimed.low and own.dimension and claimed.dimension
-                is_other_unit = in_other_unit and not any(one.dimension for one in agreeing)
+            agrees_in_unit = any(one.dimension for one in agreeing)
+            # The same number in another unit is the likeliest source, so it is tried first.
+            for passage, own, own_names in sorted(nearby, key=lambda one: one[1].low != claimed.low):
+                is_rival = not agreeing and own.bound is None and _are_comparable(own, claimed)
+                is_other_unit = (
+                    own.low == claimed.low and own.dimension and claimed.dimension and not agrees_in_unit
+                )
                 # "5 mg" and "5 g" are rivals whatever they name, but "4 days" and "4 kg" need not be.
                 is_alike = names & own_names or (is_other_unit and own.dimension == claimed.dimension)
                 if is_alike and (is_rival or is_other_unit):
-                    yield self.at(passage.start, passage.end)
+                    yield self.at(passage.start, passage.end, _verdict(own, claimed))
+                    break
 
     def _named_quantities(self, text: str) -> Iterator[tuple[Quantity, set[str]]]:
         """Yield each quantity with the words around it, which say what it measures."""
@@ -78,6 +81,7 @@ class QuantityCheck(Check):
             before, after = text[max(one.start - 60, 0) : one.start], text[one.end : one.end + 40]
             words = self.analyser.stems(before)[-4:] + self.analyser.stems(re.split("[,;.]", after)[0])[:3]
             words = [word for word in words if word not in self._not_names]
+            words += [one.substance.names] if one.substance else []  # "K" is "potassium"
             yield one, {stem for word in words for stem in (word, *self.analyser.related.get(word, ()))}
 
     def _of_limit(self, claim: str, limit: Quantity, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
@@ -103,9 +107,24 @@ class QuantityCheck(Check):
                     yield passage, own
 
 
+def _are_comparable(own: Quantity, claimed: Quantity) -> bool:
+    if bool(own.dimension) == bool(claimed.dimension):
+        return own.converted(claimed) is not None
+    measured = own if own.dimension else claimed
+    # A bare result that is many times off is as likely in another unit: "glucose 180" is 10 mmol/L.
+    is_far_off = measured.unit.is_concentration and not own.low / 8 < claimed.low < own.low * 8
+    return measured.needs_no_unit and not is_far_off
+
+
+def _verdict(own: Quantity, claimed: Quantity) -> str:
+    """Without the ion's charge, 20 mEq and 20 mmol are known neither to be equal nor to differ."""
+    kinds = {(one.dimension or "").partition(" per ")[0] for one in (own, claimed)}
+    return NOT_STATED if kinds == {"moles", "equivalents"} and not own.converted(claimed) else CONTRADICTED
+
+
 def _is_daily_total(claimed: Quantity, passage: str) -> bool:
     """Say whether a claimed amount is one of the passage's doses times how often it is taken."""
-    found = find_quantities(passage) if claimed.dimension == "mass" else []
-    counts = [one.low for one in found if one.dimension == "frequency" and one.low > 1]
-    doses = [one.low * one.size for one in found if one.dimension == "mass"]
-    return any(math.isclose(dose * count, claimed.low * claimed.size) for dose in doses for count in counts)
+    found = find_quantities(passage) if claimed.dimension in ("mass", "moles", "equivalents") else []
+    counts = {one.low for one in found if one.dimension == "frequency" and one.low > 1}
+    doses = [ends[0] for one in found if one.dimension and (ends := one.converted(claimed))]
+    return any(math.isclose(dose * count, claimed.low) for dose in doses for count in counts)

@@ -90,13 +90,14 @@ def _is_credible(measure: Measure, value: Value, printed: PrintedRange) -> bool:
 
 
 def _units_meant(measure: Measure, value: Value) -> Iterator[str]:
-    for unit, (_, *if_unwritten) in measure.units.items():
-        is_usual = if_unwritten and if_unwritten[0] <= value.ends[0] <= if_unwritten[1]
-        if (unit == value.unit if value.unit else is_usual) and not (
-            unit in measure.whole and "." in value.first
-        ):
+    for unit, (_, *usual) in measure.all_units.items():
+        is_usual, is_rare = usual and usual[0] <= value.ends[0] <= usual[1], unit in measure.rare_units
+        is_meant = (
+            unit == value.unit and (is_usual or not is_rare) if value.unit else is_usual and not is_rare
+        )
+        if is_meant and not (unit in measure.whole and "." in value.first):
             yield unit
 
 
 def _converted(measure: Measure, unit: str, number: float) -> float:
-    return round((number - measure.zero.get(unit, 0)) * measure.units[unit][0], 4)
+    return round((number - measure.zero.get(unit, 0)) * measure.all_units[unit][0], 4)

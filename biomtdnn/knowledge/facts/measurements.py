@@ -18,10 +18,13 @@ from biomtdnn.text.parts import LabRow
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.values.numbers import DECADE, FIGURES, TO
 from biomtdnn.text.values.ranges import Level, PrintedRange, ranges_after
+from biomtdnn.text.values.substances import substance_in
+from biomtdnn.text.values.units import unit_at
 
 _NUMBER = rf"(?>{FIGURES})(?:{DECADE})?+"
 _GAP = r"[ \t\xa0]{0,3}+"
 _WINDOW = 40  # How far back a qualifier is sought; bounded, like every repeat, to keep the time linear.
+_SPELLED_OUT = r"[a-z]{1,20}(?: per |/)[a-z]{0,5}lit(?:er|re)"  # "millimoles per litre"
 _THEN_A_NUMBER = re.compile(r"[ \t|:)\]]{1,40}+[<>]?\.?\d")
 _OTHER_END = re.compile(rf" ?{TO} ?\.?\d")  # as in "3.5 mmol/L - 5.0 mmol/L"
 # "In the low 100s" is about the decade, and "was low, now 4.0" about an earlier value.
@@ -60,7 +63,7 @@ class Ranges:
         self._measures = file.measures
         written = {alias: name for name, measure in self._measures.items() for alias in measure.names}
         self._names = {_key(alias): name for alias, name in written.items()}
-        units = {unit: unit for measure in self._measures.values() for unit in measure.units}
+        units = {unit: unit for measure in self._measures.values() for unit in measure.all_units}
         units |= {other: unit for unit, others in file.spellings.items() for other in others}
         self._units = {_key(other): unit for other, unit in units.items()}
         words = {kind: any_of(alternatives) for kind, alternatives in file.words}
@@ -68,7 +71,7 @@ class Ranges:
         # Case is all that tells "Mg" from "mg" and "Ca" from "CA".
         name = "|".join(f"(?-i:{n})" if len(n.removesuffix(r"\+")) < 3 else n for n in _escaped(written))
         # In "Na 140 K 4.1" the K is potassium, not thousands.
-        unit = rf"(?! ?(?-i:K)\+?[ :=-]{{0,2}}\d)(?:{'|'.join(_escaped(units))})(?![\w/^])"
+        unit = rf"(?! ?(?-i:K)\+?[ :=-]{{0,2}}\d)(?:{'|'.join(_escaped(units))}|{_SPELLED_OUT})(?![\w/^])"
         link = rf"{_GAP}(?:{words['link']}(?![a-z])|{words['link']}(?<=-)|[:=~(]|-(?!>))"
         earlier = rf"{_GAP}{_NUMBER}(?:/{_NUMBER})?{_GAP}(?:{unit})?{_GAP}"
         move, to = f"(?: ?{words['move']})", r" ?to\b(?: the)?"
@@ -142,13 +145,14 @@ class Ranges:
         written = text[row.value.start : row.value.end]
         if not re.fullmatch(FIGURES, written):
             return None
+        printed = [] if row.low is None and row.high is None else [PrintedRange(row.low, row.high, False)]
         end, unit = row.value.end, text[row.unit.start : row.unit.end] if row.unit else ""
         if row.unit and row.unit.start >= end and not text[end : row.unit.start].strip():
             end = row.unit.end
         return Reading(
             end,
-            Value(written, written, self._units.get(_key(unit), unit)),
-            [PrintedRange(row.low, row.high, is_labelled=False)] if row.printed_range else None,
+            Value(written, written, self._listed(measure, unit)),
+            printed if row.printed_range else None,
             row.level if row.flag else None,
         )
 
@@ -161,10 +165,11 @@ class Ranges:
         # "T39" or "K4" could as well be a label, "K4.1" hardly.
         if found.start("first") == named.end() and named[0][-1] != "+" and "." not in found["first"]:
             return None
-        spelled, printed = found["unit"] or found["pair_unit"], ranges_after(text, found.end())
+        spelled = found["unit"] or found["pair_unit"] or ""
+        unit = self._listed(measure, spelled)
+        printed = ranges_after(text, found.end(), unit_at(unit, 0)[0], substance_in(named[0]))
         if not (spelled or printed or self._follow.match(text, found.end())):
             return None
-        unit = self._units.get(_key(spelled or ""), "")
         value = Value(found["first"], found["last"] or found["first"], unit, found["second"])
         # Two numbers that span what is normal, or that another number follows, are likely a reference range.
         if (_THEN_A_NUMBER if found["last"] else _OTHER_END).match(text, found.end()):
@@ -172,6 +177,13 @@ class Ranges:
         if found["last"] and not measure.vital and built_in_level(measure, value) == "normal":
             return None
         return Reading(found.end(), value, printed, _stated_level(text, named, found, rules))
+
+    def _listed(self, measure: Measure, written: str) -> str:
+        """Spell a unit as the measure's list does, if it is there under any name."""
+        unit, end = unit_at(written, 0)
+        is_whole = unit.is_concentration and end == len(written)
+        same = (one for one in measure.all_units if is_whole and unit_at(one, 0) == (unit, len(one)))
+        return next(same, self._units.get(_key(written), written))
 
 
 def _stated_level(text: str, named: re.Match[str], value: re.Match[str], rules: TextRules) -> str | None:

@@ -75,10 +75,15 @@ class Measure(Limits):
 
     names: _Phrases
     units: dict[str, tuple[float] | tuple[float, float, float]] = Field(min_length=1)
+    rare_units: dict[str, tuple[float, float, float]] = Field(default_factory=dict)
     zero: dict[str, float] = Field(default_factory=dict)
     whole: tuple[str, ...] = ()
     vital: bool = False
     second: Limits | None = None
+
+    @property
+    def all_units(self) -> dict[str, tuple[float, ...]]:
+        return {**self.units, **self.rare_units}
 
 
 class CueWords(Settings):

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from biomtdnn.text.layout.patterns import patterns_of
 from biomtdnn.text.parts import Extent, LabRow
 from biomtdnn.text.rules.word_classes import WordClasses
 from biomtdnn.text.values.numbers import read_number
+from biomtdnn.text.values.ranges import PrintedRange
+from biomtdnn.text.values.substances import substance_in
+from biomtdnn.text.values.units import unit_at
 
 _NAME_WORD = r"(?:[^\W\d_][\w+'/%-]{0,30}+|\([^\W\d_]{2}[\w -]{0,20}\))"
 _NAME = re.compile(rf"[|\s]{{0,9}}+(?P<name>(?:25-)?{_NAME_WORD}(?:,?\s{_NAME_WORD}){{0,5}})")
@@ -95,6 +99,15 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
     unit, flag = (
         next((Extent(*part.span()) for part in parts if part[kind]), None) for kind in ("unit", "flag")
     )
+    # "1.8 mEq/L  0.7-1.0 mmol/L": the value and the range may each have a unit of their own.
+    units = {part: after for part, after in pairwise(parts) if after["unit"]}
+    if ranges and value in units and ranges[0] in units:
+        unit = Span(*units[value].span())
+        own, into = (unit_at(units[part][0], 0)[0] for part in (ranges[0], value))
+        bounds = PrintedRange(low, high, False).converted(
+            own, into, substance_in(flat[name.start : name.end])
+        )
+        low, high = (bounds.low, bounds.high) if bounds else (None, None)
     if flag and not unit and not ranges and _LETTER_UNIT.fullmatch(flat, flag.start - 1, flag.end):
         return None
     printed = Extent(*ranges[0].span()) if ranges else None

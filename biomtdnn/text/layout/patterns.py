@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from biomtdnn.text.rules.word_classes import WordClasses, any_of
 from biomtdnn.text.values.numbers import FIGURES, TO
+from biomtdnn.text.values.units import ANY_RATIO
 
 # Stands for a line break that only wraps a sentence. Like a space it parts words, but it makes no wide gap.
 WRAP = "\x1f"
@@ -60,11 +61,9 @@ class Patterns:
             re.IGNORECASE,
         )
         flags = any_of(words.high_flags | words.low_flags | words.normal_flags | words.abnormal_flags)
-        unit = r"[a-z\u00b5\u03bc]{0,6}/(?:[a-z\u00b5\u03bc][\w^\u00b3]{0,5}|24\s?h)(?:/1\.73\s?m[2\u00b2]?)?"
         self.lab_part = re.compile(
             rf"""(?P<date>\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|\d\d?:\d\d)
-            | (?P<unit>(?:[x\u00d7*]\s?)?10(?:[\^*e]\d\d?|[\u00b3\u2076\u2079]|\u00b9\u00b2)\s?{unit}
-                | [x\u00d7]\s?10\d\d?{unit} | {unit} | {any_of(words.lab_units)}(?![a-z]))
+            | (?P<unit>{ANY_RATIO} | {any_of(words.lab_units)}(?![a-z]))
             | (?P<range>(?P<low>{FIGURES})\s{{0,3}}{TO}\s{{0,3}}(?P<high>{FIGURES}))
             | (?P<value>(?P<bound>[<>\u2264\u2265]=?\s?)?
                 (?P<number>(?:(?<![\w)])-)?{FIGURES}))(?![+\d]|/\d)

@@ -6,29 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from biomtdnn.text.values.numbers import ABOVE, BELOW, DECADE, NUMBER, NUMBER_WORD, TO, read_number
+from biomtdnn.text.values.substances import Substance, substance_at
+from biomtdnn.text.values.units import Unit, convert, unit_at
 
-_DAY = 86_400.0
-# For each dimension, the spellings of its units and their sizes.
-# Transcripts spell units out letter by letter, as in "twenty five M G".
-_UNITS: dict[str, dict[str, float]] = {
-    "mass": {"m ?c ?g|[uµμ]g|micrograms?": 1e-6, "m ?gs?|milligram(?:me)?s?": 1e-3, "gm?|gram(?:me)?s?": 1.0}
-    | {"kgs?|kilo(?:gram)?s?": 1e3, "lbs?|pounds?": 453.59, "oz|ounces?": 28.35},
-    "length": {"m ?m|millimet(?:er|re)s?": 1e-3, "c ?m|centimet(?:er|re)s?": 0.01, "met(?:er|re)s?": 1.0}
-    | {"inch(?:es)?": 0.0254, "ft|foot|feet": 0.3048, "km|kilomet(?:er|re)s?": 1e3, "miles?": 1609.3},
-    "volume": {"ml|cc|millilit(?:er|re)s?": 1e-3, "l|lit(?:er|re)s?": 1},
-    "time": {"sec(?:ond)?s?": 1.0, "min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?|/7": _DAY}
-    | {"wks?|weeks?|/52": 7 * _DAY, "fortnights?": 14 * _DAY, "mos?|months?|/12": 30.4 * _DAY}
-    | {"y/?o|yrs?|years?": 365 * _DAY, "decades?": 3650 * _DAY},
-    "share": {"%|per ?cent": 1},
-    "celsius": {r"(?:° ?|degrees )?c(?:elsius)?": 1},
-    "fahrenheit": {r"(?:° ?|degrees )f|(?:degrees )?fahrenheit|(?<=\d\d\d|\.\d\d|\d\.\d) ?f": 1},
-    "units": {"units?|iu": 1},
-}
-_UNIT_PATTERNS = [
-    (re.compile(rf" ?-? ?(?:{p})(?![^\W\d])", re.I), name, size)
-    for name, sizes in _UNITS.items()
-    for p, size in sizes.items()
-]
 _QUANTITY = re.compile(
     rf"(?:(?<![\w.])|(?<=\bx)|(?<=\dx))(?:(?P<low>{NUMBER})"
     # In prose, "day 3 ~5 mg" is no range, and nor are two numbers with a long dash and spaces between them.
@@ -38,7 +18,6 @@ _QUANTITY = re.compile(
     re.I,
 )
 _VAGUE = {"half": (0.5, 0.5), "couple": (2, 3), "few": (2, 5), "several": (3, 9)}
-_AFTER_UNIT = re.compile(r" ?(?:/|per )(?P<per>d?l|ml|kg|mm3|hpf|m2)\b|(?P<pressure> ?(?:hg|h2o)\b)", re.I)
 _OTHER_SIDES = re.compile(r"(?: ?(?:x|\u00d7|by) ?[\d.]{1,8}){1,2}")
 _PER = r" ?(?:(?:a|an|per|each|every) |/ ?)?(?P<period>da(?:y|ily)|w(?:ee)?k(?:ly)?|month(?:ly)?)\b"
 _FREQUENCY = re.compile(
@@ -60,26 +39,41 @@ _BOUND = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
-    """`low` and `high` differ for a range. They count a unit of the given `size` within the dimension."""
+    """A number or a range of numbers in a text, with its unit. `low` and `high` differ only for a range."""
 
     start: int
     end: int
     low: float
     high: float
-    dimension: str | None = None  # None for a bare number
-    size: float = 1
+    dimension: str | None = None  # of its unit, or None for a bare number
+    size: float = 1  # of its unit
     bound: str | None = None  # below, above or about
+    substance: Substance | None = None
+    number: str = ""  # as it is written, without the unit
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.dimension, self.size)
+
+    @property
+    def needs_no_unit(self) -> bool:
+        """Say whether notes often leave this unit out, as in "sodium 131" and "pulse 88"."""
+        return self.unit.is_concentration or self.dimension in ("pressure", "rate", "moles", "equivalents")
 
     def converted(self, other: "Quantity") -> tuple[float, float] | None:
         """Express this quantity in the unit of `other`. Return None if they measure different things."""
-        if (self.dimension, other.dimension) == ("celsius", "fahrenheit"):
-            return self.low * 1.8 + 32, self.high * 1.8 + 32
-        if (self.dimension, other.dimension) == ("fahrenheit", "celsius"):
-            return (self.low - 32) / 1.8, (self.high - 32) / 1.8
-        if None in (self.dimension, other.dimension):
-            return self.low, self.high
-        scale = self.size / other.size
-        return (self.low * scale, self.high * scale) if self.dimension == other.dimension else None
+        named = {one.substance.names for one in (self, other) if one.substance}
+        substance = self.substance or other.substance if len(named) == 1 else None
+        low, high = (convert(end, self.unit, other.unit, substance) for end in (self.low, self.high))
+        return None if low is None or high is None else (low, high)
+
+    def converts_exactly(self, other: "Quantity") -> bool:
+        """Say whether the units are the same, or metric ones that differ only in their prefix."""
+        is_metric = round(math.log10(self.size / other.size), 6).is_integer()
+        return (is_metric and self.dimension == other.dimension) or self.converted(other) == (
+            self.low,
+            self.high,
+        )
 
     def agrees_with(self, claimed: "Quantity") -> bool:
         """Say whether this could be what `claimed` reports, given rounding and the looseness of its words."""
@@ -87,13 +81,14 @@ class Quantity:
             return False
         if "about" in (self.bound, claimed.bound):
             slack = 0.15
-        elif own[0] == self.low or round(math.log10(self.size / claimed.size), 6).is_integer():
-            slack = 1e-9  # the same unit, or a metric one with another prefix
+        elif self.converts_exactly(claimed):
+            slack = 1e-9
         else:
             slack = 0.08 if claimed.dimension == "time" else 0.02  # a month is four weeks, near enough
         if claimed.dimension in ("celsius", "fahrenheit"):
             slack = 0.0075 if slack > 0.1 else 0.002 if own[0] != self.low else slack  # their zero is far off
-        last_digit = 10.0 ** -len(f"{claimed.low:g}".partition(".")[2])
+        figures = claimed.number if "." in claimed.number else f"{claimed.low:g}"  # 4.4 rounds to 4, not 4.0
+        last_digit = 10.0 ** -len(figures.partition(".")[2])
         is_dose = claimed.dimension == "mass" and claimed.size < 1.5
         is_rounded = (
             claimed.low == claimed.high and abs(own[0] - claimed.low) < last_digit / 2 and not is_dose
@@ -117,6 +112,7 @@ def find_quantities(text: str) -> list[Quantity]:
     for match in _QUANTITY.finditer(text):
         if match.start() not in taken and (quantity := _quantity(text, match)):
             found.append(quantity)
+            taken.update(range(quantity.start, quantity.end))  # a unit may have figures: "x 10^9/L"
     return sorted(found, key=lambda quantity: quantity.start)
 
 
@@ -142,12 +138,12 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
         low, high = read_number(match["low"]), read_number(match["high"] or match["low"])
     if match["decade"]:  # "in her 60s"
         return Quantity(start, end, min(low, high), max(low, high) + 9)
-    dimension, size, unit_end = _unit(text, end)
-    if dimension is None and (other_sides := _OTHER_SIDES.match(text, end)):  # "5 x 4 cm"
-        dimension, size, _ = _unit(text, other_sides.end())
+    unit, unit_end = unit_at(text, end)
+    if not unit.dimension and (other_sides := _OTHER_SIDES.match(text, end)):  # "5 x 4 cm"
+        unit, _ = unit_at(text, other_sides.end())
     end = unit_end
     # "B12" and "2nd" are names, and "one" is as often a pronoun.
-    if dimension is None and (text[end : end + 2].isalpha() or match[0].lower() == "one" or match["vague"]):
+    if not unit.dimension and (text[end : end + 2].isalpha() or match[0].lower() == "one" or match["vague"]):
         return None
     # "Two packs a day" gives a rate, and no duration.
     is_span = _BEFORE_SPAN.search(text[max(start - 8, 0) : start]) or _AFTER_SPAN.match(text, end)
@@ -161,22 +157,6 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
         and bool(re.search(rf"(?:\d|{NUMBER_WORD}) over $", before))
     )
     kind = None if bound is None or is_pressure else bound.lastgroup
-    return Quantity(start, end, min(low, high), max(low, high), dimension, size, kind)
-
-
-def _unit(text: str, end: int) -> tuple[str | None, float, int]:
-    """Return the dimension and size of the unit that follows a number, and where it ends."""
-    for pattern, dimension, size in _UNIT_PATTERNS:
-        if unit := pattern.match(text, end):
-            after = _AFTER_UNIT.match(text, unit.end())
-            if after and after["pressure"]:
-                return None, 1, after.end()
-            if after:
-                volume = {"l": 1, "dl": 0.1, "ml": 1e-3}.get(after["per"].lower())
-                return (
-                    f"{dimension} per {'volume' if volume else after['per'].lower()}",
-                    size / (volume or 1),
-                    after.end(),
-                )
-            return dimension, size, unit.end()
-    return None, 1, end
+    is_chemical = unit.is_concentration or (unit.dimension or "").startswith(("moles", "equivalents"))
+    substance = substance_at(text, start, end) if is_chemical else None
+    return Quantity(start, end, min(low, high), max(low, high), *unit, kind, substance, match[0])

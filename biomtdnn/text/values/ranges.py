@@ -4,6 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from biomtdnn.text.values.numbers import ABOVE, BELOW, FIGURES, TO, read_number
+from biomtdnn.text.values.substances import Substance
+from biomtdnn.text.values.units import Unit, convert, unit_at
 
 Level = Literal["low", "normal", "high"]
 
@@ -36,20 +38,34 @@ class PrintedRange(NamedTuple):
             return "low"
         return "high" if self.high is not None and number > self.high else "normal"
 
+    def converted(self, own: Unit, into: Unit, substance: Substance | None) -> "PrintedRange | None":
+        """Express a range of concentrations in its value's unit, or return None if that cannot be done."""
+        if not (own.is_concentration and into.is_concentration):
+            return self
+        if (scale := convert(1, own, into, substance)) is None:
+            return None
+        low, high = (end and round(end * scale, 9) for end in (self.low, self.high))
+        return PrintedRange(low, high, self.is_labelled)
 
-def ranges_after(text: str, end: int) -> list[PrintedRange] | None:
-    """Return the ranges printed after a value: one, or several for men and women.
+
+def ranges_after(text: str, end: int, unit: Unit, substance: Substance | None) -> list[PrintedRange] | None:
+    """Return the ranges printed after a value, in its unit: one, or several for men and women.
 
     None means that there is none. An empty list means that there is one that cannot be read.
     """
     found = _AFTER_VALUE.match(text, end)
     if not found:
         return None
-    if bare := found["bare"] or found["column"]:
-        alone = _RANGE.match(bare)
-        return [_read(alone, False)] if alone and _UNIT.fullmatch(bare, alone.end()) else None
-    inside = found["labelled"] or found["open"]
-    return [_read(one, True) for one in _RANGE.finditer(inside)] if re.search(r"\d", inside) else None
+    kind = found.lastgroup or ""
+    start, stop = found.span(kind)
+    is_labelled, printed = kind in ("labelled", "open"), list(_RANGE.finditer(text, start, stop))
+    is_alone = printed and printed[0].start() == start and _UNIT.fullmatch(text, printed[0].end(), stop)
+    if not (re.search(r"\d", found[kind]) if is_labelled else is_alone):
+        return None
+    ranges = [
+        _read(one, is_labelled).converted(unit_at(text, one.end())[0], unit, substance) for one in printed
+    ]
+    return [one for one in ranges if one] if all(ranges) else []
 
 
 def _read(found: re.Match[str], is_labelled: bool) -> PrintedRange:

@@ -9,6 +9,8 @@ from biomtdnn.knowledge.facts.measurements import Measurement
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.text.document import Document
 from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.values.substances import substance_in
+from biomtdnn.text.values.units import convert, unit_at
 
 ROOT = Path(__file__).parents[3]
 RANGES = yaml.safe_load((ROOT / "biomtdnn/knowledge/facts/lists/ranges.yaml").read_text("utf-8"))["measures"]
@@ -222,6 +224,20 @@ def test_a_value_is_compared_with_the_range_printed_beside_it(layout):
 def test_the_ranges_saved_by_the_first_release_read_printed_ones_too():
     released = FactLists.read(ROOT / "tests/release/format-1/runs/facts/model/facts")
     assert [m.level for m in measurements("Potassium 3.5 - 5.0 mmol/L 6.8 (H)", released)] == ["high"]
+
+
+def test_a_saved_models_ranges_decide_which_units_are_read():
+    released = FactLists.read(ROOT / "tests/release/format-1/runs/facts/model/facts")
+    assert measurements("Lactate was 4.5 mEq/L.") and not measurements("Lactate was 4.5 mEq/L.", released)
+
+
+def test_the_ranges_convert_units_as_the_checks_do():
+    for name, measure in RANGES.items():
+        factors = measure["units"] | measure.get("rare_units", {})
+        first, *others = (unit_at(unit, 0)[0] for unit in factors)
+        for unit, (factor, *_) in zip(others, list(factors.values())[1:], strict=True):
+            if name not in ("temperature", "hematocrit"):  # an offset, and a share written as L/L
+                assert convert(1, unit, first, substance_in(name)) == pytest.approx(factor, rel=0.001), name
 
 
 @pytest.mark.parametrize("piece", ["K 6.1, ", "K ", "1", " ", "1 to ", "was ", "urine ", "1,000", "-"])

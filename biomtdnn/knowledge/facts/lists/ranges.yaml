@@ -3,6 +3,7 @@
 # names    Names of one or two characters (less a +) match as written, longer ones in any case.
 # units    unit: [factor to the first unit, least, most]. A value without a unit is read in every unit whose
 #          least and most hold it. A unit with only a factor has to be written.
+# rare_units  Like units, but each has to be written, and is taken for a slip outside its least and most.
 # zero     What is subtracted from a value in this unit before the factor.
 # whole    Units whose values are whole numbers.
 # span     Plausible values. This and the limits are in the first unit.
@@ -152,6 +153,7 @@ measures:
   calcium:
     names: [calcium, Ca]
     units: {mg/dL: [1, 5.7, 22], mmol/L: [4.008, 1.5, 4.2]}
+    rare_units: {mEq/L: [2.004, 3, 7]}
     span: [3, 25]
     low: [8.4, low calcium, hypocalcemia, hypocalcemic]
     normal: [8.6, 10.2]
@@ -221,6 +223,7 @@ measures:
   lactate:
     names: [lactate, lactic acid]
     units: {mmol/L: [1, 0.2, 30], mg/dL: [0.111, 10, 270]}
+    rare_units: {mEq/L: [1, 0.2, 30]}
     span: [0.2, 35]
     normal: [0.4, 1.9]
     high: [2.3, high lactate, hyperlactatemia]
