@@ -53,9 +53,7 @@ class QuantityCheck(Check):
                 yield from self._of_limit(text, claimed, evidence)
                 continue
             # A small bare number is as often a count that the note implies, and a year part of a date.
-            is_count = claimed.dimension is None and not re.fullmatch(
-                r"\d\d\d?|\d+\.\d+", text[claimed.start : claimed.end]
-            )
+            is_count = not claimed.dimension and not re.fullmatch(r"\d\d\d?|\d+\.\d+", claimed.number)
             if is_count or _DATE.search(text[max(claimed.start - 12, 0) : claimed.end + 12]):
                 continue
             agreeing = [own for own in self._quantities if own.agrees_with(claimed)]

@@ -31,6 +31,8 @@ _QUALIFIERS = word_set("acute chronic benign primary secondary congenital famili
 
 @dataclass(frozen=True, slots=True)
 class Family:
+    """A concept's reliable names, and the concepts that it is a kind of."""
+
     names: Meanings
     ancestors: frozenset[str]
     is_clinical: bool  # a disease, finding or drug

@@ -13,6 +13,8 @@ _BROADER = ">"
 
 @dataclass(frozen=True, slots=True)
 class Meanings:
+    """The other ways to say a term, and the broader things that it implies."""
+
     same: tuple[str, ...] = ()  # the plainest first
     broader: tuple[str, ...] = ()  # these follow from a term, but their absence does not from its denial
 

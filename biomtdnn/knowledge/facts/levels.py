@@ -11,7 +11,7 @@ _SLACK = 3  # a range that is this many times off the usual one is in another un
 
 
 class Value(NamedTuple):
-    """A value as it is written. One number is both `first` and `last`."""
+    """A measured number or range, as the note writes it. A single number is both `first` and `last`."""
 
     first: str
     last: str
@@ -24,7 +24,7 @@ class Value(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """A value that ends at `end` in its note, and what the note says of it."""
+    """A value found in a note, with the range and the level that the note itself gives for it."""
 
     end: int
     value: Value

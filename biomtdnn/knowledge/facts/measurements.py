@@ -34,7 +34,7 @@ _FLAG = re.compile(r" ?[(\[](\w{1,8})[)\]]")
 
 @dataclass(frozen=True, slots=True)
 class Measurement:
-    """A measure's name and its value, which stand in the text from `start` to `end`."""
+    """A vital sign or laboratory result found in a text, judged as low, normal or high."""
 
     start: int
     end: int

@@ -71,7 +71,7 @@ class Limits(Settings):
 
 
 class Measure(Limits):
-    """One vital sign or laboratory value."""
+    """A vital sign or laboratory test, with its names, units and limits for adults."""
 
     names: _Phrases
     units: dict[str, tuple[float] | tuple[float, float, float]] = Field(min_length=1)

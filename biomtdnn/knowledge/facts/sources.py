@@ -17,7 +17,7 @@ _GLOSSARY, _RANGES = "glossary.txt", "ranges.yaml"
 
 @dataclass(frozen=True)
 class FactLists:
-    """The texts of a glossary.txt and a ranges.yaml. Each is parsed once in a process."""
+    """The glossary and the reference ranges that facts are written from, kept as their files' texts."""
 
     glossary_text: str
     ranges_text: str

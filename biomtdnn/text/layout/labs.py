@@ -102,7 +102,7 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
     # "1.8 mEq/L  0.7-1.0 mmol/L": the value and the range may each have a unit of their own.
     units = {part: after for part, after in pairwise(parts) if after["unit"]}
     if ranges and value in units and ranges[0] in units:
-        unit = Span(*units[value].span())
+        unit = Extent(*units[value].span())
         own, into = (unit_at(units[part][0], 0)[0] for part in (ranges[0], value))
         bounds = PrintedRange(low, high, False).converted(
             own, into, substance_in(flat[name.start : name.end])

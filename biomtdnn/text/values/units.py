@@ -8,8 +8,8 @@ from biomtdnn.text.values.substances import Substance
 _DAY = 86_400.0
 _MICRO = "(?:[u\u00b5\u03bc]|micro)"
 _UNIT = "(?:i?u(?!/s)|(?:international )?units?)"
-_IN = r"(?<!\d\d\d)(?<![6-9]\d)/{}(?!\d)"  # "3/7" is three days, but "120/70" and "90/52" are pressures
-_TIMES = r"(?:[x\u00d7*] ?10|10(?=[\^*e³⁶⁹¹]))"  # as in "x 10^9/L"
+_OF = r"(?<!\d\d\d)(?<![6-9]\d)/"  # "3/7" is three days, but "120/70" and "90/52" are blood pressures
+_TEN = r"(?:[x\u00d7*] ?10|10(?=[\^*e³⁶⁹¹]))[\^*e]?"  # as in "x 10^9/L"
 # For each dimension, the spellings of its units and their sizes. The first that matches is taken.
 # Transcripts spell units out letter by letter, as in "twenty five M G".
 _UNITS: dict[str, dict[str, float]] = {
@@ -24,25 +24,17 @@ _UNITS: dict[str, dict[str, float]] = {
     | {"inch(?:es)?": 0.0254, "ft|foot|feet": 0.3048, "km|kilomet(?:er|re)s?": 1e3, "miles?": 1609.3},
     "volume": {f"(?:mc|{_MICRO})l(?:it(?:er|re)s?)?": 1e-6, "ml|cc|millilit(?:er|re)s?": 1e-3}
     | {"dl|decilit(?:er|re)s?": 0.1, "l|lit(?:er|re)s?": 1},
-    "time": {
-        "sec(?:ond)?s?": 1.0,
-        "min(?:ute)?s?": 60,
-        "h|hrs?|hours?": 3600,
-        "d|days?|" + _IN.format(7): _DAY,
-    }
-    | {"wks?|weeks?|" + _IN.format(52): 7 * _DAY, "mos?|months?|" + _IN.format(12): 30.4 * _DAY}
+    "time": {"sec(?:ond)?s?": 1.0, "min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, rf"d|days?|{_OF}7(?!\d)": _DAY}
+    | {rf"wks?|weeks?|{_OF}52(?!\d)": 7 * _DAY, rf"mos?|months?|{_OF}12(?!\d)": 30.4 * _DAY}
     | {"fortnights?": 14 * _DAY, "y/?o|yrs?|years?": 365 * _DAY, "decades?": 3650 * _DAY},
     "rate": {"bpm|(?:(?:beats|breaths) ?)?(?:/ ?|per |a )min(?:ute)?": 1},
     "share": {"%|per ?cent": 1},
     "celsius": {r"(?:° ?|degrees )?c(?:elsius)?": 1},
     "fahrenheit": {r"(?:° ?|degrees )f|(?:degrees )?fahrenheit|(?<=\d\d\d|\.\d\d|\d\.\d) ?f": 1},
-    "units": {_MICRO + _UNIT: 1e-6, f"m(?:illi-?)?{_UNIT}": 1e-3, _UNIT: 1, f"k{_UNIT}": 1e3},
+    "units": {_MICRO + _UNIT: 1e-6, f"(?:(?-i:m)|milli-?){_UNIT}": 1e-3, _UNIT: 1, f"k{_UNIT}": 1e3},
     "radiation": {"cgy": 0.01, "gy": 1},
-    "count": {
-        rf"{_TIMES}(?:[\^*e]?{power}|{raised}){other}": 10.0**power
-        for power, raised, other in ((3, "³", "|k(?=/)"), (6, "⁶", ""), (9, "⁹", ""), (12, "¹²", ""))
-    }
-    | {"(?:cells)?(?=/[^\\W\\d])": 1},
+    "count": {f"{_TEN}[3³]|k(?=/)": 1e3, f"{_TEN}[6⁶]": 1e6, f"{_TEN}[9⁹]": 1e9, f"{_TEN}(?:12|¹²)": 1e12}
+    | {r"(?:cells)?(?=/[^\W\d])": 1},
 }
 
 
@@ -80,7 +72,7 @@ def unit_at(text: str, place: int) -> tuple[Unit, int]:
         if divisor.dimension == "volume":
             # Rounded, so that ng/mL and ug/L are the same unit.
             return Unit(f"{unit.dimension} per volume", float(f"{unit.size / divisor.size:.9g}")), last
-    return (Unit(), place) if unit.dimension == "count" else (unit, end)
+    return (Unit(), place) if unit.dimension == "count" else (unit, end)  # a count is always per something
 
 
 def _simple_unit(text: str, place: int) -> tuple[Unit, int]:
@@ -97,11 +89,12 @@ def convert(number: float, unit: Unit, into: Unit, substance: Substance | None =
     if (unit.dimension, into.dimension) == ("fahrenheit", "celsius"):
         return (number - 32) / 1.8
     scaled = number * (unit.size / into.size)
-    (own, _, per), (other, _, other_per) = (
-        name.partition(" per ") for name in (unit.dimension, into.dimension)
-    )
-    if unit.dimension == into.dimension or per != other_per or not substance:
-        return scaled if unit.dimension == into.dimension else None
+    if unit.dimension == into.dimension:
+        return scaled
+    own, _, per = unit.dimension.partition(" per ")
+    other, _, other_per = into.dimension.partition(" per ")
+    if per != other_per or not substance:
+        return None
     # A dose is weighed as a salt, so only a concentration's mass is the substance's own.
     grams = substance.grams if unit.is_concentration else None
     in_a_mole = {"moles": 1, "equivalents": substance.charge, "mass": grams}
