@@ -91,10 +91,10 @@ def _predict(arguments: argparse.Namespace) -> None:
         if spec is None:
             # A late fault would lose every answer that was meant for --output.
             try_first = bool(output) and arguments.file != "-" and source.path.is_file()
-            predict_file(engine, arguments.file, out, arguments.task, format, try_first, **columns)
+            predict_file(engine, arguments.file, out, arguments.task, format, try_first, workers, **columns)
         else:
             split, where = arguments.split or "test", (arguments.data, arguments.location)
-            predict_split(engine, spec, split, out, arguments.task, format, *where)
+            predict_split(engine, spec, split, out, arguments.task, format, *where, workers)
 
 
 def _format(arguments: argparse.Namespace) -> str:

@@ -32,6 +32,7 @@ def predict_file(
     task: str | None,
     format: str = "jsonl",
     try_first: bool = False,
+    workers: Workers | None = None,
     **columns: str | None,
 ) -> None:
     head = choose_head(engine.manifest, task)
@@ -47,7 +48,7 @@ def predict_file(
     )
     if try_first:
         read_ahead(read())
-    _write(engine, head, read(), writer, out)
+    _write(engine, head, read(), writer, out, workers or Workers())
 
 
 def predict_split(
@@ -59,6 +60,7 @@ def predict_split(
     format: str,
     data: str | Path | None,
     location: str | Path | None,
+    workers: Workers,
 ) -> None:
     head = head_for_task(engine.manifest, spec, head_name, option="--task")
     writer = choose_writer(format, head, spec)
@@ -67,13 +69,15 @@ def predict_split(
             f"A MEDIQA submission needs each row's id, and {spec.name} only numbers its rows. "
             "Name the id under `columns` in the task's YAML file, or give the file itself."
         )
-    _write(engine, head, iter(read_split(spec.without_labels(), split, data, location).examples), writer, out)
+    examples = iter(read_split(spec.without_labels(), split, data, location).examples)
+    _write(engine, head, examples, writer, out, workers)
 
 
-def _write(engine: Engine, head: HeadSpec, examples: Iterator[Example], writer: Writer, out: TextIO) -> None:
+def _write(
+    engine: Engine, head: HeadSpec, examples: Iterator[Example], writer: Writer, out: TextIO, workers: Workers
+) -> None:
     first = list(itertools.islice(examples, 1))  # a file that cannot be read gets no header printed for it
     if not first:
         log.warning("The input has no rows.")
-    workers = Workers()
     answers = stream_predictions(engine, head, itertools.chain(first, examples), workers)
     writer(tqdm(answers, unit=" rows", delay=2, disable=out.isatty() or not workers.is_main or None), out)
