@@ -120,7 +120,7 @@ def load(
     model: str | Path,
     *,
     device: str | None = None,
-    precision: str = "fp32",
+    precision: str = Options.precision,
     terminology: Any = None,
     accept_terminology: bool = False,
     linker: Any = None,

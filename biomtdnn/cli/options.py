@@ -2,18 +2,21 @@
 
 import argparse
 import io
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
+
+from biomtdnn.inference.precisions import DEFAULT_PRECISION, PRECISIONS
 
 if TYPE_CHECKING:
     from biomtdnn.inference.engines import Engine
     from biomtdnn.inference.sharing import Workers
 
-MODEL_HELP = "a saved model, such as runs/demo/model, or a stock one: a hub name or a folder"
+MODEL_HELP = "a saved model, such as runs/demo/model, or a stock one: OWNER/NAME[@REVISION] or a folder"
 
 
-def add_model(parser: argparse.ArgumentParser, precision: str = "fp32") -> None:
+def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    add_model_options(parser, precision)
+    add_model_options(parser)
 
 
 def add_answer_options(parser: argparse.ArgumentParser) -> None:
@@ -42,11 +45,11 @@ def add_second_reader(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_model_options(parser: argparse.ArgumentParser, precision: str = "fp32") -> None:
+def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model options")
     group.add_argument("--device", help="default: cuda if there is one, else cpu")
     group.add_argument(
-        "--precision", choices=("fp32", "bf16", "auto"), default=precision, help=f"default: {precision}"
+        "--precision", choices=PRECISIONS, default=DEFAULT_PRECISION, help="default: %(default)s"
     )
     group.add_argument("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
     group.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
@@ -66,25 +69,15 @@ def add_stock_options(group: Any) -> None:
 
 
 def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = (
-        "device",
-        "precision",
-        "data",
-        "terminology",
-        "accept_terminology",
-        "linker",
-        "packing",
-        "labels",
-    )
-    return {name: getattr(arguments, name) for name in names}
+    """Give the arguments of `Options` that this command has."""
+    from biomtdnn.inference.options import Options
+
+    return {one.name: getattr(arguments, one.name) for one in fields(Options) if one.name in arguments}
 
 
 def open_model(arguments: argparse.Namespace, workers: "Workers | None" = None) -> "Engine":
     from biomtdnn.inference.loading import load_engine
     from biomtdnn.inference.options import Options
 
-    answering: dict[str, Any] = {
-        name: getattr(arguments, name, None) for name in ("abstain_below", "second_reader")
-    }
-    options = Options(**model_options(arguments) | answering)
+    options = Options(**model_options(arguments))
     return load_engine(arguments.model, workers.placed(options) if workers else options)

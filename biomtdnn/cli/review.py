@@ -17,7 +17,7 @@ _COLUMNS = ("note", "summary", "id", "label")
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("review", help="check a table of summaries against their notes")
-    add_model(parser, precision="auto")
+    add_model(parser)
     parser.add_argument(
         "file", metavar="FILE", help="JSON Lines, JSON, CSV, TSV, xlsx or Parquet; - for standard input"
     )

@@ -11,7 +11,7 @@ from biomtdnn.errors import BiomtdnnError
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("serve", help="answer over HTTP, with a page to paste a note into")
-    add_model(parser, precision="auto")
+    add_model(parser)
     parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs $BIOMTDNN_API_KEY")
     parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
     parser.add_argument(

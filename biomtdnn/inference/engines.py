@@ -124,8 +124,8 @@ class TorchEngine(SingleModelEngine):
         device, encoder = system.model.device, system.model.encoder
         can_halve = manifest.kind.trains_by_gradient if options.precision == "bf16" else encoder is not None
         self._bf16 = can_halve and uses_bf16(options, device)
-        if options.precision == "auto" and encoder is not None and device.type == "cpu":
-            encoder.prepare_to_predict(self._bf16)
+        if encoder is not None and device.type == "cpu":
+            encoder.prepare_to_predict(freeze_in_bf16=self._bf16 and options.precision == "auto")
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.system.model.device.type, torch.bfloat16, enabled=self._bf16)

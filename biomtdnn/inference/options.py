@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.precisions import DEFAULT_PRECISION, PRECISIONS
 from biomtdnn.models.settings import is_packing_on
 
 NONE = "none"
@@ -22,7 +23,7 @@ def portable(value: Any) -> Any:
 @dataclass(frozen=True)
 class Options:
     device: str | None = None
-    precision: str = "fp32"
+    precision: str = DEFAULT_PRECISION
     terminology: Any = None
     accept_terminology: bool = False
     linker: Any = None
@@ -33,7 +34,7 @@ class Options:
     second_reader: str | Path | None = None
 
     def __post_init__(self) -> None:
-        if self.precision not in ("fp32", "bf16", "auto"):
+        if self.precision not in PRECISIONS:
             raise BiomtdnnError(f"precision must be fp32, bf16 or auto, not '{self.precision}'.")
         threshold = self.abstain_below
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):

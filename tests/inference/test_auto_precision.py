@@ -1,12 +1,16 @@
 """precision=auto against fp32, and a model that is pickled to a worker."""
 
+import contextlib
+import inspect
 import pickle
+import re
 import shutil
 
 import numpy as np
 import pytest
 
 import biomtdnn
+from biomtdnn.cli.main import main
 from biomtdnn.inference import engines
 from biomtdnn.models.frozen_layers import cpu_has_bf16
 from tests.tiny import FAMILIES, TEXT_PAIRS
@@ -29,6 +33,22 @@ def test_auto_keeps_the_answers(encoder, monkeypatch, family, native):
     for pairs in ([("a", "b")], TEXT_PAIRS[:12], [("a", "b")]):
         np.testing.assert_allclose(shares(fast, pairs), shares(exact, pairs), atol=0.05 if native else 1e-5)
     assert fast.explain(*TEXT_PAIRS[0]).prediction.probabilities
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate", "explain", "verify", "review", "serve"])
+def test_every_command_has_the_default_precision_of_load(command, capsys):
+    with contextlib.suppress(SystemExit):
+        main([command, "--help"])
+    stated = re.search(r"--precision \S+\s+default: (\w+)", capsys.readouterr().out)
+    assert stated[1] == "fp32"
+    assert inspect.signature(biomtdnn.load).parameters["precision"].default == "fp32"
+
+
+def test_an_answer_in_fp32_does_not_depend_on_what_was_asked_before(encoder):
+    model = biomtdnn.load(encoder("deberta-v3", nli_head=True), device="cpu", terminology="none")
+    before = shares(model, [("a", "b")])
+    shares(model)
+    np.testing.assert_array_equal(shares(model, [("a", "b")]), before)
 
 
 def test_a_pickled_model_opens_in_another_folder_unless_it_has_changed(settings, tmp_path, monkeypatch):

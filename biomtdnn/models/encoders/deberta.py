@@ -16,6 +16,10 @@ from biomtdnn.models.encoders.routes import PackedRoute
 
 
 class DebertaRoute(PackedRoute):
+    """The packed route of DeBERTa-v3, with its own attention over relative positions."""
+
+    _keeps_positions = False
+
     def __init__(self, model: Any) -> None:
         self.model, self.attention = model, model.config._attn_implementation
         for layer in model.encoder.layer:
@@ -36,13 +40,15 @@ class DebertaRoute(PackedRoute):
         )
 
     def prepare_to_predict(self) -> None:
+        self._keeps_positions = True
         for layer in self.model.encoder.layer:
             layer.attention.self.kept_positions = []
 
     def __call__(self, packed: Packed, first_only: bool) -> Tensor:
         encoder, hidden = self.model.encoder, self.model.embeddings(packed.ids[None]).squeeze(0)
         positions = encoder.get_rel_embedding()
-        positions = positions[_within_reach(len(positions), packed.longest)]
+        if not self._keeps_positions:
+            positions = positions[_within_reach(len(positions), packed.longest)]
         buckets = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
         for layer in encoder.layer:
             firsts = (
@@ -63,9 +69,9 @@ def _self_attention(module: Any, hidden: Tensor, mask: Any, *rest: Any, **option
         return layer(rows).unflatten(1, (module.num_attention_heads, -1))
 
     layers, positions = (module.query_proj, module.key_proj), module.pos_dropout(options["rel_embeddings"])
-    # A model whose weights never change keeps the projections of the most positions that it has met.
+    # A model whose weights never change projects all positions once, so no answer depends on earlier ones.
     relative = getattr(module, "kept_positions", None)
-    if not relative or relative[0].shape[2] < len(positions):
+    if not relative:
         relative = [project(layer, positions).permute(1, 2, 0) for layer in layers]
         if hasattr(module, "kept_positions"):
             module.kept_positions = relative

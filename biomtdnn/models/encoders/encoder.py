@@ -99,10 +99,10 @@ class Encoder(nn.Module):
                 if compiled:
                     module.forward = torch.compile(module.forward, dynamic=True)
 
-    def prepare_to_predict(self, in_bf16: bool) -> None:
+    def prepare_to_predict(self, freeze_in_bf16: bool) -> None:
         """Trade the ability to train, save or export for speed on a CPU."""
         self.route.prepare_to_predict()
-        if in_bf16 and isinstance(self.route, PackedRoute):  # another family may read a layer's weight itself
+        if freeze_in_bf16 and isinstance(self.route, PackedRoute):  # others may read a layer's weight
             freeze_linear_layers(self.transformer)
 
     def set_dropout(self, rate: float) -> None:
