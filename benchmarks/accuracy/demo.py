@@ -31,7 +31,10 @@ def biomtdnn_labeller(folder: Path) -> Labeller:
 
 
 def transformers_labeller(name: str) -> Labeller:
-    labels, predict = transformers.AutoConfig.from_pretrained(name).id2label, transformers_predictor(name)
+    labels, predict = (
+        transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).id2label,
+        transformers_predictor(name),
+    )
     return lambda pairs: [labels[index].lower() for index in predict(pairs).argmax(1).tolist()]
 
 

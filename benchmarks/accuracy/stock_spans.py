@@ -23,8 +23,8 @@ _MAX_LENGTH, _OVERLAP, _MAX_ANSWER_PIECES = 512, 128, 30
 @torch.no_grad()
 def stock_answers(examples: Sequence[Example]) -> Iterator[tuple[tuple[int, int], int]]:
     """Yield each question's likeliest span, by trying every one, and its number of windows."""
-    model = transformers.AutoModelForQuestionAnswering.from_pretrained(READER)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(READER)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(READER, trust_remote_code=False)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(READER, trust_remote_code=False)
     cutting = {"truncation": "only_second", "max_length": _MAX_LENGTH, "stride": _OVERLAP}
     for example in examples:
         windows = tokenizer(
@@ -59,7 +59,9 @@ def compare_answers(examples: Sequence[Example]) -> dict[str, int]:
 
 
 def compare_entities(texts: list[str]) -> dict[str, int]:
-    pipeline: Any = transformers.pipeline("token-classification", TAGGER, aggregation_strategy="first")
+    pipeline: Any = transformers.pipeline(
+        "token-classification", TAGGER, aggregation_strategy="first", trust_remote_code=False
+    )
     theirs = {
         (row, one["start"], one["end"], one["entity_group"])
         for row, text in enumerate(texts)

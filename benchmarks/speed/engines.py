@@ -40,8 +40,10 @@ def biomtdnn_contender(model: str | Path, precision: str) -> Contender:
 def openvino_contenders(name: str, calibration: Pairs) -> Iterator[tuple[str, Contender]]:
     os.environ["CI"] = os.environ["NNCF_CI"] = "true"  # or both libraries send usage statistics
     nncf, openvino = map(importlib.import_module, ("nncf", "openvino"))
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    stock = transformers.AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    stock = transformers.AutoModelForSequenceClassification.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False
+    ).eval()
 
     def inputs(pairs: Pairs, kind: str = "np") -> dict[str, Any]:
         options = {"padding": True, "truncation": "only_first", "return_token_type_ids": False}

@@ -46,8 +46,10 @@ def biomtdnn_predictor(folder: Path, task: str) -> Contender:
 def transformers_predictor(folder: Path | str) -> Contender:
     """Run stock transformers as a careful user would: sorted by length, so that little is padded."""
     with quiet_transformers():
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
-    tokenize = functools.partial(load_tokenizer(folder, offline=False), truncation="only_first")
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(
+            folder, dtype=torch.float32, trust_remote_code=False
+        )
+    tokenize = functools.partial(load_tokenizer(folder), truncation="only_first")
 
     @torch.inference_mode()
     def predict(pairs: Pairs) -> np.ndarray:

@@ -69,7 +69,7 @@ def score(
     tokens = first_tried = fixed_tokens or _tokens_that_fit.get(model, usual)
     waiting = scoring_batches(lengths, tokens)
     order = np.concatenate([rows[:0], *waiting])
-    parts = [torch.empty(0, model.head(task).output.out_features, device=device)]
+    parts = [torch.empty(0, len(model.specs[task].task_type.outputs), device=device)]
     with ProgressBar(task, len(rows), shown=progress, delay=2) as bar, attention_for_varying_shapes(device):
         while waiting:
             try:

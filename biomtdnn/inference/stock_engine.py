@@ -13,23 +13,21 @@ from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.progress import ProgressBar
-from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.hub import load_part
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.input_reader import InputReader
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.methods.base import KnowledgeMethod
-from biomtdnn.models.stock import stock_fingerprint, untrained_head
+from biomtdnn.models.stock import read_config, stock_fingerprint, untrained_head
 
 
 class StockEngine(SingleModelEngine):
     def __init__(self, name: str, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
-        offline = require_reachable(name)
+        config, family = read_config(name), transformers.AutoModelForSequenceClassification
         with explaining_load_errors(f"the model '{name}'"):
-            self._tokenizer = load_tokenizer(name, offline)
-            self._model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, local_files_only=offline
-            )
+            self._tokenizer = load_tokenizer(name, config)
+            self._model, report = load_part(family, name, dtype=torch.float32, output_loading_info=True)
         if report["missing_keys"]:
             raise untrained_head(name)
         move_to_device(self._model.eval(), options)

@@ -6,7 +6,7 @@ import transformers
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models import stock
-from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.hub import load_part
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 
@@ -20,11 +20,9 @@ def require_usable(name: str) -> None:
 
 
 def save_second_reader(name: str, model_folder: Path) -> None:
-    offline = require_reachable(name)
+    config = stock.read_config(name)
     with explaining_load_errors(f"the second reader '{name}'"):
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            name, dtype="auto", local_files_only=offline
-        )
-        tokenizer = load_tokenizer(name, offline)
+        tokenizer = load_tokenizer(name, config)
+        model = load_part(transformers.AutoModelForSequenceClassification, name, config=config, dtype="auto")
     for part in (model, tokenizer):
         part.save_pretrained(model_folder / FOLDER)

@@ -73,6 +73,7 @@ def method_name(kind: str, setting: str, has_definitions: bool) -> str:
 class HeadSpec(TypeAndLabels):
     design: str = "linear"
     dropout: float = 0.1
+    tags: tuple[str, ...] = ()  # a stock tagger's own outputs, where they are not plain BIO
 
 
 class PoolerSpec(Settings):

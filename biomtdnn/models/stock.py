@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.terminology.terminology import Terminology
-from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.configs import load_config
+from biomtdnn.models.encoders.hub import ADAPTER
 from biomtdnn.models.encoders.pretrained import (
     ENCODER_FAMILIES,
     display_name,
     explaining_load_errors,
     load_pretrained,
 )
-from biomtdnn.models.encoders.stock_heads import head_beyond_classes
+from biomtdnn.models.encoders.stock_heads import head_beyond_classes, stock_outputs
 from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import MANIFEST, KnowledgeRecord, Manifest
 from biomtdnn.models.methods import METHODS
@@ -48,36 +48,41 @@ def is_stock(model: str | Path) -> bool:
     """Say whether `model` names a stock model and not a saved one. Refuse a folder that does not exist."""
     path = Path(model).expanduser()
     if path.exists():
-        return (path / "config.json").is_file() and not (path / MANIFEST).exists()
+        return (
+            any((path / file).is_file() for file in ("config.json", ADAPTER))
+            and not (path / MANIFEST).exists()
+        )
     # A name whose first part is a folder here is a mistyped path, and is not sent to the hub.
-    if (
-        not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())
-        or path.parent.exists()
-        or str(model)[0] == "."
-    ):
+    hub_name = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*(@\S+)?", path.as_posix())
+    if not hub_name or Path(hub_name[1]).exists() or str(model)[0] == ".":
         raise BiomtdnnError(
-            f"There is no folder {model}. Give a model's folder, or a hub name as OWNER/NAME."
+            f"There is no folder {model}. Give a model's folder, or a hub name as OWNER/NAME[@REVISION]."
         )
     return True
 
 
 def read_config(name: str) -> Any:
-    try:
-        offline = require_reachable(name)
-    except BiomtdnnError:
-        raise BiomtdnnError(
-            f"There is no folder {name}, and the Hugging Face hub did not supply a model of that name. "
-            "Check the name and the network."
-        ) from None
     with explaining_load_errors(f"the model '{name}'"):
-        return transformers.AutoConfig.from_pretrained(name, local_files_only=offline)
+        return load_config(name)
 
 
 def stock_head(name: str, config: Any, labels: Sequence[str] | str | None = None) -> HeadSpec:
     """Describe the model's head. It is named `nli`, or else after its type."""
-    head = head_beyond_classes(name, config) if labels is None else None
-    if head is None or config.model_type not in ENCODER_FAMILIES:
+    head, architecture = head_beyond_classes(name, config), " ".join(config.architectures or ())
+    if head is None and "TokenClassification" in architecture:
+        raise BiomtdnnError(
+            f"The tags of '{name}' are {', '.join(stock_outputs(config))}. A tagger needs O and tags such as "
+            "B-Disease, in the scheme BIO, IO, BIOES or BILOU. Name them under id2label in config.json."
+        )
+    if head is None or (labels is not None and "SequenceClassification" in architecture):
         return HeadSpec(name=HEAD, type="pair", labels=_inference_labels(name, config, labels))
+    if labels is not None:
+        raise BiomtdnnError(f"labels is for inference models, and '{name}' has a {head.type} head.")
+    if config.model_type not in ENCODER_FAMILIES:
+        raise BiomtdnnError(
+            f"'{name}' has a {head.type} head in the {config.model_type} family, "
+            f"and such heads load only in these: {', '.join(sorted(ENCODER_FAMILIES))}."
+        )
     return head.model_copy(update={"name": head.type})
 
 
@@ -142,7 +147,7 @@ def _inference_labels(name: str, config: Any, given: Sequence[str] | str | None)
     """Name the model's outputs in order. A guess at the order would silently swap verdicts."""
     if config.architectures and not any("SequenceClassification" in one for one in config.architectures):
         raise untrained_head(name)
-    own = [str(config.id2label[index]) for index in range(config.num_labels)]
+    own = stock_outputs(config)
     written = given.split(",") if isinstance(given, str) else own if given is None else given
     labels = tuple(_usual_name(str(label)) for label in written)
     named = tuple(map(_usual_name, own))

@@ -108,7 +108,7 @@ def test_an_encoder_without_a_classifier_is_refused(encoder):
 def test_a_mistyped_folder_is_never_looked_up_on_the_hub(name, tmp_path, monkeypatch):
     (tmp_path / "runs/demo").mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("biomtdnn.models.stock.require_reachable", pytest.fail)
+    monkeypatch.setattr("biomtdnn.models.encoders.hub.require_reachable", pytest.fail)
     with pytest.raises(BiomtdnnError, match=r"There is no folder .*OWNER/NAME"):
         biomtdnn.load(name)
 

@@ -25,9 +25,11 @@ def verify_checker(name: str, precision: str, **options: Any) -> Checker:
 
 def window_checker(name: str, precision: str) -> Checker:
     """Read the whole note in windows, with stock transformers. The least neutral window decides."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name, dtype=dtype).eval()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        name, dtype=dtype, trust_remote_code=False
+    ).eval()
     labels = [_VERDICTS[model.config.id2label[index].lower()] for index in range(3)]
 
     @torch.no_grad()

@@ -53,7 +53,7 @@ def now() -> float:
 def time_training(contender: str, encoder: Path, data: str, steps: int) -> Timing:
     """Time `steps` updates. The "rate" is in real tokens a second, padding left out."""
     config, tasks = workloads.load_workload(data)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
     batches, tokens, padding = workloads.sample_batches(
         config, tasks, tokenizer, steps, contender == report.GROUPED_TRAINER
     )
@@ -63,7 +63,7 @@ def time_training(contender: str, encoder: Path, data: str, steps: int) -> Timin
         if contender == report.WITHOUT_ONEDNN:
             kernels.use_onednn = False
         seconds = _biomtdnn_seconds(build_updater(config, tasks, encoder, None), tasks, batches)
-    shape = transformers.AutoConfig.from_pretrained(encoder)
+    shape = transformers.AutoConfig.from_pretrained(encoder, trust_remote_code=False)
     weights = (
         shape.num_hidden_layers * shape.hidden_size * (4 * shape.hidden_size + 2 * shape.intermediate_size)
     )
@@ -89,7 +89,7 @@ def time_knowledge_branch(encoder: Path, steps: int) -> Timing:
     The two models take turns in one process, as two processes differ by more than the branch costs.
     """
     config, tasks = workloads.load_workload("MedNLI-like")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
     batches = workloads.sample_batches(config, tasks, tokenizer, steps, grouped=False)[0]
     updaters = {source: build_updater(config, tasks, encoder, source) for source in (None, "embedded")}
     seconds: dict[str | None, list[float]] = {source: [] for source in updaters}
@@ -154,7 +154,9 @@ def _trainer_seconds(encoder: Path, tokenizer: Any, tasks: list[TaskData], batch
             report_to=[],
             disable_tqdm=True,
         )
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder)
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(
+            encoder, trust_remote_code=False
+        )
         FixedBatches(model, arguments, train_dataset=rows, callbacks=[Clock()]).train()
     return ends[1] - ends[0]
 
@@ -167,7 +169,9 @@ def time_prediction(contender: str, encoder: Path, count: int) -> Timing:
     if contender == report.CROSS_ENCODER:
         dtype = torch.bfloat16 if on_gpu else torch.float32
         size = 800 if on_gpu else BATCH_SIZE  # about as many pairs as biomtdnn's batches hold
-        peer = CrossEncoder(str(encoder), max_length=MAX_LENGTH, model_kwargs={"dtype": dtype})
+        peer = CrossEncoder(
+            str(encoder), max_length=MAX_LENGTH, model_kwargs={"dtype": dtype}, trust_remote_code=False
+        )
         predict = lambda part: peer.predict(part, batch_size=size, apply_softmax=True)  # noqa: E731
     else:
         if contender == report.WITHOUT_ONEDNN:

@@ -117,12 +117,12 @@ def write_encoder(name: str, folder: Path, random: bool) -> None:
         texts = [text for row in mednli_like(2000) for text in (row.first, row.second or "")]
         tokenizer = transformers.BertTokenizer().train_new_from_iterator(texts, 2000, show_progress=False)
         model = transformers.AutoModelForSequenceClassification.from_config(
-            transformers.AutoConfig.for_model(num_labels=3, **_SHAPES[name])
+            transformers.AutoConfig.for_model(num_labels=3, **_SHAPES[name]), trust_remote_code=False
         )
     else:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODERS[name])
+        tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODERS[name], trust_remote_code=False)
         model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            ENCODERS[name], num_labels=3, dtype=torch.float32
+            ENCODERS[name], num_labels=3, dtype=torch.float32, trust_remote_code=False
         )
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)

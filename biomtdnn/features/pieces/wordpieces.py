@@ -17,6 +17,7 @@ from biomtdnn.features.ragged import Ragged
 
 _CHUNK = 1024  # an Encoding is far larger than its ids, so few are alive at a time
 _ENDS_TEXTS = "biomtdnn_ends_texts"  # a setting in tokenizer_config.json
+PAIR_TEMPLATE = "biomtdnn_pair_template"  # another: the one text that the model reads for a pair
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,29 @@ def end_texts_with_a_mark(tokenizer: Any) -> None:
     tokenizer.init_kwargs[_ENDS_TEXTS] = True
 
 
-def _template_with_marks(tokenizer: Any) -> TemplateProcessing:
-    has_start = tokenizer("a").input_ids[0] == tokenizer.bos_token_id
-    start = [tokenizer.bos_token] if has_start else []
-    single = [*start, "$A", tokenizer.eos_token]
-    marks = [(mark, tokenizer.convert_tokens_to_ids(mark)) for mark in {*start, tokenizer.eos_token}]
-    return TemplateProcessing(single, [*single, "$B", tokenizer.eos_token], marks)
+def stock_input(tokenizer: Any, example: Example) -> str | tuple[str, str]:
+    """Give what a program without this package must pass to the tokenizer."""
+    if example.second is None:
+        return example.first
+    if template := tokenizer.init_kwargs.get(PAIR_TEMPLATE):
+        return example.first + _after_the_premise(template, tokenizer).replace("{hypothesis}", example.second)
+    return example.first, example.second
+
+
+def _template_with_marks(tokenizer: Any, between_texts: bool) -> TemplateProcessing:
+    start = [tokenizer.bos_token] if tokenizer("a").input_ids[0] == tokenizer.bos_token_id else []
+    end = tokenizer.eos_token
+    marks = [(mark, tokenizer.convert_tokens_to_ids(mark)) for mark in {*start, end}]
+    return TemplateProcessing([*start, "$A", end], [*start, "$A", *[end] * between_texts, "$B", end], marks)
+
+
+def _after_the_premise(template: str, tokenizer: Any) -> str:
+    if not (template.startswith("{premise}") and "{hypothesis}" in template and tokenizer.eos_token):
+        raise BiomtdnnError(
+            f"{PAIR_TEMPLATE} must start with {{premise}} and hold {{hypothesis}}, "
+            "and the tokenizer must have an end token."
+        )
+    return template.removeprefix("{premise}")
 
 
 class WordPieces:
@@ -55,8 +73,14 @@ class WordPieces:
         self._backend.no_padding()
         self._backend.no_truncation()
         self._backend.encode_special_tokens = True  # a "[SEP]" in a note stays text
-        if tokenizer.init_kwargs.get(_ENDS_TEXTS):
-            self._backend.post_processor = _template_with_marks(tokenizer)
+        # A template's words join the second text, so that cutting the first never loses them.
+        self._second, self._has_separator = "{hypothesis}", True
+        if template := tokenizer.init_kwargs.get(PAIR_TEMPLATE):
+            rest = _after_the_premise(template, tokenizer)
+            self._second = rest.removeprefix(tokenizer.eos_token)
+            self._has_separator = self._second != rest
+        if template or tokenizer.init_kwargs.get(_ENDS_TEXTS):
+            self._backend.post_processor = _template_with_marks(tokenizer, self._has_separator)
         self._has_types = "token_type_ids" in tokenizer.model_input_names
 
     def of_words(self, words: Sequence[str]) -> list[list[int]]:
@@ -66,21 +90,20 @@ class WordPieces:
 
     def fit(self, examples: Sequence[Example]) -> list[bool]:
         """Say for each example whether it fits `max_length` without being cut."""
-        encodings = self._backend.encode_batch_fast([_tokenizer_input(example) for example in examples])
+        encodings = self._backend.encode_batch_fast([self._texts(example) for example in examples])
         return [len(encoding) <= self.max_length for encoding in encodings]
 
     def encode(self, examples: Sequence[Example]) -> Pieces:
         ids, types = array("i"), array("b")
         lengths, first_lengths, truncated = array("i"), array("i"), array("b")
         for chunk in in_chunks(examples, _CHUNK):
-            encodings = self._backend.encode_batch_fast([_tokenizer_input(example) for example in chunk])
+            encodings = self._backend.encode_batch_fast([self._texts(example) for example in chunk])
             for example, whole in zip(chunk, encodings, strict=True):
                 encoding = self._encode_cut(example) if len(whole) > self.max_length else whole
                 ids.extend(encoding.ids)
                 types.extend(self.token_types(encoding))
                 lengths.append(len(encoding))
-                specials = [*encoding.special_tokens_mask, 1]
-                first_lengths.append(min(specials.index(1, 1) + 1, len(encoding)))
+                first_lengths.append(self._first_length(encoding))
                 truncated.append(encoding is not whole)
         return Pieces(
             Ragged.of(np.asarray(ids), np.asarray(lengths)),
@@ -88,6 +111,16 @@ class WordPieces:
             np.asarray(first_lengths),
             np.asarray(truncated, dtype=bool),
         )
+
+    def _texts(self, example: Example) -> str | tuple[str, str]:
+        if example.second is None:
+            return example.first
+        return example.first, self._second.replace("{hypothesis}", example.second)
+
+    def _first_length(self, encoding: Encoding) -> int:
+        if not self._has_separator and encoding.n_sequences == 2:
+            return encoding.sequence_ids.index(1)
+        return min([*encoding.special_tokens_mask, 1].index(1, 1) + 1, len(encoding))
 
     def token_types(self, encoding: Encoding) -> list[int]:
         return encoding.type_ids if self._has_types else [0] * len(encoding)
@@ -119,7 +152,7 @@ class WordPieces:
         first = self._backend.encode(example.first, add_special_tokens=False)
         second = None
         if example.second is not None:
-            second = self._backend.encode(example.second, add_special_tokens=False)
+            second = self._backend.encode(self._texts(example)[1], add_special_tokens=False)
             # An overlong second text must still leave the first something to say.
             _shorten(second, room - min(len(first), room // 4))
             room -= len(second)
@@ -132,7 +165,3 @@ def _shorten(encoding: Encoding, length: int) -> None:
     # A second cut replaces it by a single piece.
     encoding.truncate(length + 1)
     encoding.truncate(length)
-
-
-def _tokenizer_input(example: Example) -> str | tuple[str, str]:
-    return example.first if example.second is None else (example.first, example.second)

@@ -10,6 +10,7 @@ from biomtdnn.inference.export.model_card import model_card
 from biomtdnn.inference.export.onnx_model import require_onnx
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.stock_models import convert_stock
+from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.saved import follow_umask, load_model
@@ -51,12 +52,13 @@ def export_model(
     target = _require_free_folder(out)
 
     system = system or load_model(folder)
+    assert isinstance(system, TransformerKind)
     if form == "hf" and not (manifest.pooler and manifest.pooler.dense):
         raise BiomtdnnError("The hf format has no layout for this encoder's family. Use --format onnx.")
     with replacing(target) as draft:
         draft.mkdir()
         gap = (write_onnx if manifest.onnx else write_hf)(system, manifest, draft)
-        (draft / "README.md").write_text(model_card(manifest), encoding="utf-8")
+        (draft / "README.md").write_text(model_card(manifest, system.tokenizer), encoding="utf-8")
         follow_umask(draft, like=draft / "README.md")
     if int8:
         log.info("Wrote %s. int8 changes some answers: compare it with the model by biomtdnn evaluate.", out)

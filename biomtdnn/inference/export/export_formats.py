@@ -15,14 +15,14 @@ from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.features.pieces.packing import pack
-from biomtdnn.features.pieces.wordpieces import WordPieces
+from biomtdnn.features.pieces.wordpieces import WordPieces, stock_input
 from biomtdnn.inference.export.int8 import quantise
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
+from biomtdnn.models.encoders.hub import load_part
 from biomtdnn.models.encoders.pretrained import quiet_transformers, stock_classifier
 from biomtdnn.models.encoders.routes import has_segments
 from biomtdnn.models.encoders.tokenizers import load_tokenizer, save_tokenizer
-from biomtdnn.models.kinds import ModelKind
 from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.specs import HeadSpec
@@ -41,19 +41,17 @@ _TRIALS = (
 _ALL = range(len(_TRIALS))
 
 
-def write_hf(system: ModelKind, manifest: Manifest, folder: Path) -> float:
-    assert isinstance(system, TransformerKind)
+def write_hf(system: TransformerKind, manifest: Manifest, folder: Path) -> float:
     model, [head] = system.model, manifest.heads
     with quiet_transformers():
         temperature = manifest.temperatures.get(head.name, 1.0)
         stock_classifier(model.encoder, model.head(head.name), temperature).save_pretrained(folder)
         save_tokenizer(system.tokenizer, manifest.max_length, folder)
-        stock = getattr(transformers, model.head(head.name).stock_layout[0]).from_pretrained(folder)
+        stock = load_part(getattr(transformers, model.head(head.name).stock_layout[0]), folder)
         tokenizer = load_tokenizer(folder)
 
     # The stock tokenizer cuts otherwise, so an input that does not fit is compared whole.
-    examples = _trial_examples(head)
-    texts = [item.first if item.second is None else (item.first, item.second) for item in examples]
+    texts = [stock_input(tokenizer, example) for example in _trial_examples(head)]
     room = model.encoder.max_length
     inputs = tokenizer(texts, padding=True, truncation=True, max_length=room, return_tensors="pt")
     with torch.no_grad():
@@ -65,8 +63,7 @@ def write_hf(system: ModelKind, manifest: Manifest, folder: Path) -> float:
     return _require_close(head, scores, _own_scores(system, manifest, head, room), TOLERANCE)
 
 
-def write_onnx(system: ModelKind, manifest: Manifest, folder: Path) -> float:
-    assert isinstance(system, TransformerKind)
+def write_onnx(system: TransformerKind, manifest: Manifest, folder: Path) -> float:
     expected = {
         head.name: _own_scores(system, manifest, head, manifest.max_length) for head in manifest.heads
     }

@@ -1,9 +1,12 @@
 """Writes an export's README.md from names and settings alone, so that it holds no path or training text."""
 
 import json
+from typing import Any
 
 import yaml
 
+from biomtdnn.data.examples import Example
+from biomtdnn.features.pieces.wordpieces import stock_input
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, output_name
 from biomtdnn.models.heads import HEADS
 from biomtdnn.models.manifest import Manifest
@@ -19,7 +22,7 @@ read a restricted data set's agreement before you share them.
 """
 
 
-def model_card(manifest: Manifest) -> str:
+def model_card(manifest: Manifest, tokenizer: Any) -> str:
     metadata: dict[str, object] = {
         "language": "en",
         "library_name": "onnx" if manifest.onnx else "transformers",
@@ -27,8 +30,11 @@ def model_card(manifest: Manifest) -> str:
         "tags": ["biomtdnn"],
     }
     if "/" in manifest.encoder:  # a hub name; a folder is recorded by its last part
-        metadata["base_model"] = manifest.encoder
-    use = _onnx_use(manifest) if manifest.onnx else _stock_use(manifest.heads[0])
+        metadata["base_model"] = manifest.encoder.partition("@")[0]
+    pair = stock_input(tokenizer, Example("1", "PREMISE", "HYPOTHESIS"))
+    use = _onnx_use(manifest) if manifest.onnx else _stock_use(manifest.heads[0], pair)
+    if isinstance(pair, str):
+        use += f"\nGive the tokenizer a pair as one text: `{json.dumps(pair)}`.\n"
     return (
         f"---\n{yaml.safe_dump(metadata)}---\n\n# A biomtdnn model\n\n"
         f"## Use\n\n{use}\n## Details\n\n```yaml\n{_details(manifest)}```\n\n{_LIMITS}"
@@ -60,13 +66,12 @@ def _details(manifest: Manifest) -> str:
 def _head(head: HeadSpec, temperature: float | None) -> dict[str, object]:
     calibration = "none" if temperature is None else f"temperature {temperature}, already applied"
     details = {"type": head.type, "outputs": list(head.task_type.outputs), "calibration": calibration}
-    return {
-        **details,
-        **({"thresholds, which another runtime must apply": head.thresholds} if head.thresholds else {}),
-    }
+    return details | (
+        {"thresholds, which another runtime must apply": head.thresholds} if head.thresholds else {}
+    )
 
 
-def _stock_use(head: HeadSpec) -> str:
+def _stock_use(head: HeadSpec, pair: str | tuple[str, str]) -> str:
     if head.task_type.scores_tokens:
         auto_class = HEADS[head.type]["linear"].stock_layout[0]
         return (
@@ -74,7 +79,8 @@ def _stock_use(head: HeadSpec) -> str:
             'tokenizer = AutoTokenizer.from_pretrained("THIS_FOLDER")\n'
             f'model = {auto_class}.from_pretrained("THIS_FOLDER")\n```\n'
         )
-    item = {"text": "PREMISE", "text_pair": "HYPOTHESIS"} if head.task_type.reads_pairs else "TEXT"
+    given = pair if head.task_type.reads_pairs else "TEXT"
+    item = given if isinstance(given, str) else {"text": given[0], "text_pair": given[1]}
     return (
         "```python\nfrom transformers import pipeline\n\n"
         'classify = pipeline("text-classification", model="THIS_FOLDER")\n'

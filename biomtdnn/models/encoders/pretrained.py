@@ -14,15 +14,16 @@ from safetensors import SafetensorError
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.wordpieces import end_texts_with_a_mark
+from biomtdnn.models.encoders.configs import load_config
 from biomtdnn.models.encoders.encoder import Encoder
-from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.encoders.hub import load_part
 from biomtdnn.models.encoders.stock_heads import (
     EXPORTED_HEAD,
     copied_head,
     head_beyond_classes,
     stock_outputs,
 )
-from biomtdnn.models.encoders.tokenizers import load_tokenizer, require_folder
+from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.models.specs import HeadSpec, PoolerSpec
 
@@ -59,17 +60,14 @@ class Pretrained:
 
 
 def load_pretrained(name: str, packing: bool = True) -> Pretrained:
-    offline = require_reachable(name)
     with explaining_load_errors(f"the encoder '{name}'"):
-        config = _read_config(name, offline)
+        config = load_config(name)
         layout = _STOCK_HEADS.get(config.model_type)
         spec = head_beyond_classes(display_name(name), config) or _classes(display_name(name), config)
         auto_class, last_layer = HEADS[spec.type]["linear"].stock_layout if spec else Head.stock_layout
         family = getattr(transformers, auto_class) if layout else _bare_family(config)
-        tokenizer = load_tokenizer(name, offline, config)
-        stock, report = family.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True, local_files_only=offline
-        )
+        tokenizer = load_tokenizer(name, config)
+        stock, report = load_part(family, name, config=config, dtype=torch.float32, output_loading_info=True)
     prefix = stock.base_model_prefix + "." if layout else ""
     missing = sorted(key for key in report["missing_keys"] if key.startswith(prefix) and "pooler" not in key)
     if missing:
@@ -91,14 +89,6 @@ def load_pretrained(name: str, packing: bool = True) -> Pretrained:
 def _classes(name: str, config: Any) -> HeadSpec | None:
     labels = tuple(label.lower() for label in stock_outputs(config))
     return HeadSpec(name=name, type="pair", labels=labels) if len(set(labels)) == len(labels) > 1 else None
-
-
-def _read_config(name: str, offline: bool) -> Any:
-    values, _ = transformers.PreTrainedConfig.get_config_dict(name, local_files_only=offline)
-    # BioBERT and others of its time were converted before a config named its family.
-    is_early_bert = "model_type" not in values and {"type_vocab_size", "hidden_size"} <= values.keys()
-    reader: Any = transformers.BertConfig if is_early_bert else transformers.AutoConfig
-    return reader.from_pretrained(name, local_files_only=offline)
 
 
 def _bare_family(config: Any) -> Any:
@@ -129,7 +119,7 @@ def _of_another_family(transformer: Any, tokenizer: Any, packing: bool) -> Pretr
 def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
     """Build the family's own model for the task, with the scores that `head` gives at `temperature`."""
     spec, config = head.spec, copy.deepcopy(encoder.transformer.config)
-    config.id2label = dict(enumerate(spec.task_type.outputs))
+    config.id2label = dict(enumerate(spec.tags or spec.task_type.outputs))
     config.label2id = {label: index for index, label in config.id2label.items()}
     # Told nothing, pipelines and CrossEncoder both put a lone score through a sigmoid.
     config.problem_type = head.problem_type
@@ -139,7 +129,9 @@ def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
     if config.model_type == "modernbert":
         config.classifier_bias = True
     auto_class, last_layer = head.stock_layout
-    stock = getattr(transformers, auto_class).from_config(config, dtype=torch.float32)
+    stock = getattr(transformers, auto_class).from_config(
+        config, dtype=torch.float32, trust_remote_code=False
+    )
     stock.base_model.load_state_dict(stock.base_model.state_dict() | encoder.transformer.state_dict())
 
     layout = _STOCK_HEADS[config.model_type]
@@ -159,13 +151,10 @@ def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
 
 def load_transformer(folder: Path) -> Any:
     """Open a saved model's encoder, which has neither a head nor the stock pooler."""
-    require_folder(folder)
-    family = _bare_family(transformers.AutoConfig.from_pretrained(folder))
+    family = _bare_family(load_part(transformers.AutoConfig, folder))
     has_pooler = "add_pooling_layer" in inspect.signature(family).parameters
     options = {"add_pooling_layer": False} if has_pooler else {}
-    transformer, report = family.from_pretrained(
-        folder, dtype=torch.float32, output_loading_info=True, **options
-    )
+    transformer, report = load_part(family, folder, dtype=torch.float32, output_loading_info=True, **options)
     if report["missing_keys"]:
         raise ValueError(f"the encoder lacks {min(report['missing_keys'])}.")
     return _without_pooler(transformer)
@@ -204,7 +193,10 @@ def explaining_load_errors(what: str) -> Iterator[None]:
         with quiet_transformers():
             yield
     except (ImportError, OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise BiomtdnnError(f"Cannot load {what}: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).split())
+        if "trust_remote_code" in cause:
+            cause = "it needs Python code of its own, which biomtdnn never runs. Choose another model."
+        raise BiomtdnnError(f"Cannot load {what}: {cause}") from None
 
 
 def _pooler_spec(config: Any, layout: _StockHead) -> PoolerSpec:

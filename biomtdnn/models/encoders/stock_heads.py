@@ -6,6 +6,7 @@ import torch
 
 from biomtdnn.data.task_types.span import ANSWER
 from biomtdnn.models.heads import HEADS, Head
+from biomtdnn.models.heads.tokens import as_bio
 from biomtdnn.models.specs import HeadSpec
 
 EXPORTED_HEAD = "biomtdnn_head"  # what an export's config says of its head, beyond transformers' own keys
@@ -20,9 +21,13 @@ def head_beyond_classes(name: str, config: Any) -> HeadSpec | None:
     architecture, outputs = " ".join(config.architectures or ()), stock_outputs(config)
     own = dict(getattr(config, EXPORTED_HEAD, {}))
     if "TokenClassification" in architecture:
-        labels = tuple(dict.fromkeys(tag[2:] for tag in outputs if tag != "O"))
+        plain = list(map(as_bio, outputs))
+        labels = tuple(dict.fromkeys(tag[2:] for tag in plain if tag and tag != "O"))
+        if not labels or "O" not in plain or None in plain:
+            return None
         spec = HeadSpec(name=name, type="tagging", labels=labels, thresholds=own.get("thresholds", {}))
-        return spec if labels and sorted(spec.task_type.outputs) == sorted(outputs) else None
+        is_bio = sorted(spec.task_type.outputs) == sorted(outputs)
+        return spec if is_bio else spec.model_copy(update={"tags": tuple(outputs)})
     if "QuestionAnswering" in architecture:
         # Nothing in a config says whether the model learnt to give no answer, so it always gives one.
         return HeadSpec(name=name, type="span", thresholds=own.get("thresholds", {ANSWER: 0}))
@@ -40,7 +45,7 @@ def head_beyond_classes(name: str, config: Any) -> HeadSpec | None:
 def copied_head(spec: HeadSpec, layer: Any, config: Any) -> Head:
     """Make a head with the weights of a stock model's last layer, whose outputs may be in another order."""
     head = HEADS[spec.type]["linear"](spec, layer.in_features)
-    stock, own = stock_outputs(config), spec.task_type.outputs
+    stock, own = stock_outputs(config), spec.tags or spec.task_type.outputs
     order = [stock.index(name) for name in own] if set(own) == set(stock) else list(range(len(own)))
     head.output.weight.copy_(layer.weight[order])
     head.output.bias.copy_(torch.zeros(()) if layer.bias is None else layer.bias[order])

@@ -8,40 +8,38 @@ from typing import Any
 import transformers
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.features.pieces.wordpieces import PAIR_TEMPLATE
+from biomtdnn.models.encoders.hub import hub_arguments, load_part
 
 log = logging.getLogger(__name__)
 
 _CASED_SHARE = 0.05  # of the vocabulary; cased BERT has 0.3, and an uncased one has only its special tokens
 
 
-def load_tokenizer(name: str | Path, offline: bool = True, config: Any = None) -> Any:
-    """Load a tokenizer. `config` is the model's, for a checkpoint that does not name its family."""
-    require_folder(name)
-    options = {"local_files_only": offline} | ({} if config is None else {"config": config})
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+def load_tokenizer(name: str | Path, config: Any = None) -> Any:
+    """Load a tokenizer. `config` is a stock model's, which may say more than the tokenizer's own files."""
+    options = {} if config is None else {"config": config}
+    tokenizer = load_part(transformers.AutoTokenizer, name, **options)
     # Without its files transformers builds a tokenizer of special tokens alone, and says nothing.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise BiomtdnnError(
             f"'{name}' has no usable tokenizer: it needs tokenizer.json or a vocabulary file."
         )
-    if config is not None and _lower_cases_by_mistake(tokenizer, name, offline):
+    if config is not None and _lower_cases_by_mistake(tokenizer, name):
         log.warning("'%s' has a cased vocabulary and no tokenizer settings, so letter case is kept.", name)
-        return transformers.AutoTokenizer.from_pretrained(name, **options, do_lower_case=False)
+        tokenizer = load_part(transformers.AutoTokenizer, name, **options, do_lower_case=False)
+    if template := getattr(config, PAIR_TEMPLATE, None):
+        tokenizer.init_kwargs[PAIR_TEMPLATE] = template  # so that every saved or exported copy has it
     return tokenizer
 
 
-def _lower_cases_by_mistake(tokenizer: Any, name: str | Path, offline: bool) -> bool:
+def _lower_cases_by_mistake(tokenizer: Any, name: str | Path) -> bool:
     if not getattr(tokenizer, "do_lower_case", False):
         return False
-    stated = transformers.models.auto.tokenization_auto.get_tokenizer_config(name, local_files_only=offline)
+    stated = transformers.models.auto.tokenization_auto.get_tokenizer_config(**hub_arguments(name))
     pieces = [piece for piece in tokenizer.get_vocab() if not piece.startswith("[")]
     cased = sum(piece != piece.lower() for piece in pieces)
     return "do_lower_case" not in stated and cased > _CASED_SHARE * len(pieces)
-
-
-def require_folder(name: str | Path) -> None:
-    if isinstance(name, Path) and not name.is_dir():  # transformers would take the path for a hub name
-        raise OSError(f"{name} is missing.")
 
 
 def save_tokenizer(tokenizer: Any, max_length: int, folder: Path) -> None:

@@ -18,13 +18,14 @@ class Head(nn.Module):
     pipeline = "text-classification"  # the hub's name for the task
     # transformers' class for such a model, and its last layer if that is the same in every family.
     stock_layout: tuple[str, str | None] = ("AutoModelForSequenceClassification", None)
+    gives_every_output = True  # a stock tagger may lack a tag, and could never learn it
     class_weights: Tensor | None  # for the loss, by output
 
     def __init__(self, spec: HeadSpec, width: int, knowledge_width: int = 0) -> None:
         super().__init__()
         self.spec, self.is_inherited = spec, False
         self.register_buffer("class_weights", None, persistent=False)
-        outputs = len(spec.task_type.outputs)
+        outputs = len(spec.tags or spec.task_type.outputs)
         self.output = nn.Linear(width, outputs)
         nn.init.normal_(self.output.weight, std=0.02)
         nn.init.zeros_(self.output.bias)

@@ -1,5 +1,6 @@
 """The heads that score every token: as a tag, or as the start and the end of an answer."""
 
+import re
 from typing import Any
 
 import torch
@@ -8,12 +9,35 @@ from torch import Tensor
 
 from biomtdnn.data.task_types.tokens import IGNORED
 from biomtdnn.models.heads.base import Head
+from biomtdnn.models.specs import HeadSpec
+
+
+def as_bio(tag: str) -> str | None:
+    """Give the BIO tag that one of BIO, IO, BIOES, BILOU or BMES stands for, or None for any other name."""
+    if found := re.fullmatch(r"(?:([BSU])|[IELM])[-_](.+)", tag):
+        return f"{'B' if found[1] else 'I'}-{found[2]}"
+    return tag if tag == "O" else None
 
 
 class TaggingHead(Head):
     reads_tokens = True
     pipeline = "token-classification"
     stock_layout = ("AutoModelForTokenClassification", "classifier")
+    counts_as: Tensor  # [stock tags, BIO tags]
+
+    def __init__(self, spec: HeadSpec, width: int, knowledge_width: int = 0) -> None:
+        super().__init__(spec, width, knowledge_width)
+        own = [str(as_bio(tag)).lower() for tag in spec.tags]
+        table = torch.tensor([[tag == output.lower() for output in spec.task_type.outputs] for tag in own])
+        self.register_buffer("counts_as", table.float(), persistent=False)
+        self.gives_every_output = not own or len(set(own)) == len(spec.task_type.outputs)
+
+    def normalise(self, logits: Tensor) -> Tensor:
+        """Add up the probabilities of a stock tagger's tags that mean the same in BIO."""
+        if not self.spec.tags:
+            return logits
+        with torch.autocast(logits.device.type, enabled=False):
+            return (logits.softmax(-1) @ self.counts_as.float() + 1e-30).log()
 
     def loss(self, scores: Tensor, batch: Any) -> Tensor:
         each = F.cross_entropy(

@@ -43,7 +43,9 @@ def _choose_donor(task: TaskSpec, donors: list[Head], settings: ModelSettings) -
     fitting = [
         head
         for head in donors
-        if head.spec.fits(task) and _asked_design(task, settings) in (None, head.spec.design)
+        if head.spec.fits(task)
+        and head.gives_every_output
+        and _asked_design(task, settings) in (None, head.spec.design)
     ]
     if settings.inherit_head != "auto":
         return next((head for head in fitting if head.spec.name == settings.inherit_head), None)
@@ -62,14 +64,13 @@ def _asked_design(task: TaskSpec, settings: ModelSettings) -> str | None:
 def _head_spec(task: TaskSpec, donor: Head | None, settings: ModelSettings) -> HeadSpec:
     design = donor.spec.design if donor else _asked_design(task, settings) or "linear"
     dropout = task.dropout if settings.dropout is None else settings.dropout
-    return HeadSpec(
-        name=task.name, type=task.type, labels=task.labels, texts=task.texts, design=design, dropout=dropout
-    )
+    about = task.model_dump(include={"name", "type", "labels", "texts"})
+    return HeadSpec(**about, design=design, dropout=dropout, tags=donor.spec.tags if donor else ())
 
 
 def _inherit(head: Head, donor: Head, with_knowledge: bool) -> None:
-    outputs = _lower_case(donor.spec.task_type.outputs)
-    order = [outputs.index(name) for name in _lower_case(head.spec.task_type.outputs)]
+    outputs = _lower_case(donor.spec.tags or donor.spec.task_type.outputs)
+    order = [outputs.index(name) for name in _lower_case(head.spec.tags or head.spec.task_type.outputs)]
     state = head.state_dict()
     for key, value in donor.state_dict().items():
         if key != "knowledge_columns" or with_knowledge:

@@ -1,25 +1,138 @@
+"""Downloads, against a hub in this process that speaks the real one's protocol. No socket is opened."""
+
+import functools
+import hashlib
+import importlib
+import json
+import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import huggingface_hub
+import numpy as np
 import pytest
-from transformers import AutoModel
+import transformers
 
+import biomtdnn
 from biomtdnn import BiomtdnnError
-from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.cli.main import main
+from biomtdnn.models.baselines.logistic import load_embedder
+from tests.models.test_stock import PAIRS, probabilities, stock_probabilities
+
+NAME, OLD, NEW = "owner/model", "a" * 40, "b" * 40
 
 
-def test_a_cached_sharded_encoder_is_found_offline(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+class MockHub:
+    def __init__(self, http):
+        self.http, self.requests, self.is_gated, self.is_down = http, [], False, False
+        self.commits, self.refs = {}, {"main": NEW, "v1": OLD, "refs/pr/1": OLD, OLD: OLD, NEW: NEW}
+
+    def __call__(self, request):
+        self.requests.append(path := request.url.raw_path.decode().partition("?")[0])
+        if self.is_down:
+            raise self.http.ConnectError("down")
+        found = re.fullmatch(rf"(?:/api/models)?/{NAME}(?:/(resolve|revision|tree)/([^/]+)/?(.*))?", path)
+        if not found:
+            return self.refuse(404, "RepoNotFound")
+        if self.is_gated:
+            return self.refuse(401, "GatedRepo")
+        if (commit := self.refs.get(unquote(found[2] or "main"))) is None:
+            return self.refuse(404, "RevisionNotFound")
+        files = {file.name: file.read_bytes() for file in Path(self.commits[commit]).iterdir()}
+        ids = {name: hashlib.sha1(body).hexdigest() for name, body in files.items()}
+        if found[1] not in ("resolve", "tree"):
+            siblings = [{"rfilename": name} for name in files]
+            return self.http.Response(200, json={"id": NAME, "sha": commit, "siblings": siblings})
+        if found[1] == "tree" and not found[3]:
+            rows = [{"type": "file", "path": one, "size": len(files[one]), "oid": ids[one]} for one in files]
+            return self.http.Response(200, json=rows)
+        if found[3] not in files:
+            return self.refuse(404, "EntryNotFound", commit)
+        headers = {"X-Repo-Commit": commit, "ETag": ids[found[3]]}
+        return self.http.Response(200, headers=headers, content=files[found[3]])
+
+    def refuse(self, status, code, commit=""):
+        return self.http.Response(status, headers={"X-Error-Code": code, "X-Repo-Commit": commit})
+
+
+@pytest.fixture
+def hub(encoder, tmp_path, monkeypatch):
+    http = importlib.import_module(type(huggingface_hub.get_session()).__module__.partition(".")[0])
+    mock = MockHub(http)
+    mock.commits = {OLD: encoder("roberta", nli_head=True), NEW: encoder(nli_head=True)}
+    mock.snapshot = tmp_path / "cache/models--owner--model/snapshots" / NEW
+    connect = functools.partial(http.Client, transport=http.MockTransport(mock))
+    monkeypatch.setattr("huggingface_hub.utils._http._GLOBAL_CLIENT", None)
+    monkeypatch.setattr("huggingface_hub.utils._http._GLOBAL_CLIENT_FACTORY", connect)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    return mock
+
+
+def assert_answers_as(model, folder):
+    found = probabilities(biomtdnn.load(model, terminology="none"), PAIRS[:2])
+    np.testing.assert_allclose(found, stock_probabilities(folder, PAIRS[:2]), atol=1e-5)
+
+
+@pytest.mark.parametrize("lost", ["model-00002-*", "tokenizer.json", "tokenizer_config.json", "config.json"])
+def test_a_partial_download_is_completed_and_then_needs_no_network(hub, tmp_path, lost):
+    sharded = hub.commits[NEW] = shutil.copytree(hub.commits[NEW], tmp_path / "sharded")
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(sharded)
+    model.save_pretrained(sharded, max_shard_size="60KB")
+    (sharded / "model.safetensors").unlink(missing_ok=True)
+    huggingface_hub.snapshot_download(NAME, ignore_patterns=lost)
+    assert_answers_as(NAME, sharded)
+    assert list(hub.snapshot.glob(lost))
+    hub.requests.clear()
+    assert_answers_as(NAME, sharded)
+    assert not hub.requests
+
+
+def test_without_the_hub_a_partial_download_is_named_and_a_usable_one_opens(hub):
+    huggingface_hub.snapshot_download(NAME, ignore_patterns="tokenizer_config.json")
+    hub.is_down = True
+    assert biomtdnn.load(NAME, terminology="none").tasks
+    (hub.snapshot / "tokenizer.json").unlink()
+    with pytest.raises(BiomtdnnError, match="only partly downloaded"):
+        biomtdnn.load(NAME)
+
+
+@pytest.mark.parametrize("revision", ["v1", "refs/pr/1", OLD])
+def test_a_pinned_revision_is_loaded_though_a_later_one_is_at_hand(hub, revision):
+    assert_answers_as(NAME, hub.commits[NEW])
+    assert_answers_as(f"{NAME}@{revision}", hub.commits[OLD])
+    hub.requests.clear()
+    assert_answers_as(f"{NAME}@{revision}", hub.commits[OLD])
+    assert not hub.requests
+
+
+def test_an_encoder_a_second_reader_and_an_embedder_take_a_revision(hub, run, tmp_path):
+    model = run(encoder=f"{NAME}@v1", second_reader=f"{NAME}@v1", epochs=0) / "model"
+    assert json.loads((model / "biomtdnn.json").read_text())["encoder"] == f"{NAME}@v1"
+    assert json.loads((model / "encoder/config.json").read_text())["model_type"] == "roberta"
+    assert_answers_as(model / "second-reader", hub.commits[OLD])
+    assert main(["export", str(model), str(tmp_path / "hf"), "--format=hf"]) == 0
+    assert f"base_model: {NAME}\n" in (tmp_path / "hf/README.md").read_text()
+    assert load_embedder(f"{NAME}@v1")[0].auto_model.config.model_type == "roberta"
+
+
+def test_each_refusal_of_the_hub_gets_its_own_message(hub):
+    with pytest.raises(BiomtdnnError, match="has no revision 'v9'"):
+        biomtdnn.load(f"{NAME}@v9")
     with pytest.raises(BiomtdnnError, match="is not a folder"):
-        require_reachable("owner/sharded")
+        biomtdnn.load("owner/other")
+    hub.is_gated = True
+    with pytest.raises(BiomtdnnError, match=r"is gated.*hf auth login"):
+        biomtdnn.load(NAME)
 
-    cached = tmp_path / "models--owner--sharded"
-    snapshot = Path(shutil.copytree(encoder(), cached / "snapshots" / ("0" * 40)))
-    (snapshot / "model.safetensors").unlink()
-    AutoModel.from_pretrained(encoder()).save_pretrained(snapshot, max_shard_size="20KB")
-    (cached / "refs").mkdir()
-    (cached / "refs/main").write_text("0" * 40)
-    assert not (snapshot / "model.safetensors").exists()
-    assert require_reachable("owner/sharded")
+
+def test_an_adapter_is_called_one_in_a_folder_and_on_the_hub(hub, run, tmp_path):
+    folder = hub.commits[NEW] = tmp_path / "adapter"
+    folder.mkdir()
+    (folder / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": "owner/base"}))
+    for name in (str(folder), NAME):
+        with pytest.raises(BiomtdnnError, match=r"peft adapter.*merge_and_unload"):
+            biomtdnn.load(name)
+    with pytest.raises(BiomtdnnError, match="peft adapter"):
+        run(encoder=str(folder))
