@@ -33,11 +33,15 @@ from biomtdnn.models.methods.linking import Linking
 
 @dataclass(frozen=True)
 class Scored:
+    """A head's scores for some examples, with what was cut or linked in their input."""
+
     scores: np.ndarray  # one item an example, as the task's type defines it; calibrated
     stats: InputStats
 
 
 class Engine(Protocol):
+    """A loaded model of any form, which scores examples and can say what it read."""
+
     manifest: Manifest
     linking: Linking | None
     # Opens the model that verify consults on doubtful claims. It is large, and predicting never needs it.
@@ -76,7 +80,7 @@ def uses_bf16(options: Options, device: torch.device) -> bool:
 
 
 class SingleModelEngine:
-    """What the engines of one model share."""
+    """The base of the engines that run one model, which finds that model's terminology."""
 
     reader: InputReader
     second_reader: Callable[[], Engine] | None = None
@@ -116,6 +120,8 @@ class SingleModelEngine:
 
 
 class TorchEngine(SingleModelEngine):
+    """An engine that runs one of this package's models in PyTorch."""
+
     def __init__(self, manifest: Manifest, system: ModelKind, options: Options) -> None:
         self.system = system
         move_to_device(system.model, options)
@@ -142,6 +148,8 @@ class TorchEngine(SingleModelEngine):
 
 
 class OnnxEngine(SingleModelEngine):
+    """An engine that runs an ONNX export on the CPU."""
+
     def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
         if options.device not in (None, "cpu") or options.precision == "bf16":
             raise BiomtdnnError(
@@ -163,6 +171,8 @@ class OnnxEngine(SingleModelEngine):
 
 
 class Ensemble:
+    """An engine that averages the answers of several others."""
+
     second_reader: Callable[[], Engine] | None = None
 
     def __init__(self, manifest: Manifest, members: list[Engine]) -> None:

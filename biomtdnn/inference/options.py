@@ -22,6 +22,8 @@ def portable(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Options:
+    """The choices that a user makes in loading a model, such as its device and terminology."""
+
     device: str | None = None
     precision: str = DEFAULT_PRECISION
     terminology: Any = None

@@ -12,6 +12,8 @@ _SECONDS_BETWEEN_LINES = 60
 
 
 class ProgressBar:
+    """A count of finished work, shown as a bar on a terminal and as a line each minute in a log."""
+
     def __init__(self, title: str, total: int, done: int = 0, shown: bool = True, delay: float = 0) -> None:
         hidden = None if shown else True  # None hides it unless standard error is a terminal
         self._bar = tqdm(desc=title, total=total, initial=done, leave=False, delay=delay, disable=hidden)

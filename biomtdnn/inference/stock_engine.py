@@ -23,6 +23,8 @@ from biomtdnn.models.stock import read_config, stock_fingerprint, untrained_head
 
 
 class StockEngine(SingleModelEngine):
+    """An engine that runs a stock classifier through transformers' own forward pass."""
+
     def __init__(self, name: str, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
         config, family = read_config(name), transformers.AutoModelForSequenceClassification
         with explaining_load_errors(f"the model '{name}'"):

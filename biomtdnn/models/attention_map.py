@@ -8,6 +8,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class AttentionMap:
+    """A matrix between the words of a premise and a hypothesis, drawn as a heat map."""
+
     source: str  # "paths", "knowledge", "co-attention" or "encoder"
     premise: list[str]
     hypothesis: list[str]

@@ -15,6 +15,8 @@ from biomtdnn.models.specs import HeadSpec
 
 
 class Model(nn.Module):
+    """A network with one named head for each task. A subclass must give `scores`."""
+
     def __init__(self) -> None:
         super().__init__()
         limit_kernel_caches()

@@ -15,7 +15,7 @@ def cpu_has_bf16() -> bool:
 
 
 class FrozenLinear(nn.Module):
-    """Spares each batch the casting and reordering of the weights. With `gelu`, it applies that as well."""
+    """A bf16 linear layer whose weights are laid out once. With `gelu`, it applies that as well."""
 
     def __init__(self, layer: nn.Linear, gelu: bool) -> None:
         super().__init__()

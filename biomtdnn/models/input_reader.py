@@ -16,6 +16,8 @@ from biomtdnn.models.methods.linking import Linking
 
 @dataclass(frozen=True)
 class InputReader:
+    """The step that turns examples into one model's input, with any knowledge added."""
+
     plain: Featurizer
     method: KnowledgeMethod
     linking: Linking | None

@@ -67,7 +67,7 @@ class _OneDnnLinear(torch.autograd.Function):
 
 
 class Linear(nn.Linear):
-    """Uses oneDNN where that is faster. `torch.backends.mkldnn.enabled = False` turns that off."""
+    """A linear layer that uses oneDNN where that is faster, unless `torch.backends.mkldnn` is disabled."""
 
     def forward(self, x: Tensor) -> Tensor:
         if (
@@ -100,6 +100,8 @@ def dropout(x: Tensor, p: float) -> Tensor:
 
 
 class Dropout(nn.Dropout):
+    """A dropout layer that uses this module's faster `dropout`."""
+
     def forward(self, x: Tensor) -> Tensor:
         return dropout(x, self.p if self.training else 0)
 

@@ -12,6 +12,8 @@ from biomtdnn.models.specs import HeadSpec
 
 
 class MultiTaskModel(Model):
+    """A transformer encoder under one head for each task, with any knowledge branch beside it."""
+
     encoder: Encoder
 
     def __init__(self, encoder: Encoder, specs: Sequence[HeadSpec], branch: Any = None) -> None:

@@ -22,6 +22,8 @@ def is_packing_on(value: Any) -> bool:
 
 
 class KnowledgeSettings(Settings):
+    """The config keys under `knowledge`, which say how a terminology reaches the model."""
+
     method: str = "paper"
     shuffled: bool = False
     width: PositiveInt = 128
@@ -46,6 +48,8 @@ class KnowledgeSettings(Settings):
 
 
 class ModelSettings(Settings):
+    """The config keys that decide what model a run starts from."""
+
     model: KindName = "mtdnn"
     encoder: Annotated[str, AfterValidator(os.path.expanduser)] | None = None
     init_from: str | None = None

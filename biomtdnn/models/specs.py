@@ -71,13 +71,15 @@ def method_name(kind: str, setting: str, has_definitions: bool) -> str:
 
 
 class HeadSpec(TypeAndLabels):
+    """The description of one head: its task's name, type and labels, and its design."""
+
     design: str = "linear"
     dropout: float = 0.1
     tags: tuple[str, ...] = ()  # a stock tagger's own outputs, where they are not plain BIO
 
 
 class PoolerSpec(Settings):
-    """The layer between encoder and heads. It follows the family's own, so a stock head can be inherited."""
+    """The shape of a pooler. It follows the family's own, so that a stock head can be inherited."""
 
     over: Literal["cls", "mean", "last"] = "cls"
     dense: bool = True
@@ -86,6 +88,8 @@ class PoolerSpec(Settings):
 
 
 class DefinitionSettings(Settings):
+    """The config keys under `definitions`, which say how ESIM reads a concept's definitions."""
+
     bidirectional: bool = True
     attention: bool = True
     per_concept: int = Field(default=1, gt=0)

@@ -12,6 +12,8 @@ MAX_WORDS = 100  # of each text; each costs one more prediction
 
 @dataclass(frozen=True)
 class WordEffect:
+    """One word's place in a text, and how far it moves the answer."""
+
     start: int
     end: int
     effect: float  # the likeliest label's probability, or the score, less the same without this word

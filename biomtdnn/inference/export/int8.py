@@ -27,8 +27,8 @@ def quantise(transformer: Any, try_out: Callable[[], object]) -> None:
     for layer, inputs in seen.items():
         # Evening out the feed-forward layer's wide input gains nothing, and takes time.
         narrow = layer.in_features <= transformer.config.hidden_size
-        transformer.set_submodule(layers[layer], _Linear(layer, torch.cat(inputs) if narrow else None))
-    transformer.set_input_embeddings(_Table(transformer.get_input_embeddings().weight))
+        transformer.set_submodule(layers[layer], _Int8Linear(layer, torch.cat(inputs) if narrow else None))
+    transformer.set_input_embeddings(_Int8Embedding(transformer.get_input_embeddings().weight))
 
 
 def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -42,7 +42,7 @@ def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
     return (rows / scales[:, None]).round().to(torch.int8), scales
 
 
-class _Table(nn.Module):
+class _Int8Embedding(nn.Module):
     def __init__(self, table: Tensor) -> None:
         super().__init__()
         rows, scales = rounded(table)
@@ -52,7 +52,7 @@ class _Table(nn.Module):
         return F.embedding(ids, self.rows).float() * F.embedding(ids, self.scales)
 
 
-class _Linear(nn.Module):
+class _Int8Linear(nn.Module):
     def __init__(self, layer: nn.Linear, typical: Tensor | None) -> None:
         super().__init__()
         weight: Tensor = layer.weight

@@ -53,6 +53,8 @@ def padded_inputs(pieces: Pieces, rows: np.ndarray) -> dict[str, np.ndarray]:
 
 
 class OnnxModel:
+    """An exported graph, opened in onnxruntime together with its tokenizer."""
+
     def __init__(self, manifest: Manifest, folder: Path, reads_knowledge: bool) -> None:
         self._session = _open_session(folder / GRAPH)
         with explaining_load_errors(f"the model {folder}"):

@@ -34,7 +34,7 @@ class _Rectangle:
 
 
 class PaddedModel(nn.Module):
-    """Gives the calibrated scores of each of `tasks`, from one pass through the encoder."""
+    """The network that an ONNX export traces: one pass gives every head's calibrated scores."""
 
     def __init__(
         self, model: MultiTaskModel, tasks: Sequence[str], temperatures: Mapping[str, float]

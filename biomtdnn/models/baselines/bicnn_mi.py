@@ -24,6 +24,8 @@ Level = tuple[Tensor, Tensor]  # values, and each sentence's columns
 
 
 class ConvolutionBlock(nn.Module):
+    """One level of Bi-CNN-MI: a wide convolution, folding and k-max pooling."""
+
     def __init__(self, rows: int, maps_in: int, maps: int, width: int) -> None:
         super().__init__()
         self.width = width
@@ -44,6 +46,8 @@ class ConvolutionBlock(nn.Module):
 
 
 class BiCnnMi(WordModel):
+    """The Bi-CNN-MI baseline, which compares two sentences at four levels of convolution."""
+
     def __init__(self, spec: NetworkSpec, heads: Sequence[HeadSpec]) -> None:
         super().__init__(spec)
         self.first_block = ConvolutionBlock(spec.dimension, 1, MAPS[0], WIDTHS[0])

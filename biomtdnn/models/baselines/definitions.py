@@ -12,6 +12,8 @@ from biomtdnn.models.specs import DefinitionSettings
 
 
 class DefinitionReader(nn.Module):
+    """An LSTM that reads a concept's definitions, for ESIM to add to its word's vector."""
+
     def __init__(self, settings: DefinitionSettings, dimension: int, dropout: float) -> None:
         super().__init__()
         self.settings, self.dimension = settings, dimension

@@ -13,6 +13,8 @@ from biomtdnn.models.specs import HeadSpec, NetworkSpec
 
 
 class Esim(WordModel):
+    """The ESIM baseline, which aligns two sentences' words between two LSTMs."""
+
     def __init__(self, spec: NetworkSpec, heads: Sequence[HeadSpec]) -> None:
         super().__init__(spec)
         size = spec.hidden_size

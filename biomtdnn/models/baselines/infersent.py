@@ -12,6 +12,8 @@ from biomtdnn.models.specs import HeadSpec, NetworkSpec
 
 
 class InferSent(WordModel):
+    """The InferSent baseline, which compares the two sentences' pooled LSTM states."""
+
     def __init__(self, spec: NetworkSpec, heads: Sequence[HeadSpec]) -> None:
         super().__init__(spec)
         self.reader = Recurrent(spec.dimension, spec.hidden_size)

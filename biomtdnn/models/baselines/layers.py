@@ -12,7 +12,7 @@ from biomtdnn.models.specs import NetworkSpec
 
 
 class WordModel(Model):
-    """Turns a pair of sentences into one vector for its heads."""
+    """The base of the networks that turn a pair's word vectors into one vector for their heads."""
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class Recurrent(nn.Module):
 
 
 class PathAttention(nn.Module):
-    """Scores two words as 1 - distance / the largest distance in training, or 0 without a path."""
+    """A layer that scores two words as 1 - distance / the largest in training, or 0 without a path."""
 
     largest: Tensor
 

@@ -19,6 +19,8 @@ _NEVER = -30.0  # the logit of a label with no training example
 
 
 class FeatureModel(Model):
+    """The feature baseline: one logistic regression for each task, on measures of overlap."""
+
     def __init__(self, heads: Sequence[HeadSpec]) -> None:
         super().__init__()
         self.add_heads(heads, len(NAMES))

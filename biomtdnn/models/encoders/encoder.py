@@ -29,6 +29,8 @@ _TOLERANCE = 1e-3  # of the largest output; rounding gives a hundredth of this, 
 
 
 class Pooler(nn.Module):
+    """The layer that turns a sequence's summary vector into the heads' input."""
+
     def __init__(self, spec: PoolerSpec, width: int) -> None:
         super().__init__()
         self.spec = spec
@@ -41,6 +43,8 @@ class Pooler(nn.Module):
 
 
 class Encoder(nn.Module):
+    """A transformer with its pooler, which turns word pieces into vectors for every head."""
+
     def __init__(self, transformer: Any, pooler: PoolerSpec, packing: bool = True) -> None:
         """With `packing`, take the family's packed route, provided that it agrees with the padded one."""
         super().__init__()

@@ -54,6 +54,8 @@ ENCODER_FAMILIES = frozenset(_STOCK_HEADS)
 
 @dataclass(frozen=True)
 class Pretrained:
+    """A stock checkpoint, taken apart into its encoder, its tokenizer and any trained head."""
+
     encoder: Encoder
     tokenizer: Any
     head: Head | None  # the checkpoint's own classifier, if it was trained

@@ -19,7 +19,7 @@ PACKED_ATTENTION = "biomtdnn_packed"
 
 
 class PaddedRoute:
-    """Runs any encoder's stock forward pass, on one padded block of like lengths at a time."""
+    """A way to run any encoder: its stock forward pass, on one padded block of like lengths at a time."""
 
     in_one_pass = False  # sharded weights need every process to call each layer equally often
 
@@ -57,7 +57,7 @@ def stock_forward(model: Any, ids: Tensor, mask: Tensor, types: Tensor | None) -
 
 
 class PackedRoute(PaddedRoute):
-    """Runs the stock forward pass on one row of real tokens, with attention that keeps sequences apart."""
+    """A way to run an encoder without padding: one row of tokens, whose sequences attention keeps apart."""
 
     def __init__(self, model: Any) -> None:
         self.model, self.attention = model, PACKED_ATTENTION
@@ -79,7 +79,7 @@ class PackedRoute(PaddedRoute):
 
 
 class BertRoute(PackedRoute):
-    """Also skips the last layer's work for the tokens that no head reads."""
+    """The packed route of BERT and its like, whose last layer skips the tokens that no head reads."""
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)

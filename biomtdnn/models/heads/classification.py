@@ -8,6 +8,8 @@ from biomtdnn.models.heads.base import Head
 
 
 class ClassificationHead(Head):
+    """A head that picks one label, trained by cross-entropy."""
+
     problem_type = "single_label_classification"
 
     def normalise(self, logits: Tensor) -> Tensor:

@@ -8,6 +8,8 @@ from biomtdnn.models.heads.base import Head
 
 
 class MultilabelHead(Head):
+    """A head that says yes or no to each label on its own."""
+
     problem_type = "multi_label_classification"
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:

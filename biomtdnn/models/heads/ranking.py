@@ -8,6 +8,8 @@ from biomtdnn.models.heads.base import Head
 
 
 class RankingHead(Head):
+    """A head that scores candidates, trained to put a question's right ones first."""
+
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         questions = torch.eye(len(batch.unit_sizes), dtype=torch.bool, device=scores.device)
         candidates = questions.repeat_interleave(batch.unit_sizes, dim=1, output_size=len(scores))

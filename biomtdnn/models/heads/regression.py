@@ -10,6 +10,8 @@ from biomtdnn.models.specs import HeadSpec
 
 
 class RegressionHead(Head):
+    """A head that predicts a number, on the scale of its training targets."""
+
     scale_and_shift: Tensor
 
     def __init__(self, spec: HeadSpec, width: int, knowledge_width: int = 0) -> None:

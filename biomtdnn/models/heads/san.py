@@ -12,7 +12,7 @@ SAN_STEP_DROPOUT = 0.1
 
 
 class SanHead(ClassificationHead):
-    """Reads the premise several times, and averages its answers."""
+    """A head that reads the premise several times, and averages its answers (a stochastic answer network)."""
 
     reads_tokens = True
 

@@ -20,6 +20,8 @@ def as_bio(tag: str) -> str | None:
 
 
 class TaggingHead(Head):
+    """A head that gives each token a BIO tag, from which entities are read."""
+
     reads_tokens = True
     pipeline = "token-classification"
     stock_layout = ("AutoModelForTokenClassification", "classifier")
@@ -49,6 +51,8 @@ class TaggingHead(Head):
 
 
 class SpanHead(Head):
+    """A head that scores each token as the start and as the end of an answer."""
+
     reads_tokens = True
     pipeline = "question-answering"
     stock_layout = ("AutoModelForQuestionAnswering", "qa_outputs")

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 class HeadTransfer:
-    """Matches tasks to `donors`. The rest go unless kept, since a changed encoder makes them stale."""
+    """A match of a run's tasks to earlier heads. The rest go unless kept: training makes them stale."""
 
     def __init__(self, tasks: list[TaskSpec], donors: list[Head], settings: ModelSettings) -> None:
         self._had_heads = bool(donors)

@@ -19,6 +19,8 @@ from biomtdnn.models.specs import HeadSpec
 
 @dataclass(frozen=True)
 class LogisticKind(ModelKind):
+    """The feature baseline together with its sentence encoder."""
+
     model: FeatureModel
     embedder: Any  # a SentenceTransformer
 

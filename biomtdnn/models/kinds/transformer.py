@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TransformerKind(ModelKind):
+    """A multi-task transformer together with its tokenizer."""
+
     model: MultiTaskModel
     tokenizer: Any
 

@@ -37,6 +37,8 @@ _COMPARED_ROWS = 10_000
 
 @dataclass(frozen=True)
 class WordKind(ModelKind):
+    """A baseline network together with the word vectors that it reads."""
+
     model: WordModel
     vectors: WordVectors
     tokenizer: Any  # None unless the vectors are an encoder's word-piece table

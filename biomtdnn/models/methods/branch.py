@@ -22,6 +22,8 @@ from biomtdnn.models.settings import KnowledgeSettings, ModelSettings
 
 
 class KnowledgeBranch(nn.Module):
+    """The layer that turns a pair's attended word vectors into one vector for the heads."""
+
     def __init__(self, vector_dimension: int, width: int) -> None:
         super().__init__()
         self.width = width
@@ -35,6 +37,8 @@ class KnowledgeBranch(nn.Module):
 
 
 class Branch(PathMethod):
+    """The published knowledge method, in which paths between concepts feed a `KnowledgeBranch`."""
+
     description = "compute the input of the knowledge branch"
 
     def __init__(self, settings: KnowledgeSettings, saved: Path | None = None) -> None:

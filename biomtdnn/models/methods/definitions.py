@@ -17,6 +17,8 @@ class NothingDefined(BiomtdnnError):
 
 
 class Definitions(KnowledgeMethod):
+    """The knowledge method that gives ESIM the definitions of linked concepts."""
+
     def featurizer(self, plain: Any, linking: Linking) -> Featurizer:
         return replace(plain, knowledge=SentenceKnowledge(linking.terminology, linking.linker))
 

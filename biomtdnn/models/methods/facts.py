@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class Facts(KnowledgeMethod):
+    """The knowledge method that writes what terms and values mean into the premise."""
+
     description = "write facts into the premise"
 
     def __init__(self, settings: KnowledgeSettings, saved: Path | None = None) -> None:

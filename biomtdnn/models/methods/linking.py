@@ -10,6 +10,8 @@ from biomtdnn.text.rules.rule_set import TextRules
 
 @dataclass(frozen=True)
 class Linking:
+    """A terminology, the linker that finds its concepts in text, and the rules for reading that text."""
+
     terminology: Terminology
     linker: Linker
     shuffled: bool = False  # whether the linker leads each term to a random concept, as a control

@@ -26,6 +26,8 @@ class PathMethod(KnowledgeMethod):
 
 
 class WordPaths(PathMethod):
+    """The knowledge method that lets a word model attend along paths between concepts."""
+
     adds_path_attention = True
 
     def before_training(self, model: Any, train: Sequence[Any]) -> None:
