@@ -70,7 +70,9 @@ def test_the_input_is_kept_by_exports_training_and_a_saved_second_reader(checker
             == 0
         )
     for model in (first / "second-reader", again, *(tmp_path / form for form in forms)):
-        np.testing.assert_allclose(support(model), makers_support(checker, PAIRS), atol=1e-4)
+        np.testing.assert_allclose(
+            support(model, terminology="none"), makers_support(checker, PAIRS), atol=1e-4
+        )
     shown = json.dumps(MAKERS[checker.name].format("PREMISE", "HYPOTHESIS"))
     assert f"classify({shown}" in (tmp_path / "hf/README.md").read_text()
 

@@ -53,7 +53,8 @@ def save_tokenizer(tokenizer: Any, max_length: int, folder: Path) -> None:
         "model_max_length": max_length,
         "padding_side": "right",
         "truncation_side": "right",
-        "split_special_tokens": True,  # a "[SEP]" in a note stays text
+        # A "[SEP]" in a note stays text, unless the model's template has one.
+        "split_special_tokens": str(tokenizer.eos_token) not in tokenizer.init_kwargs.get(PAIR_TEMPLATE, ""),
     }
     for name, value in settings.items():
         setattr(tokenizer, name, value)
