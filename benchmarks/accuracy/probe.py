@@ -13,7 +13,7 @@ from typing import NamedTuple
 import biomtdnn
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
-from biomtdnn.knowledge.generated import Findings, inference_label
+from biomtdnn.knowledge.generated import FindingTerms, inference_label
 from biomtdnn.splits import read_split
 
 # Sentence frames, by whether they affirm the finding. The generated tasks use none of them.
@@ -44,7 +44,7 @@ class ProbePair(NamedTuple):
 
 def generate_pairs(seen: Collection[str], each: int = 100) -> list[ProbePair]:
     """Make `each` pairs of every kind, from concepts not in `seen` or in the generated training sets."""
-    findings, rng = Findings(dev=True), random.Random("probe")
+    findings, rng = FindingTerms(dev=True), random.Random("probe")
     terminology, ids = findings.terminology, [id for id in findings.ids if id not in seen]
     pairs: dict[tuple[str, str], ProbePair] = {}
     for number, (kind, (relations, affirms)) in enumerate(KINDS.items(), 1):

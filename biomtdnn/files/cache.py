@@ -3,18 +3,16 @@
 import hashlib
 import logging
 import shutil
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import cache_folder
-from biomtdnn.files.storage import exclusive_lock, replacing
+from biomtdnn.files.storage import replacing
 
 DOWNLOADS, TERMINOLOGIES = "downloads", "terminologies"
-_STALLED_SECONDS = 3600
 
 log = logging.getLogger(__name__)
 
@@ -61,15 +59,3 @@ def _remove_abandoned_drafts() -> None:
         for draft in [*downloads.glob(".*.partial"), *builds.glob(".*.partial")]:
             with suppress(BiomtdnnError), replacing(draft.with_name(draft.name.split(".")[1])):
                 pass  # to become an entry's writer is to clear its drafts
-        # The first release's downloads took no lock, but a live one keeps growing.
-        for draft in list(downloads.glob("*/tmp*/")):
-            if all(
-                time.time() - path.stat().st_mtime > _STALLED_SECONDS for path in [draft, *draft.iterdir()]
-            ):
-                shutil.rmtree(draft, ignore_errors=True)
-        # Its builds each held one of these locks, and a draft's name does not say which.
-        for draft in list(builds.glob(".building-*")):
-            with ExitStack() as locks:
-                for lock in builds.glob("*.lock"):
-                    locks.enter_context(exclusive_lock(lock))
-                shutil.rmtree(draft, ignore_errors=True)

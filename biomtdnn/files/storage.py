@@ -15,7 +15,7 @@ from biomtdnn.errors import BiomtdnnError
 
 
 class ForeignFile(BiomtdnnError):
-    """Raised for another program's file that has a name which biomtdnn uses too."""
+    """The error for a file that has one of biomtdnn's file names, but was written by another program."""
 
 
 @contextmanager

@@ -24,7 +24,6 @@ _SYSTEMS = {
     "respiratory": "HP:0002086",
     "skin": "HP:0000951",
 }
-_NLI_LABELS = ("entailment", "neutral", "contradiction")
 _RELATIONS = ("same", "narrower", "broader", "sibling", "unrelated")
 _MAX_TERM_WORDS, _MAX_DEFINITION_WORDS = 4, 18
 _CANDIDATES = 4
@@ -66,8 +65,8 @@ class _Row(NamedTuple):
     label: str | float
 
 
-class Findings:
-    """The concepts that one split may mention: those with a short name and just one of the body systems."""
+class FindingTerms:
+    """The concepts that one split may mention: those with a short name, in exactly one body system."""
 
     def __init__(self, dev: bool) -> None:
         self.terminology = terminology = open_terminology("embedded")
@@ -108,7 +107,7 @@ class Findings:
         return None if first == second else (first, second)
 
 
-_findings = functools.cache(Findings)
+_findings = functools.cache(FindingTerms)
 
 
 def _is_short(term: str) -> bool:
@@ -119,11 +118,11 @@ def _uncapitalised(term: str) -> str:
     return term[0].lower() + term[1:] if term[1:2].islower() else term  # acronyms keep their capitals
 
 
-def _single_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
-    """Make a sentence about a finding. The task's labels tell whether to ask for its system or its status."""
+def _status_rows(findings: FindingTerms, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+    """Make a sentence that says whether a finding is present, absent or possible."""
     label = spec.labels[turn % len(spec.labels)]
-    term = rng.choice(findings.terms[rng.choice(findings.in_system.get(label, findings.ids))])
-    return [_Row(rng.choice(_STATUSES.get(label, _PREMISES[True])).format(term), None, label)]
+    term = rng.choice(findings.terms[rng.choice(findings.ids)])
+    return [_Row(rng.choice(_STATUSES[label]).format(term), None, label)]
 
 
 def inference_label(relation: str, premise_affirms: bool, hypothesis_affirms: bool) -> str:
@@ -134,7 +133,7 @@ def inference_label(relation: str, premise_affirms: bool, hypothesis_affirms: bo
     return "neutral"
 
 
-def _pair_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+def _pair_rows(findings: FindingTerms, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
     # Each label takes each polarity of the hypothesis in turn, so negation alone gives nothing away.
     label, hypothesis_affirms = spec.labels[turn % len(spec.labels)], turn // len(spec.labels) % 2 == 0
     relation, premise_affirms = rng.choice(_RELATIONS), rng.random() < 0.5
@@ -157,7 +156,7 @@ def _pair_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random
     return [_Row(premise, rng.choice(_HYPOTHESES[hypothesis_affirms]).format(terms[1]), label)]
 
 
-def _similarity_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+def _similarity_rows(findings: FindingTerms, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
     """Make a pair of terms. Synonyms score 5, and each edge between two concepts takes one point off."""
     terminology, steps = findings.terminology, turn % (_TOP_SCORE + 1)
     a = b = rng.choice(findings.ids)
@@ -172,7 +171,7 @@ def _similarity_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.
     return [_Row(*terms, float(_TOP_SCORE - steps))]
 
 
-def _ranking_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
+def _ranking_rows(findings: FindingTerms, spec: TaskSpec, turn: int, rng: random.Random) -> list[_Row]:
     """Make a question about a term, with its own definition, a sibling's and two others as candidates."""
     terminology, id = findings.terminology, rng.choice(findings.defined)
     family = {child for parent in terminology.parents(id) for child in terminology.children(parent)}
@@ -188,16 +187,13 @@ def _ranking_rows(findings: Findings, spec: TaskSpec, turn: int, rng: random.Ran
 
 
 # Each makes the rows of the `turn`th example, or none if its random draw did not suit.
-_MAKERS: dict[str, Callable[[Findings, TaskSpec, int, random.Random], list[_Row]]] = {
-    "single": _single_rows,
+_MAKERS: dict[str, Callable[[FindingTerms, TaskSpec, int, random.Random], list[_Row]]] = {
+    "single": _status_rows,
     "pair": _pair_rows,
     "similarity": _similarity_rows,
     "ranking": _ranking_rows,
 }
-_LABEL_CHOICES: dict[str, list[tuple[str, ...]]] = {
-    "single": [tuple(_SYSTEMS), tuple(_STATUSES)],
-    "pair": [_NLI_LABELS],
-}
+_LABELS = {"single": tuple(_STATUSES), "pair": ("entailment", "neutral", "contradiction")}
 
 
 def generate_split(spec: TaskSpec, split: str) -> Split:
@@ -232,9 +228,6 @@ def _checked_size(spec: TaskSpec, split: str) -> int:
     size = spec.splits[split].size if split in spec.splits else None
     if split not in ("train", "dev") or size is None:
         raise BiomtdnnError(f"{spec.name} has no '{split}' split: it generates train and dev, given a size.")
-    choices = _LABEL_CHOICES.get(spec.type, [spec.labels])
-    if not any(set(spec.labels) <= set(labels) for labels in choices):
-        raise BiomtdnnError(
-            f"{spec.name}: the generator's labels are {'; or '.join(map(', '.join, choices))}."
-        )
+    if not set(spec.labels) <= set(labels := _LABELS.get(spec.type, spec.labels)):
+        raise BiomtdnnError(f"{spec.name}: the generator's labels are {', '.join(labels)}.")
     return size

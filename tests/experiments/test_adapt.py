@@ -149,7 +149,7 @@ def test_a_stock_model_adapts_and_many_rows_get_one_held_out_part(adapt, encoder
         (ROWS, ["--group-column", "ward"], "no column called 'ward'"),
         (ROWS, ["encoder=other"], "sets encoder itself"),
         (ROWS, ["epohcs=3"], "Did you mean 'epochs'"),
-        (ROWS, ["--earlier", "terms-single"], "does not have the labels"),
+        (ROWS, ["--earlier", "terms-status"], "does not have the labels"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_nothing(adapt, tmp_path, capsys, rows, words, message):

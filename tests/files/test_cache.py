@@ -1,6 +1,3 @@
-import os
-
-import filelock
 import pytest
 
 from biomtdnn.errors import BiomtdnnError
@@ -79,24 +76,3 @@ def test_any_use_of_the_cache_clears_abandoned_drafts_and_spares_live_ones(start
     assert not list(cache.glob(f"*/*{dead.name}*"))
     assert writer.communicate("\n") == ("", "")
     assert use(live) == "theirs"
-
-
-def test_the_first_releases_build_folder_goes_once_no_build_holds_a_lock(cache):
-    draft = cache / TERMINOLOGIES / ".building-k2x_9a1b"
-    (draft / "terminology").mkdir(parents=True)
-    with filelock.FileLock(cache / TERMINOLOGIES / "0123456789abcdef.lock"):
-        use()
-        assert draft.exists()
-    use()
-    assert not draft.exists()
-
-
-def test_the_first_releases_download_goes_once_it_has_stopped_growing(cache):
-    folder = cache / DOWNLOADS / "0123456789abcdef"
-    for name in ("tmplive/file", "tmpdead/file", "tmp.csv"):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
-    for name in ("tmplive", "tmpdead", "tmpdead/file", "tmp.csv"):
-        os.utime(folder / name, (1, 1))
-    use()
-    assert sorted(os.listdir(folder)) == ["tmp.csv", "tmplive"]

@@ -15,11 +15,11 @@ from biomtdnn.knowledge import generated
 from biomtdnn.knowledge.generated import generate_split
 from biomtdnn.knowledge.terminology.sources import open_terminology
 
-TASKS = ("terms-single", "terms-pair", "terms-similarity", "terms-ranking")
+TASKS = ("terms-status", "terms-pair", "terms-similarity", "terms-ranking")
 FRAMES = [
     *((frame, affirms) for affirms in (True, False) for frame in generated._PREMISES[affirms]),
     *((frame, affirms) for affirms in (True, False) for frame in generated._HYPOTHESES[affirms]),
-    *((frame, True) for frame in (*generated._QUESTIONS, "{}")),
+    *((frame, True) for frame in (*generated._STATUSES["possible"], *generated._QUESTIONS, "{}")),
 ]
 PATTERNS = [(re.compile(re.escape(frame).replace(r"\{\}", "(.+)")), affirms) for frame, affirms in FRAMES]
 
@@ -79,8 +79,6 @@ def test_inference_labels_follow_from_possible_patients(hpo, parse):
 
 
 def test_the_other_labels_agree_with_the_graph(hpo, parse):
-    for example in examples("terms-single", "dev"):
-        assert nx.has_path(hpo.graph, parse(example.first)[0], generated._SYSTEMS[example.label])
     undirected = hpo.graph.to_undirected(as_view=True)
     for example in examples("terms-similarity", "dev"):
         length = nx.shortest_path_length(undirected, parse(example.first)[0], parse(example.second)[0])
@@ -115,7 +113,7 @@ def test_another_process_generates_the_same_examples():
 
 
 def test_an_impossible_request_is_refused():
-    spec = load_task("terms-single")
+    spec = load_task("terms-status")
     with pytest.raises(BiomtdnnError, match="no 'test' split"):
         generate_split(spec, "test")
     with pytest.raises(BiomtdnnError, match="gives only"):

@@ -129,7 +129,7 @@ configs: >-
 tasks: >-
   check-covid clinical-fresh clinical-sample cola healthver healthver-sample mediqa-nli mednli mnli mnli-sample mqp
   mrpc nli-new-protocols qnli qnli-binary qnli-sample qqp quora-sample rqe rte snli snli-sample sst2 stsb terms-pair
-  terms-ranking terms-similarity terms-single wnli bc5cdr mnli-small mts-sections note-claims terms-status
+  terms-ranking terms-similarity wnli bc5cdr mnli-small mts-sections note-claims terms-status
 
 task files:
   - type: pair
@@ -180,19 +180,18 @@ make:
   results: ''
 
 scripts:  # each with the flags that its help must name
-  pretrain_mtl.py: ''
-  bench_export.py: ''
-  bench_predict.py: ''
-  bench_terminology.py: ''
-  bench_vectors.py: ''
-  biomedical_corpus.py: ''
-  compare_systems.py: ''
-  eval_demo.py: ''
-  eval_linker.py: --data --splits --output
-  eval_verify.py: --tune
-  probe.py: ''
+  scripts/pretrain_mtl.py: --dry-run
+  benchmarks/speed/export.py: ''
+  benchmarks/speed/predict.py: ''
+  benchmarks/speed/terminology.py: ''
+  benchmarks/speed/vectors.py: ''
+  benchmarks/corpora/biomedical_text.py: ''
+  benchmarks/accuracy/compare_systems.py: ''
+  benchmarks/accuracy/demo.py: ''
+  benchmarks/accuracy/linker.py: --data --splits --output
+  benchmarks/accuracy/probe.py: ''
 
 extras: [bench, dev, onnx, serve, trackers, vectors]
 
 files: [.ci/run, configs/launch/cpu.yaml, configs/launch/multi-gpu.yaml, configs/launch/multi-node.yaml,
-  configs/launch/fsdp.yaml, scripts/baselines_on_public_data.sh]
+  configs/launch/fsdp.yaml, benchmarks/accuracy/baselines_on_public_data.sh]

@@ -143,7 +143,7 @@ def test_make_targets_pass_on_their_variables(target):
 def test_documented_scripts_start(script, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script, "--help"])
     with pytest.raises(SystemExit, match="0"):
-        runpy.run_path(str(ROOT / "scripts" / script), run_name="__main__")
+        runpy.run_path(str(ROOT / script), run_name="__main__")
     shown = capsys.readouterr().out
     assert all(word in shown for word in ["usage:", *RELEASED["scripts"][script].split()])
 

@@ -27,7 +27,7 @@ _TO_PARENT, _TO_CHILD = 1, -1  # is-a is the first edge type
 
 
 class Terminology:
-    """A read-only view of a built folder. Wherever an id is asked for, a merged or retired one works too."""
+    """A built terminology's concepts and the edges between them. A merged or retired id works as well."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).absolute()
