@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.archives import SourceFile, paths_under
+from biomtdnn.files.archives import paths_under
 from biomtdnn.files.cache import cached
-from biomtdnn.files.downloads import download, download_path
+from biomtdnn.files.downloads import download
 from biomtdnn.files.locations import data_folder
 from biomtdnn.files.storage import replacing
 from biomtdnn.knowledge.linking.index import INDEX_VERSION
@@ -120,15 +120,10 @@ def _source_paths(source: str | os.PathLike[str], data: str | Path | None) -> li
 def _find_or_download(source: _OpenSource, data: Path | None) -> Path:
     if data and (found := sorted((data / "terminology" / source.folder).glob(source.pattern))):
         return found[-1]  # MeSH files carry their year, so this is the newest
-    # The first release downloaded whatever was current. Models and unfinished runs made with that need it.
-    name = source.url.rpartition("/")[2]
-    if os.path.isfile(unpinned := download_path(f"{_OBO}/{name}", None)):
-        if source.header.encode() not in SourceFile(unpinned).head():
-            log.warning("Using the earlier download %s. Remove it to get %s.", unpinned, source.url)
-        return unpinned
     try:
         return download(source.url, source.sha256, source.header)
     except BiomtdnnError as error:
+        name = source.url.rpartition("/")[2]
         raise BiomtdnnError(
             f"The 'open' terminology needs {name} in terminology/{source.folder}/ of the data folder "
             f"($BIOMTDNN_DATA), or a download. {error}"

@@ -12,6 +12,7 @@ import networkx as nx
 import pytest
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.downloads import download_path
 from biomtdnn.knowledge.linking import index
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology import sources, store
@@ -250,17 +251,15 @@ def test_open_refuses_a_download_of_another_release_and_does_not_keep_it(data_wi
     assert open_terminology("open", data_with_mesh).concept("SYMP:1").name == "symp of 2026-07-30"
 
 
-def test_open_keeps_to_what_the_first_release_downloaded(data_with_mesh, monkeypatch, caplog):
-    files = list((data_with_mesh / "terminology" / "mesh").iterdir())
-    for name, release in (("doid", "2026-09-30"), ("symp", "2026-07-30")):
-        key = hashlib.sha256(f"https://purl.obolibrary.org/obo/{name}.obo None".encode()).hexdigest()[:16]
-        files.append(data_with_mesh / "cache" / "downloads" / key / f"{name}.obo")
-        files[-1].parent.mkdir(parents=True)
-        files[-1].write_bytes(ontology(name, release))
-    monkeypatch.setattr(sources, "download", lambda *_: pytest.fail("nothing needs downloading"))
-    own = build_terminology(files, data_with_mesh / "own")
-    assert open_terminology("open", data_with_mesh).fingerprint == own.fingerprint
-    assert [("doid.obo" in message) for message in caplog.messages if "earlier download" in message] == [True]
+def test_an_unpinned_ontology_in_the_cache_does_not_stand_in_for_the_pinned_one(data_with_mesh):
+    for part, pinned in zip(sources._OPEN_SOURCES[1:], ("2024-01-31", "2026-07-30"), strict=True):
+        unpinned = download_path(f"https://purl.obolibrary.org/obo/{part.folder}.obo", None)
+        for path, release in ((unpinned, "2027-01-01"), (download_path(part.url, part.sha256), pinned)):
+            path.parent.mkdir(parents=True)
+            path.write_bytes(ontology(part.folder, release))
+    terminology = open_terminology("open", data_with_mesh)
+    assert terminology.concept("DOID:1").name == "doid of 2024-01-31"
+    assert terminology.concept("SYMP:1").name == "symp of 2026-07-30"
 
 
 @pytest.mark.real_data
