@@ -3,3 +3,4 @@ output: runs/notes
 pretrain: pretrain-notes
 finetune: finetune-notes
 control: false
+next_command: verify MODEL NOTE.txt SUMMARY.txt

@@ -30,20 +30,20 @@ def finetune(arguments: argparse.Namespace) -> None:
         values["locations"] = {"mednli": str(Path(arguments.mednli).expanduser())}
     if arguments.snomed:
         values["terminology"] = arguments.snomed
-    usual = parse_recipe(values, arguments.recipe).finetune["init_from"]
+    usual = parse_recipe(values, arguments.recipe).finetune["init_from"]  # where `make pretrain` leaves it
     values = merge(values, parse_overrides(arguments.overrides))
     recipe = parse_recipe(values, arguments.recipe)
-    if recipe.pretrain and not Path(recipe.finetune["init_from"]).exists() and usual and Path(usual).exists():
+    if recipe.pretrain and not Path(own := recipe.finetune["init_from"]).expanduser().exists():
+        if not (usual and Path(usual).expanduser().exists()):
+            read_tasks(clinical_runs(recipe, Path())[0])  # missing MedNLI is the more pressing news
+            # That stage can take days, and settings meant for MedNLI must not shape a model that runs share.
+            raise BiomtdnnError(
+                f"There is no multi-task model at {' or '.join(dict.fromkeys([own, usual or own]))}.",
+                f"Train it with `make pretrain RECIPE={arguments.recipe}`, or name one with "
+                "SET=init_from=MODEL. For the single-task baseline, give SET=init_from=null.",
+            )
         log.info("Starting from %s.", usual)  # a new output folder does not mean a new multi-task model
         recipe = parse_recipe(values | {"init_from": usual}, arguments.recipe)
-    if recipe.pretrain and not Path(recipe.finetune["init_from"]).exists():
-        read_tasks(clinical_runs(recipe, Path())[0])  # missing MedNLI is the more pressing news
-        log.warning(
-            "There is no multi-task model at %s (`make pretrain RECIPE=%s` makes it), "
-            "so these runs are the single-task baseline.",
-            *(recipe.finetune["init_from"], arguments.recipe),
-        )
-        recipe = parse_recipe(values | {"init_from": None}, arguments.recipe)
     system = "mtdnn" if recipe.finetune["init_from"] else "single-task"
     knowledge = "snomed" if arguments.snomed else "knowledge"
     settings = KnowledgeSettings.parse(recipe.finetune.get("knowledge") or {}, "knowledge")

@@ -3,12 +3,17 @@
 import argparse
 import json
 import os
+import shlex
 import statistics
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from biomtdnn.cli.options import add_model_options, model_options
+
+if TYPE_CHECKING:
+    from biomtdnn.experiments.recipes import Recipe
 
 
 def add_commands(commands: Any) -> None:
@@ -66,9 +71,7 @@ def train(config: str, overrides: Sequence[str], dry_run: bool = False) -> None:
     if not (recipe := plan.recipe):
         print_scores(results)
     elif is_main_process():
-        leaderboard(Path(recipe.output))
-        if not (recipe.sweep or recipe.ensemble):
-            _show_examples(Path(recipe.output) / "model", recipe.examples)
+        _conclude(recipe)
 
 
 def print_estimates(configs: list[Any]) -> None:
@@ -130,16 +133,29 @@ def leaderboard(folder: Path, against: str | None = None) -> None:
     print(write_leaderboard(collect(folder.expanduser(), against), folder.expanduser()))
 
 
-def _show_examples(model: Path, pairs: Sequence[tuple[str, str]]) -> None:
+def _conclude(recipe: "Recipe") -> None:
+    """Print a recipe's scores, and how to use its model. Published figures show only beside their tasks."""
     from biomtdnn.predictor import load
+    from biomtdnn.reports import published
+    from biomtdnn.reports.leaderboard.leaderboard import collect
+    from biomtdnn.reports.leaderboard.tables import measured_markdown, write_leaderboard
 
-    if pairs:
+    folder = Path(recipe.output).expanduser()
+    rows, model = collect(folder), folder / "model"
+    whole = write_leaderboard(rows, folder)
+    print(whole if any(row.task in published.TASKS for row in rows) else measured_markdown(rows))
+    if recipe.sweep or recipe.ensemble:  # these leave several models, and log the one to use
+        return
+    if pairs := recipe.examples:
         print(f"## Predictions of {model}\n")
-        for (premise, hypothesis), answer in zip(
-            pairs, load(model, abstain_below=0).predict(pairs), strict=True
-        ):
+        for pair, answer in zip(pairs, load(model, abstain_below=0).predict(pairs), strict=True):
             value = answer.probabilities[answer.label] if answer.label else answer.score
-            print(f"- {premise} / {hypothesis} -> {answer.label or 'score'} ({value:.2f})")
+            print(f"- {' / '.join(pair)} -> {answer.label or 'score'} ({value:.2f})")
+        print()
+    # make starts .venv/bin/biomtdnn, which is not on the user's PATH.
+    program = sys.argv[0] if Path(sys.argv[0]).name == "biomtdnn" else "biomtdnn"
+    words = [str(model) if word == "MODEL" else word for word in recipe.next_command.split()]
+    print(f"Next: {shlex.join([program, *words])}")
 
 
 def _list(arguments: argparse.Namespace) -> None:

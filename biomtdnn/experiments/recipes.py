@@ -44,6 +44,8 @@ def _as_grid(keys: Any) -> Any:
 
 
 class Recipe(Settings):
+    """A config of several runs: a multi-task stage, then a clinical stage over seeds and settings."""
+
     output: str
     pretrain: dict[str, Any] | None
     finetune: dict[str, Any]
@@ -51,7 +53,8 @@ class Recipe(Settings):
     control: bool = True  # whether each run with knowledge gets a twin without
     sweep: Annotated[dict[str, list[Any]], BeforeValidator(_as_grid)] = Field(default_factory=dict)
     ensemble: bool = False
-    examples: tuple[tuple[str, str], ...] = ()
+    examples: tuple[tuple[str, str], ...] = ()  # pairs to predict and print at the end
+    next_command: str = "predict MODEL FILE"  # suggested at the end, with the model's path for MODEL
 
 
 def is_recipe(values: dict[str, Any]) -> bool:

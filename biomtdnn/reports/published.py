@@ -37,7 +37,8 @@ ABLATIONS = {
     "esim-definitions": ("BiLSTM with attention", 77.9, 77.8),
 }
 
-# The table of published figures that ends every leaderboard.
+# The table of published figures that ends a leaderboard, and the tasks that it bears on.
+TASKS = ("mednli", "mediqa-nli")
 COLUMNS = ("Source", "System", "Dev", "Test", "Test set")
 ROWS = (
     *((CHOPRA, name, dev, test, "MEDIQA-NLI") for name, dev, test in SYSTEMS.values() if test),

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import runpy
 import subprocess
 import sys
 
@@ -104,20 +105,16 @@ def test_the_demo_recipe_runs_from_an_empty_folder(encoder, tmp_path, monkeypatc
     assert capsys.readouterr().err.count("finished already") == 3
 
 
-def test_make_finetune_mednli_then_leaderboard(encoder, tiny_tasks, snomed, run, tmp_path):
+def test_make_finetune_mednli_then_leaderboard(finetune_mednli, encoder, tiny_tasks, snomed, run, tmp_path):
     (tmp_path / "my $HOME's files").mkdir()
     mednli = write_mednli_zip(tmp_path / "my $HOME's files")
     settings = f"SET=output={tmp_path / 'runs'} encoder={encoder()} epochs=1"
-    plain = make("finetune-mednli", f"MEDNLI={mednli}", f"SNOMED={snomed}", settings)
-    assert plain.returncode == 0 and "single-task baseline" in plain.stderr, plain.stderr
+    plain = make("finetune-mednli", f"MEDNLI={mednli}", f"SNOMED={snomed}", f"{settings} init_from=null")
+    assert plain.returncode == 0, plain.stderr
     run("runs/pretrain", tasks=list(tiny_tasks.values()))
-    assert (
-        make("finetune-mednli", f"MEDNLI={mednli}", f"SNOMED={snomed}", "SEEDS=2", settings).returncode == 0
-    )
-    facts = make(
-        "finetune-mednli", f"MEDNLI={mednli}", f"SNOMED={snomed}", f"{settings} knowledge.method=facts"
-    )
-    assert facts.returncode == 0, facts.stderr
+    words = [f"--snomed={snomed}", "output=runs", f"encoder={encoder()}"]
+    assert finetune_mednli("--seeds=2", *words) == 0
+    assert finetune_mednli(*words, "knowledge.method=facts") == 0
     table = make("leaderboard", f"RUNS={tmp_path / 'runs'}").stdout
     rows = [
         [cell.strip() for cell in line.split("|")]
@@ -129,13 +126,66 @@ def test_make_finetune_mednli_then_leaderboard(encoder, tiny_tasks, snomed, run,
     assert all(row[4][0].isdigit() and row[5][0].isdigit() for row in rows)
 
 
-def test_a_new_output_still_starts_from_the_recipes_multi_task_model(run, tiny_tasks, tmp_path):
+@pytest.fixture
+def finetune_mednli(tmp_path, monkeypatch):
+    """Run the script of `make finetune-mednli` in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        quick = [f"--mednli={write_mednli_zip(tmp_path)}", "epochs=1"]
+        monkeypatch.setattr(sys, "argv", ["finetune_mednli.py", *quick, *words])
+        return runpy.run_path(str(ROOT / "scripts/finetune_mednli.py"))["main"]()
+
+    return call
+
+
+def test_a_new_output_still_starts_from_the_recipes_multi_task_model(
+    finetune_mednli, run, tiny_tasks, capsys
+):
     run("runs/paper/pretrain", tasks=list(tiny_tasks.values()), epochs=0)
-    command = [ROOT / "scripts/finetune_mednli.py", "--mednli", write_mednli_zip(tmp_path), "output=other"]
-    done = subprocess.run(
-        [sys.executable, *command, "terminology=null", "epochs=1"], cwd=tmp_path, capture_output=True
-    )
-    assert json.loads(done.stdout.splitlines()[0])["system"] == "MT-DNN"
+    assert finetune_mednli("output=other", "terminology=null") == 0
+    assert json.loads(capsys.readouterr().out.splitlines()[0])["system"] == "MT-DNN"
+
+
+@pytest.mark.parametrize("words", [[], ["--dry-run"], ["output=other"]])
+def test_finetune_mednli_stops_without_the_multi_task_model(
+    finetune_mednli, encoder, tmp_path, capsys, words
+):
+    assert finetune_mednli("--recipe=open", f"encoder={encoder()}", "terminology=null", *words) == 1
+    out, err = capsys.readouterr()
+    assert "runs/open/pretrain/model" in err
+    assert "make pretrain RECIPE=open" in err and "init_from=null" in err
+    assert not out and not list(tmp_path.rglob("results.json"))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "command"),
+    [("notes", "verify 'my runs/model' NOTE"), ("demo", "predict 'my runs/model' FILE")],
+)
+def test_a_recipe_ends_with_its_own_scores_and_the_next_command(
+    settings, tmp_path, monkeypatch, capsys, recipe, command
+):
+    monkeypatch.chdir(tmp_path)
+    words = [f"encoder={settings['encoder']}", f"tasks={settings['tasks'][0]}", "epochs=0", "output=my runs"]
+    words += [
+        f"{key}=null" for key in ("init_from", "inherit_head", "terminology", "second_reader", "freeze")
+    ]
+    assert main(["train", recipe, *words]) == 0
+    out = capsys.readouterr().out
+    assert "| nli " in out and "MedNLI" not in out
+    assert f"biomtdnn {command}" in out.splitlines()[-1]
+    assert ("The patient was sweating. -> " in out) == (recipe == "demo")
+
+
+def test_a_recipe_on_mednli_shows_the_published_figures_too(encoder, tmp_path, capsys):
+    words = [
+        f"encoder={encoder()}",
+        f"locations.mednli={write_mednli_zip(tmp_path)}",
+        f"output={tmp_path}/run",
+    ]
+    assert main(["train", "paper", *words, "init_from=null", "terminology=null", "epochs=0"]) == 0
+    measured, published = capsys.readouterr().out.split("## Published")
+    assert "| mednli " in measured and "81.3" in published
 
 
 def test_make_finetune_mednli_without_mednli_says_where_to_get_it():

@@ -51,11 +51,16 @@ def write_leaderboard(rows: list[BoardRow], folder: Path) -> str:
 
 def as_markdown(rows: list[BoardRow]) -> str:
     return (
-        "## Measured\n\nPercent: mean ± standard deviation over seeds. Dev chose each run's epoch.\n\n"
-        f"{_means_table(rows)}\n"
-        f"## Intervals and paired tests\n\n{_intervals_table(rows)}\n"
+        f"{measured_markdown(rows)}\n"
         "## Published, not measured here\n\nAccuracy after training on MedNLI.\n\n"
         f"{markdown_table(published.COLUMNS, published.ROWS)}"
+    )
+
+
+def measured_markdown(rows: list[BoardRow]) -> str:
+    return (
+        "## Measured\n\nPercent: mean ± standard deviation over seeds. Dev chose each run's epoch.\n\n"
+        f"{_means_table(rows)}\n## Intervals and paired tests\n\n{_intervals_table(rows)}"
     )
 
 
