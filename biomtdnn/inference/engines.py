@@ -37,6 +37,7 @@ class Scored:
 
     scores: np.ndarray  # one item an example, as the task's type defines it; calibrated
     stats: InputStats
+    logits: np.ndarray | None = None  # the scores before their softmax, if the engine has those
 
 
 class Engine(Protocol):
@@ -132,6 +133,8 @@ class TorchEngine(SingleModelEngine):
         self._bf16 = can_halve and uses_bf16(options, device)
         if encoder is not None and device.type == "cpu":
             encoder.prepare_to_predict(freeze_in_bf16=self._bf16 and options.precision == "auto")
+        for head in manifest.heads:
+            system.model.head(head.name).gives_logits = True
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.system.model.device.type, torch.bfloat16, enabled=self._bf16)
@@ -139,8 +142,12 @@ class TorchEngine(SingleModelEngine):
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features, model = self.reader(examples, self.manifest.head(task).task_type), self.system.model
         with self._autocast(), naming_full_device("Use precision bf16, or another device."):
-            scores = by_example(features, score(model, task, features, all_rows(features), progress))
-        return Scored(apply_temperature(scores, self.manifest.temperatures.get(task)), features.stats)
+            logits = by_example(features, score(model, task, features, all_rows(features), progress))
+        if not self.manifest.head(task).task_type.picks_one_label:
+            return Scored(logits, features.stats)
+        scores = model.head(task).normalise(torch.from_numpy(logits)).numpy()
+        temperature = self.manifest.temperatures.get(task)
+        return Scored(apply_temperature(scores, temperature), features.stats, logits / (temperature or 1))
 
     def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
         with self._autocast():

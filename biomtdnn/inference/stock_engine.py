@@ -56,6 +56,6 @@ class StockEngine(SingleModelEngine):
                     logits = self._model(
                         **{name: torch.tensor(inputs[name], device=device) for name in names}
                     ).logits
-                scores[rows] = logits.float().log_softmax(-1).cpu().numpy()
+                scores[rows] = logits.float().cpu().numpy()
                 bar.advance(len(rows))
-        return Scored(scores, features.stats)
+        return Scored(torch.from_numpy(scores).log_softmax(-1).numpy(), features.stats, scores)

@@ -14,6 +14,7 @@ class Head(nn.Module):
     """One linear layer that gives a task type's scores. A subclass must give `loss`."""
 
     reads_tokens = False  # whether `forward` takes every token's vector, and not one for each example
+    gives_logits = False  # whether `forward` leaves out `normalise`, for a caller that applies it
     problem_type = "regression"  # what transformers calls it, in an export
     pipeline = "text-classification"  # the hub's name for the task
     # transformers' class for such a model, and its last layer if that is the same in every family.
@@ -55,7 +56,8 @@ class Head(nn.Module):
 
     def forward(self, encoded: Tensor, packed: Packed | None, knowledge: Tensor | None) -> Tensor:
         """Give scores [examples, outputs] for `encoded` [examples, width] and the knowledge vectors."""
-        return self.normalise(self.logits(encoded, knowledge))
+        logits = self.logits(encoded, knowledge)
+        return logits if self.gives_logits else self.normalise(logits)
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         """Sum the loss over the batch's training units, so that the parts of a batch add up."""
