@@ -59,7 +59,10 @@ def send_all(port: int, pairs: Pairs) -> list[tuple[int, float]]:
             for pair in waiting:
                 began = time.perf_counter()
                 connection.request(
-                    "POST", "/predict", json.dumps({"inputs": pair}), {"Content-Type": "application/json"}
+                    "POST",
+                    "/predict",
+                    json.dumps({"inputs": pair, "truncate": True}),
+                    {"Content-Type": "application/json"},
                 )
                 (reply := connection.getresponse()).read()
                 answers.append((reply.status, time.perf_counter() - began))

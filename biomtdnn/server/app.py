@@ -1,25 +1,27 @@
-"""The server's routes. Each takes JSON, makes one call to the predictor, and gives JSON."""
+"""The server's routes. Each takes JSON, makes one call to the model, and gives JSON."""
 
 import importlib.metadata
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 import anyio
+import numpy as np
 import prometheus_client as prometheus
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
+from scipy.special import expit, logsumexp
 from starlette.exceptions import HTTPException
 
 from biomtdnn.checking.batch.run import describe_model
 from biomtdnn.checking.checker import checked_statements
 from biomtdnn.checking.findings import Verdict
-from biomtdnn.data.task_types.prediction import Prediction
+from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.engines import Engine, Scored
 from biomtdnn.inference.head_choice import choose_head
+from biomtdnn.inference.predictions import checked_example
 from biomtdnn.predictor import Predictor
 from biomtdnn.reports.review.page import server_page
 from biomtdnn.server.batching import BatchingEngine
@@ -27,15 +29,18 @@ from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply
 from biomtdnn.server.shapes import (
     MAX_INPUTS,
     MAX_STATEMENTS,
-    Error,
-    LabelScore,
+    ErrorReply,
     PredictRequest,
+    ScoredLabel,
     VerifyRequest,
+    named,
 )
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Error} for status in (400, 401, 403, 413, 422, 429)
+    status: {"model": ErrorReply} for status in (400, 401, 403, 413, 422, 429)
 }
+_FINGERPRINT = "X-Model-Fingerprint"
+_ANSWER = {200: {"headers": {_FINGERPRINT: {"schema": {"type": "string"}}}}}
 
 
 def make_app(
@@ -44,7 +49,8 @@ def make_app(
     if task is not None:
         choose_head(engine.manifest, task)
     metrics, version = Metrics(), importlib.metadata.version("biomtdnn")
-    model = Predictor(cast(Engine, BatchingEngine(engine, metrics.merged.observe)))
+    shared = BatchingEngine(engine, metrics.merged.observe, anyio.from_thread.check_cancelled)
+    model = Predictor(cast(Engine, shared))
     page, threads = server_page(needs_key=key is not None), anyio.CapacityLimiter(max_requests)
     limits = {"bytes": MAX_BODY, "inputs": MAX_INPUTS, "statements": MAX_STATEMENTS, "requests": max_requests}
     about = {"version": version, "model": describe_model(engine), "tasks": model.tasks, "limits": limits}
@@ -57,7 +63,12 @@ def make_app(
     async def in_thread(work: Callable[[], Any]) -> Any:
         return await anyio.to_thread.run_sync(work, limiter=threads)
 
-    @app.post("/verify", dependencies=keyed)
+    async def name_model(reply: Response) -> None:
+        reply.headers[_FINGERPRINT] = engine.manifest.fingerprint
+
+    answers: dict[str, Any] = {"dependencies": [*keyed, Depends(name_model)], "responses": _ANSWER}
+
+    @app.post("/verify", **answers)
     async def verify(request: VerifyRequest) -> list[Verdict]:
         """Check each statement against the note."""
 
@@ -68,20 +79,22 @@ def make_app(
 
         return await in_thread(work)
 
-    @app.post("/predict", dependencies=keyed)
-    async def predict(request: PredictRequest) -> list[LabelScore] | list[list[LabelScore]]:
+    @app.post("/predict", response_model_exclude_defaults=True, **answers)
+    async def predict(request: PredictRequest) -> list[ScoredLabel] | list[list[ScoredLabel]]:
         """Give every label's score, the highest first. A batch gets a list of those."""
         if (head := choose_head(engine.manifest, task)).task_type.scores_tokens:
             raise BiomtdnnError(f"/predict has no place for the spans of the {head.name} head. Use Python.")
         is_batch = isinstance(request.inputs[0], list)
         inputs: Any = request.inputs if is_batch else [request.inputs]
-        answers = await in_thread(lambda: model.predict(inputs, task))
-        can_cut = request.truncate is not False and request.truncation_direction.lower() == "right"
-        if not can_cut and any(answer.truncated for answer in answers):
+        examples = [checked_example(head, number, texts) for number, texts in enumerate(inputs, 1)]
+        scored = await in_thread(lambda: shared.score(head.name, examples))
+        may_cut = request.truncate and request.truncation_direction.lower() == "right"
+        if scored.stats.truncated.any() and not may_cut:
             raise BiomtdnnError(
-                "An input is longer than the model reads, and it can be cut only on the right."
+                f"Input {scored.stats.truncated.argmax() + 1} is longer than the model reads.",
+                'Shorten it, or send "truncate": true to have it cut, which is always on the right.',
             )
-        scores = [_label_scores(answer, request.raw_scores) for answer in answers]
+        scores = list(_ranked(head.task_type, scored, engine.manifest.abstain_below, request.raw_scores))
         return scores if is_batch else scores[0]
 
     @app.get("/", response_class=HTMLResponse)
@@ -105,14 +118,18 @@ def make_app(
     return app
 
 
-def _label_scores(answer: Prediction, raw: bool) -> list[LabelScore]:
-    if answer.score is not None:
-        return [LabelScore(score=answer.score, label="score")]
-    ranked = sorted(answer.probabilities.items(), key=lambda pair: -pair[1])
-    return [
-        LabelScore(score=math.log(max(share, 1e-38)) if raw else share, label=label)
-        for label, share in ranked
-    ]
+def _ranked(kind: TaskType, scored: Scored, abstain_below: float, raw: bool) -> Iterator[list[ScoredLabel]]:
+    assert scored.logits is not None
+    cuts = scored.stats.truncated.tolist()
+    for scores, logits, cut in zip(scored.scores, scored.logits, cuts, strict=True):
+        answer = kind.writer.decode(scores, cut, abstain_below)
+        shares = answer.probabilities or {"score": expit(scores.item())}
+        shown = dict(zip(shares, logits.tolist(), strict=True)) if raw else shares
+        if kind.picks_one_label and answer.label is None:
+            # Clients take the highest score for the answer, and the threshold is above every label's.
+            shown = {"abstained": np.log(abstain_below) + logsumexp(logits) if raw else abstain_below} | shown
+        ranked = sorted(shown.items(), key=lambda pair: -pair[1])
+        yield [ScoredLabel(score=score, label=label, truncated=cut) for label, score in ranked]
 
 
 def _nearness(fault: dict[str, Any]) -> tuple[bool, int, int]:
@@ -122,10 +139,6 @@ def _nearness(fault: dict[str, Any]) -> tuple[bool, int, int]:
 
 
 def _add_error_replies(app: FastAPI) -> None:
-    @app.exception_handler(BiomtdnnError)
-    async def users_mistake(request: Request, error: BiomtdnnError) -> Response:
-        return error_reply(422, str(error))
-
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:
         return error_reply(error.status_code, error.detail, dict(error.headers or {}))
@@ -133,6 +146,8 @@ def _add_error_replies(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def wrong_shape(request: Request, error: RequestValidationError) -> Response:
         """FastAPI's own reply repeats the input, which a proxy or a client would then log."""
+        if unknown := [fault["loc"][-1] for fault in error.errors() if fault["type"] == "extra_forbidden"]:
+            return error_reply(422, f"{named('Unknown field', unknown[0])}. /openapi.json lists the fields.")
         # A field with several shapes fails once for each. The fault to name is that of the nearest shape.
         fault = max(error.errors(), key=_nearness)
         field = next(

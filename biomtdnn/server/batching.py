@@ -2,14 +2,18 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+import numpy as np
+
 from biomtdnn.data.examples import Example
+from biomtdnn.features.chunks import batched
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Engine, Scored
 
-_MOST_EXAMPLES = 256  # merged at once, so that no request waits long behind others
+_MOST_EXAMPLES = 64  # at once, so that no request waits long behind others, or runs long for nobody
+_CHECK_SECONDS = 0.1  # between looks at whether a waiting request is still wanted
 
 
 class _Job(NamedTuple):
@@ -22,26 +26,43 @@ class BatchingEngine:
     """Lets many threads call one engine, which runs in a thread of its own.
 
     There is no timer: requests gather while the model is busy, and a lone one starts at once.
-    `on_batch` is told how many requests each batch served.
+    `on_batch` is told how many requests each batch served. `check_wanted` is called in a caller's
+    thread while it waits, and raises an exception to give up the rest of that caller's work.
     """
 
     def __init__(
-        self, engine: Engine, on_batch: Callable[[int], object], thread: ThreadPoolExecutor | None = None
+        self,
+        engine: Engine,
+        on_batch: Callable[[int], object],
+        check_wanted: Callable[[], None],
+        thread: ThreadPoolExecutor | None = None,
     ) -> None:
-        self._engine, self._on_batch, self._thread = engine, on_batch, thread or ThreadPoolExecutor(1)
+        self._engine, self._on_batch, self._check_wanted = engine, on_batch, check_wanted
+        self._thread = thread or ThreadPoolExecutor(1)
         self._waiting: list[_Job] = []
         self._lock = threading.Lock()
         self.manifest, self.linking, self.second_reader = engine.manifest, engine.linking, None
         if engine.second_reader:
             # Both models use every core, so they share the thread.
-            second = BatchingEngine(engine.second_reader(), on_batch, self._thread)
+            second = BatchingEngine(engine.second_reader(), on_batch, check_wanted, self._thread)
             self.second_reader = lambda: second
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
-        job = _Job(task, examples, Future())
+        parts = [self._outcome(_Job(task, part, Future())) for part in batched(examples, _MOST_EXAMPLES)]
+        columns = zip(*((part.scores, part.stats.truncated, part.logits) for part in parts), strict=True)
+        scores, truncated, logits = map(np.concatenate, columns)
+        return Scored(scores, InputStats(truncated), logits)
+
+    def _outcome(self, job: _Job) -> Scored:
+        self._check_wanted()
         with self._lock:
             self._waiting.append(job)
         self._thread.submit(lambda: self._run(self._take()))
+        try:
+            while not wait([job.outcome], _CHECK_SECONDS).done:
+                self._check_wanted()
+        finally:
+            job.outcome.cancel()  # which does nothing to a job that has started
         return job.outcome.result()
 
     def _take(self) -> list[_Job]:
@@ -53,7 +74,7 @@ class BatchingEngine:
                 (jobs if joins else rest).append(job)
                 count += joins * len(job.examples)
             self._waiting = rest
-        return jobs
+        return [job for job in jobs if job.outcome.set_running_or_notify_cancel()]
 
     def _run(self, jobs: list[_Job]) -> None:
         if not jobs:
@@ -68,7 +89,9 @@ class BatchingEngine:
                     self._run([job])
             return
         self._on_batch(len(jobs))
-        done = 0
+        # An ensemble or an ONNX export has only log-probabilities, which serve as logits.
+        logits, done = scored.scores if scored.logits is None else scored.logits, 0
         for job in jobs:
             own, done = slice(done, done + len(job.examples)), done + len(job.examples)
-            job.outcome.set_result(Scored(scored.scores[own], InputStats(scored.stats.truncated[own])))
+            stats = InputStats(scored.stats.truncated[own])
+            job.outcome.set_result(Scored(scored.scores[own], stats, logits[own]))

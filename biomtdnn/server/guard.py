@@ -6,10 +6,14 @@ import logging
 import re
 import time
 
+import anyio
 import prometheus_client as prometheus
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.server.shapes import refuse_unread
 
 log = logging.getLogger(__name__)
 
@@ -23,15 +27,13 @@ _ERROR_TYPES = {401: "Unauthorized", 403: "Forbidden", 404: "NotFound", 429: "Ov
 
 
 def error_reply(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    # A message may name a field, and JSON allows half a character in one.
-    message = message.encode(errors="replace").decode()
     return JSONResponse(
         {"error": message, "error_type": _ERROR_TYPES.get(status, "Validation")}, status, headers
     )
 
 
 class Metrics:
-    """Every label is one of a few fixed words, and never something that a client wrote."""
+    """The counts and times that /metrics gives. No label holds anything that a client wrote."""
 
     def __init__(self) -> None:
         self.registry = own = prometheus.CollectorRegistry()
@@ -47,6 +49,8 @@ class Metrics:
 
 
 class Guard:
+    """Middleware that applies the key and the limits, and cancels a request whose client has gone."""
+
     def __init__(self, app: ASGIApp, key: str | None, max_requests: int, metrics: Metrics) -> None:
         self._app, self._key, self._max_requests, self._metrics = app, key, max_requests, metrics
         self._running = 0
@@ -72,10 +76,10 @@ class Guard:
         self._running += is_work
         try:
             await self._answer(scope, receive, counted)
-        except Exception as error:
-            log.error(
-                "A request to %s failed with %s.", route, type(error).__name__
-            )  # its message may quote a note
+        except BiomtdnnError as error:
+            await error_reply(422, str(error))(scope, receive, counted)
+        except Exception as error:  # whose message may quote a note
+            log.error("A request to %s failed with %s.", route, type(error).__name__)
             await error_reply(500, "The request could not be answered.")(scope, receive, counted)
         finally:
             self._running -= is_work
@@ -104,17 +108,30 @@ class Guard:
                     message = dict(piece := await receive())
                     body += piece.get("body", b"")
         except TimeoutError:
-            await error_reply(408, f"The body took over {_UPLOAD_SECONDS} seconds to arrive.")(
-                scope, receive, send
-            )
+            late = error_reply(408, f"The body took over {_UPLOAD_SECONDS} seconds to arrive.")
+            await late(scope, receive, send)
             return
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+        if len(body) > MAX_BODY:
+            await _too_large()(scope, receive, send)
+        elif message["type"] != "http.disconnect":
+            await self._while_client_waits(scope, bytes(body), receive, send)
+
+    async def _while_client_waits(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        refuse_unread(scope["method"], scope["query_string"], body)
+        unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+            return unread.pop() if unread else await departure
 
-        if message["type"] != "http.disconnect":
-            await (_too_large() if len(body) > MAX_BODY else self._app)(scope, replay, send)
+        with anyio.CancelScope() as work:
+            departure = asyncio.ensure_future(receive())  # after the body, no other message can come
+            departure.add_done_callback(lambda _: work.cancel())
+            try:
+                await self._app(scope, replay, send)
+            finally:
+                departure.cancel()
+        if work.cancelled_caught:  # only the metrics see this status, which is nginx's
+            await error_reply(499, "The client has gone.")(scope, receive, send)
 
 
 def _too_large() -> JSONResponse:

@@ -1,16 +1,20 @@
 """The server, as a real process on loopback, and its parts around a model whose answers are known."""
 
+import asyncio
 import json
 import re
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from http.client import HTTPConnection
+from itertools import count
 
 import numpy as np
 import pytest
 import schemathesis
+import torch
+import transformers
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
@@ -22,6 +26,7 @@ from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
+from biomtdnn.server import batching
 from biomtdnn.server.app import make_app
 from biomtdnn.server.batching import BatchingEngine
 from tests.reviewing import NOTE, SUMMARY, serving
@@ -53,8 +58,66 @@ def test_answers_are_the_librarys(engine, model):
     one = [{"score": pytest.approx(share, abs=1e-5), "label": label} for label, share in ranked]
     assert client.post("/predict", json={"inputs": PAIR}).json() == one
     assert client.post("/predict", json={"inputs": [PAIR, PAIR]}).json() == [one, one]
-    raw = client.post("/predict", json={"inputs": PAIR, "raw_scores": True}).json()
-    assert np.exp(raw[0]["score"]) == pytest.approx(ranked[0][1])
+
+
+def scores_of(client, inputs, **options):
+    reply = client.post("/predict", json={"inputs": inputs, **options}).json()
+    return {entry["label"].upper(): entry["score"] for entry in reply}
+
+
+@torch.no_grad()
+def logits_of(folder, *texts):
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    logits = model(**transformers.AutoTokenizer.from_pretrained(folder)(*texts, return_tensors="pt")).logits
+    return dict(zip(model.config.id2label.values(), logits[0].tolist(), strict=True))
+
+
+@pytest.mark.parametrize("family", ["deberta-v3", "longformer"])  # run by biomtdnn, and by transformers
+def test_raw_scores_are_the_logits_of_transformers(encoder, family):
+    folder = encoder(family, nli_head=True)
+    client = client_of(load_engine(folder, Options(terminology="none")))
+    assert scores_of(client, PAIR, raw_scores=True) == pytest.approx(logits_of(folder, *PAIR), abs=1e-4)
+
+
+def test_raw_scores_are_calibrated_as_the_probabilities_are(model):
+    engine = load_engine(model, Options(terminology="none"))
+    engine.manifest = engine.manifest.model_copy(update={"temperatures": {"nli": 2.0}})
+    halved = {label: logit / 2 for label, logit in logits_of(model, *PAIR).items()}
+    assert scores_of(client_of(engine), PAIR, raw_scores=True) == pytest.approx(halved, abs=1e-4)
+
+
+def test_a_lone_output_goes_through_a_sigmoid_unless_it_is_asked_for_raw(encoder, tmp_path):
+    torch.manual_seed(0)
+    auto = transformers.AutoModelForSequenceClassification
+    auto.from_pretrained(encoder(), num_labels=1).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(encoder()).save_pretrained(tmp_path)
+    client, [logit] = client_of(load_engine(tmp_path, Options())), logits_of(tmp_path, PAIR[0]).values()
+    assert scores_of(client, PAIR[0]) == pytest.approx({"SCORE": 1 / (1 + np.exp(-logit))}, abs=1e-4)
+    assert scores_of(client, PAIR[0], raw_scores=True) == pytest.approx({"SCORE": logit}, abs=1e-4)
+
+
+def test_an_input_is_cut_only_on_request_and_its_answer_says_so(engine):
+    client, inputs = client_of(engine), [PAIR, ["fever " * 600, "a"]]
+    for options in ({}, {"truncate": None}, {"truncate": True, "truncation_direction": "left"}):
+        reply = client.post("/predict", json={"inputs": inputs, **options})
+        assert reply.status_code == 422 and "Input 2 is longer" in reply.json()["error"]
+    whole, cut = client.post("/predict", json={"inputs": inputs, "truncate": True}).json()
+    assert [entry.get("truncated") for entry in whole + cut] == [None] * 3 + [True] * 3
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_client_that_takes_the_highest_score_sees_an_abstention(engine, model, raw):
+    shy, body = load_engine(model, Options(abstain_below=0.99)), {"inputs": PAIR, "raw_scores": raw}
+    first, *rest = client_of(shy).post("/predict", json=body).json()
+    assert first["label"] == "abstained" and first["score"] > rest[0]["score"]
+    assert rest == client_of(engine).post("/predict", json=body).json()
+
+
+def test_every_answer_names_the_models_fingerprint(engine):
+    bodies = {"/predict": {"inputs": PAIR}, "/verify": {"note": NOTE, "statements": SUMMARY}}
+    client = client_of(engine)
+    named = {client.post(path, json=body).headers["X-Model-Fingerprint"] for path, body in bodies.items()}
+    assert named == {engine.manifest.fingerprint}
 
 
 @pytest.mark.parametrize(
@@ -73,14 +136,31 @@ def test_answers_are_the_librarys(engine, model):
         ("/predict", {"inputs": "zebra"}, 422, "pair of texts"),
         ("/predict", {"inputs": ["zebra " * 600, "a"], "truncate": False}, 422, "longer than"),
         ("/zebra", {}, 404, "Not Found"),
+        ("/verify", {"note": "a", "statements": "a", "chart": "zebra"}, 422, "Unknown field 'chart'"),
+        ("/verify", {"notes": ["zebra"], "statements": "a"}, 422, "Unknown field 'notes'"),
+        ("/verify", {"note": "a", "statements": "a", "a zebra bite": 1}, 422, "Unknown field"),
+        ("/verify", {"note": "a", "statements": "a", "zebra\ud800": 1}, 422, "nicode"),
+        ("/predict", {"inputs": PAIR, "parameters": {"zebra": 1}}, 422, "Unknown field 'parameters'"),
+        ("/verify", '{"note": "zebra", "note": "a", "statements": "a"}', 422, "Repeated field 'note'"),
+        ("/verify", '{"a zebra": 1, "a zebra": 2}', 422, "Repeated field"),
+        ("/verify", '{"note": "zebra', 422, "must be JSON"),
+        ("/predict?truncate=zebra", {"inputs": PAIR}, 422, "query parameter 'truncate'"),
+        ("/predict?zebra", {"inputs": PAIR}, 422, "query parameter"),
     ],
-    ids=range(13),
+    ids=count(),
 )
 def test_a_bad_request_is_refused_without_its_text(engine, path, body, status, message):
-    client = client_of(engine)
-    reply = client.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
+    client, content = client_of(engine), body if isinstance(body, str) else json.dumps(body)
+    reply = client.post(path, content=content, headers={"Content-Type": "application/json"})
     assert reply.status_code == status and message in reply.json()["error"]
     assert "zebra" not in reply.text + client.get("/metrics").text
+
+
+def test_routes_that_read_nothing_refuse_a_query_or_a_body(engine):
+    client = client_of(engine)
+    for path in ("/", "/health", "/info", "/metrics", "/openapi.json"):
+        assert "'chart'" in client.get(path, params={"chart": "a"}).json()["error"]
+        assert client.request("GET", path, json={"chart": "a"}).status_code == 422
 
 
 def test_a_body_of_no_stated_length_has_the_same_limit(engine):
@@ -121,14 +201,12 @@ class Held:
 
 @pytest.mark.parametrize(("last", "sizes"), [("cccc", [1, 3]), ("bad", [1, 3, 1, 1, 1])])
 def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other(last, sizes):
-    batching = BatchingEngine(held := Held(), lambda count: None)
+    shared = BatchingEngine(held := Held(), lambda count: None, lambda: None)
     with ThreadPoolExecutor(4) as pool:
-        calls = [pool.submit(batching.score, "nli", [Example("1", "a", "")])]
+        calls = [pool.submit(shared.score, "nli", [Example("1", "a", "")])]
         assert held.started.wait(60)
-        calls += [
-            pool.submit(batching.score, "nli", [Example("1", text, "")]) for text in ("bb", "ccc", last)
-        ]
-        while len(batching._waiting) < 3:
+        calls += [pool.submit(shared.score, "nli", [Example("1", text, "")]) for text in ("bb", "ccc", last)]
+        while len(shared._waiting) < 3:
             held.released.wait(0.01)
         held.released.set()
     assert [call.result().scores[0, 0] for call in calls[:3]] == [-1, -2, -3]
@@ -147,6 +225,45 @@ def test_a_full_queue_is_refused_at_once_and_a_failure_logs_no_text(engine, capl
         assert (statuses, first.result().status_code) == ([429, 200], 500)
         assert client.post("/predict", json={"inputs": PAIR}).status_code == 200
     assert "ValueError" in caplog.text and "zebra" not in caplog.text + first.result().text
+
+
+async def post(app, path, body, leaves):
+    """Send a request as uvicorn does, from a client that goes once `leaves` is set. Give the status."""
+    headers = [(b"host", b"localhost"), (b"content-type", b"application/json")]
+    unread, sent = [{"type": "http.request", "body": json.dumps(body).encode()}], []
+
+    async def receive():
+        return unread.pop() if unread else await leaves.wait() and {"type": "http.disconnect"}
+
+    async def send(message):
+        sent.append(message)
+
+    scope = {"type": "http", "method": "POST", "path": path, "query_string": b"", "headers": headers}
+    await app(scope, receive, send)
+    return sent[0]["status"]
+
+
+def test_the_work_of_a_client_that_has_gone_is_dropped(engine, monkeypatch):
+    app, queued = make_app(held := Held(engine.manifest)), threading.Semaphore(0)
+    monkeypatch.setattr(batching, "Future", lambda: queued.release() or Future())
+    monkeypatch.setattr(batching, "_MOST_EXAMPLES", 2)
+    long = {"note": "Has a fever.", "statements": ["She has a fever."] * 6}
+
+    async def clients():
+        leaves, stays, calls = asyncio.Event(), asyncio.Event(), []
+        for call in [
+            ("/verify", long, leaves),  # in its first batch of three
+            ("/predict", {"inputs": [PAIR] * 2}, leaves),  # waiting
+            ("/predict", {"inputs": PAIR}, stays),
+        ]:
+            calls.append(asyncio.create_task(post(app, *call)))
+            assert await asyncio.to_thread(lambda: queued.acquire(timeout=60) and held.started.wait(60))
+        leaves.set()
+        await asyncio.wait(calls[:2], timeout=10)
+        held.released.set()
+        return await asyncio.gather(*calls)
+
+    assert (asyncio.run(clients()), held.sizes) == ([499, 499, 200], [2, 1])
 
 
 def test_the_openapi_description_holds(engine):
@@ -177,8 +294,9 @@ def test_the_openapi_description_holds(engine):
 def test_sigterm_lets_a_running_request_finish(model):
     body = json.dumps({"note": f"zebra {NOTE}", "statements": [SUMMARY] * 200})
     with serving(model) as server:
+        server.get("/health?zebra")
         connection = HTTPConnection("127.0.0.1", server.port)
-        connection.request("POST", "/verify?zebra", body, {"Content-Type": "application/json"})
+        connection.request("POST", "/verify", body, {"Content-Type": "application/json"})
         # The request has begun once it is counted as running, or as answered.
         while not re.search("running_requests 1|/verify", server.get("/metrics")):
             pass
