@@ -1,9 +1,12 @@
 """Opens the server's socket, and runs an application on it until a signal ends it."""
 
+import ctypes
+import gc
 import ipaddress
 import logging
 import signal
 import socket
+import sys
 from typing import Any
 
 import uvicorn
@@ -11,6 +14,8 @@ import uvicorn
 from biomtdnn.errors import BiomtdnnError
 
 log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_RELEASES = 5
 
 
 def bind(host: str, port: int, has_key: bool) -> socket.socket:
@@ -35,8 +40,18 @@ def bind(host: str, port: int, has_key: bool) -> socket.socket:
 def run(app: Any, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     # There is no access log, since a mistaken client may put a note in the address.
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error", access_log=False, server_header=False))
+    config = uvicorn.Config(app, log_level="error", access_log=False, server_header=False)
+    config.callback_notify, config.timeout_notify = _release_memory, _SECONDS_BETWEEN_RELEASES
+    gc.freeze()  # so that no collection walks the libraries and the model
+    server = uvicorn.Server(config)
     # uvicorn lets running requests finish, and then raises the signal again, which would be a failure.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     log.info("Listening on http://%s:%d/", f"[{host}]" if ":" in host else host, port)
     server.run([listener])
+
+
+async def _release_memory() -> None:
+    """Batches seldom repeat a size, so they leave holes in the heap, which glibc keeps unless it is asked."""
+    gc.collect()  # the command collects rarely, and a failed request's traceback holds its note in a cycle
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,20 +1,25 @@
 """The server, as a real process on loopback, and its parts around a model whose answers are known."""
 
 import asyncio
+import gc
 import json
+import platform
 import re
 import signal
 import threading
+import weakref
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from http.client import HTTPConnection
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pytest
 import schemathesis
 import torch
 import transformers
+import uvicorn
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
@@ -26,7 +31,7 @@ from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
-from biomtdnn.server import batching
+from biomtdnn.server import batching, listening
 from biomtdnn.server.app import make_app
 from biomtdnn.server.batching import BatchingEngine
 from tests.reviewing import NOTE, SUMMARY, serving
@@ -264,6 +269,27 @@ def test_the_work_of_a_client_that_has_gone_is_dropped(engine, monkeypatch):
         return await asyncio.gather(*calls)
 
     assert (asyncio.run(clients()), held.sizes) == ([499, 499, 200], [2, 1])
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it measures glibc's heap")
+def test_a_running_server_gives_back_cycles_and_the_holes_in_its_heap(monkeypatch):
+    def resident_megabytes():
+        return int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
+
+    def serve_for_a_moment(server, sockets):
+        blocks = [b"x" * 100_000 for _ in range(1000)]  # each is too small for a mapping of its own
+        cycle = Held()
+        cycle.manifest, left = cycle, weakref.ref(cycle)
+        del blocks[::4], blocks[::3], blocks[::2], cycle  # three in four, so 75 MB
+        before = resident_megabytes()
+        asyncio.run(server.on_tick(0))
+        assert left() is None and before - resident_megabytes() > 50
+
+    monkeypatch.setattr(uvicorn.Server, "run", serve_for_a_moment)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    with listening.bind("127.0.0.1", 0, has_key=False) as listener:
+        listening.run(None, listener)
+    gc.unfreeze()
 
 
 def test_the_openapi_description_holds(engine):
