@@ -17,9 +17,7 @@ PAGES = [
 ]
 SOURCE_FOLDERS = ("biomtdnn", "benchmarks", "configs", "scripts", "tasks", "tests")
 SOURCE_SUFFIXES = {".py", ".sh", ".yaml", ".txt", ".md", ".jinja", ".html", ".js"}
-# Neither may be edited for a path's sake. The first is as past releases wrote it, and a run records a hash
-# of the second's text, comments included, so a stopped run would not resume.
-FROZEN = (ROOT / "tests/release", ROOT / "biomtdnn/knowledge/facts/lists/ranges.yaml")
+RELEASED_FILES = ROOT / "tests/release"  # as past releases wrote them
 
 
 def prose(page):
@@ -46,7 +44,7 @@ def source_files():
     paths = (path for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*"))
     sources = [path for path in paths if path.suffix in SOURCE_SUFFIXES]
     sources += [ROOT / "Makefile", ROOT / "pyproject.toml"]
-    return [path for path in sources if not any(path.is_relative_to(frozen) for frozen in FROZEN)]
+    return [path for path in sources if not path.is_relative_to(RELEASED_FILES)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

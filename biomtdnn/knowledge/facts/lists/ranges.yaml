@@ -1,4 +1,4 @@
-# Adult reference ranges. No clinician has reviewed them; docs/measurements.md gives the sources.
+# Adult reference ranges. No clinician has reviewed them; docs/knowledge/facts.md gives the sources.
 #
 # names    Names of one or two characters (less a +) match as written, longer ones in any case.
 # units    unit: [factor to the first unit, least, most]. A value without a unit is read in every unit whose
