@@ -1,6 +1,6 @@
 """Clinical units, as the checks, the premise, lab rows and facts each read them.
 
-The equal pairs are from the usual tables of SI conversion factors, and not from the package's own.
+The equal pairs are written out here, and not computed with the package's own tables.
 """
 
 import pytest

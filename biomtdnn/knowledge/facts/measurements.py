@@ -14,6 +14,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.facts.levels import Reading, Value, built_in_level, settle
 from biomtdnn.knowledge.facts.range_schema import Measure, RangesFile, any_of
 from biomtdnn.text.document import Document
+from biomtdnn.text.layout.labs import flagged_level
 from biomtdnn.text.parts import LabRow
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.values.numbers import DECADE, FIGURES, TO
@@ -193,8 +194,7 @@ def _stated_level(text: str, named: re.Match[str], value: re.Match[str], rules: 
     if not _INDIRECT.search(between):
         before = text[max(0, named.start() - _WINDOW) : named.start()].split(" ")[-2:-1]
         said += [word for word in before + between.split() if len(word) > 2]  # "L" may be a unit or a side
-    flags = {"high": rules.words.high_flags, "low": rules.words.low_flags, "normal": rules.words.normal_flags}
-    return next((level for level, words in flags.items() if not words.isdisjoint(map(str.lower, said))), None)
+    return flagged_level(said, rules.words)
 
 
 def _escaped(options: Iterable[str]) -> list[str]:

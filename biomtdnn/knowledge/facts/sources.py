@@ -8,6 +8,7 @@ from pathlib import Path
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.facts.glossary import Glossary, parse_glossary
 from biomtdnn.knowledge.facts.measurements import Ranges, parse_ranges
+from biomtdnn.text.rules.list_files import ListFile
 from biomtdnn.text.rules.rule_set import TextRules
 
 BUILT_IN = Path(__file__).parent / "lists"
@@ -46,14 +47,9 @@ class FactLists:
 
 
 def _read_checked(path: Path, parse: Callable[[str], object]) -> str:
+    text = ListFile.read(path).text
     try:
-        text = path.read_text(encoding="utf-8-sig")
         parse(text)
-    except OSError as error:
-        raise BiomtdnnError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BiomtdnnError(f"{path}: line {line}: this is not UTF-8 text.") from None
     except BiomtdnnError as error:
         raise BiomtdnnError(f"{path}: {error}") from None
     return text

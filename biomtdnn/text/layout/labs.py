@@ -1,7 +1,7 @@
 """Reads rows of lab results: a name, then a value, unit, printed range and flag in any order."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from biomtdnn.text.layout.patterns import patterns_of
@@ -61,7 +61,8 @@ def lab_row_of_cells(
         return None
     bounds = read_number(low["number"]), read_number(high["number"])
     printed = Extent(min(low.start(), high.start()), max(low.end(), high.end()))
-    level = _level(flat, cells.get("flag"), value, *bounds, words)
+    flag = flat[slice(*cells["flag"])] if "flag" in cells else ""
+    level = flagged_level([flag], words) or _level(flag, value, *bounds)
     number = read_number(value["number"])
     return LabRow(name, cells["value"], cells.get("unit"), printed, cells.get("flag"), number, *bounds, level)
 
@@ -104,35 +105,26 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
     if ranges and value in units and ranges[0] in units:
         unit = Extent(*units[value].span())
         own, into = (unit_at(units[part][0], 0)[0] for part in (ranges[0], value))
-        bounds = PrintedRange(low, high, False).converted(
-            own, into, substance_in(flat[name.start : name.end])
-        )
+        bounds = PrintedRange(low, high, False).converted(own, into, substance_in(flat[slice(*name)]))
         low, high = (bounds.low, bounds.high) if bounds else (None, None)
     if flag and not unit and not ranges and _LETTER_UNIT.fullmatch(flat, flag.start - 1, flag.end):
         return None
     printed = Extent(*ranges[0].span()) if ranges else None
-    level = _level(flat, flag, value, low, high, words)
+    written = flat[flag.start : flag.end] if flag else ""
+    level = flagged_level([written], words) or _level(written, value, low, high)
     return LabRow(
         name, Extent(*value.span()), unit, printed, flag, read_number(value["number"]), low, high, level
     )
 
 
-def _level(
-    flat: str,
-    flag: Extent | None,
-    value: re.Match[str],
-    low: float | None,
-    high: float | None,
-    words: WordClasses,
-) -> str | None:
-    written = flat[flag.start : flag.end].lower() if flag else ""
-    for level, flags in (
-        ("high", words.high_flags),
-        ("low", words.low_flags),
-        ("normal", words.normal_flags),
-    ):
-        if written in flags:
-            return level
+def flagged_level(said: Sequence[str], words: WordClasses) -> str | None:
+    """Return the level that one of some words or flags names, such as "elevated" or "H"."""
+    flags = {"high": words.high_flags, "low": words.low_flags, "normal": words.normal_flags}
+    return next((level for level, own in flags.items() if not own.isdisjoint(map(str.lower, said))), None)
+
+
+def _level(flag: str, value: re.Match[str], low: float | None, high: float | None) -> str | None:
+    """Compare a value with its range, where no flag names its level."""
     number, bound = read_number(value["number"]), (value["bound"] or "=")[0]
     below, above = bound in "<\u2264", bound in ">\u2265"
     if high is not None and not below and (number > high or (above and number == high)):

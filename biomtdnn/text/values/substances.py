@@ -48,7 +48,7 @@ def substance_in(name: str) -> Substance | None:
 def substance_at(text: str, start: int, end: int) -> Substance | None:
     """Return what the amount from `start` to `end` is of, if its clause leaves no doubt."""
     clause = _CLAUSE_END.split(text[max(start - 60, 0) : start])[-1]
-    *_, before = None, *_NAME.finditer(clause)
+    before = max(_NAME.finditer(clause), key=lambda name: name.start(), default=None)
     if before and re.search(r"\d", clause[before.end() :]) and not _GOES_ON.search(clause):
         before = None  # "Cr 1.0 Iron 60"
     after = _NAME.match(text, link.end()) if (link := _OF.match(text, end)) else None
