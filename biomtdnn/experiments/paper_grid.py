@@ -9,8 +9,9 @@ from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.paper_mediqa import check_mediqa
+from biomtdnn.experiments.plans import Plan
 from biomtdnn.experiments.preflight import preflight
-from biomtdnn.experiments.recipes import is_recipe, parse_recipe
+from biomtdnn.experiments.recipes import is_recipe
 from biomtdnn.experiments.series import run_all
 from biomtdnn.features.word_vectors import VECTOR_FILES
 from biomtdnn.files.storage import link_or_copy, replacing
@@ -134,21 +135,16 @@ class Grid:
         values |= {"tasks": ["mednli"], "output": str(self.output / system)}
         if self.inputs.mednli:
             values["locations"] = {"mednli": str(Path(self.inputs.mednli).expanduser())}
-        earlier = []
-        if is_recipe(values):
-            wants_own = "pretrain" in given or (self.output / system / "pretrain").exists()
-            if system == "mtdnn" and "init_from" not in values and usual.exists() and not wants_own:
-                values["init_from"] = str(usual)  # the model of `make pretrain`
-            recipe = parse_recipe(values, origin)
-            values = recipe.finetune
-            if recipe.pretrain:
-                earlier.append(TrainConfig.parse(recipe.pretrain, origin))
-        first = TrainConfig.parse(values | {"output": place}, origin)
+        wants_own = "pretrain" in given or (self.output / system / "pretrain").exists()
+        if system == "mtdnn" and "init_from" not in values and usual.exists() and not wants_own:
+            values["init_from"] = str(usual)  # the model of `make pretrain`
+        plan = Plan.of(values, origin, plain=True)
+        first = plan.runs[0][0]
         runs = [
             first.model_copy(update={"seed": seed, "output": str(self.output / place / f"seed-{seed}")})
             for seed in range(first.seed, first.seed + (seeds or self.inputs.seeds))
         ]
-        return Cell(earlier, runs)
+        return Cell(plan.earlier, runs)
 
     def _overrides(self, system: str, has_stages: bool) -> dict[str, Any]:
         """Merge the user's keys for all systems that this one can take with those under its own name."""

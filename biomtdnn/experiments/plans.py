@@ -73,11 +73,11 @@ class Plan:
         return cls([], grid, runs, ensemble, recipe)
 
     @classmethod
-    def of(cls, values: dict[str, Any], origin: str | Path) -> "Plan":
-        """Plan a config's one run, or both stages of a recipe."""
+    def of(cls, values: dict[str, Any], origin: str | Path, plain: bool = False) -> "Plan":
+        """Plan a config's one run, or a recipe's stages. `plain` leaves out its sweep and its ensembles."""
         if not is_recipe(values):
             return cls([], [{}], [[TrainConfig.parse(values, origin)]])
-        recipe = parse_recipe(values, origin)
+        recipe = parse_recipe(values | ({"sweep": None, "ensemble": False} if plain else {}), origin)
         plan = cls.clinical(recipe, Path(recipe.output))
         if not (recipe.sweep or recipe.ensemble):  # then the first clinical run is at the output itself
             plan.runs[0][0] = plan.runs[0][0].model_copy(update={"output": recipe.output})

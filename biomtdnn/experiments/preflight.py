@@ -10,6 +10,10 @@ from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.run_folder import RunFolder
 from biomtdnn.training.setup.task_data import TaskData, read_tasks
 
+# Runs that agree in these read the same data, and pass the same checks of it.
+_READING_KEYS = {"tasks", "data", "locations", "evaluate_test"}
+_READING_KEYS |= {"patience", "model", "hypothesis_only", "class_weights", "task_weights"}
+
 
 def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
     """Check every run, and return each one's tasks. The quickest checks and likeliest faults come first."""
@@ -17,19 +21,7 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
     read: dict[str, list[TaskData]] = {}
 
     def tasks(config: TrainConfig) -> list[TaskData]:
-        key = config.model_dump_json(
-            include={
-                "tasks",
-                "data",
-                "locations",
-                "evaluate_test",
-                "patience",
-                "model",
-                "class_weights",
-                "task_weights",
-            }
-        )
-        if key not in read:
+        if (key := config.model_dump_json(include=_READING_KEYS)) not in read:
             read[key] = read_tasks(config)
         return read[key]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments import grids
 from biomtdnn.experiments.plans import Plan
-from biomtdnn.experiments.recipes import is_recipe
 from biomtdnn.experiments.series import without_test
 from biomtdnn.training.config_files import merge, parse_overrides, parse_value, read_config, with_dotted_keys
 
@@ -28,13 +27,11 @@ def plan_sweep(config: str, arguments: Sequence[str]) -> Plan:
     if "seeds" in (overrides := parse_overrides(fixed)):
         raise BiomtdnnError("A sweep takes its seeds by number, as in seed=1,2,3.")
     values = merge(read_config(config), overrides)
-    if is_recipe(values):
-        values |= {"sweep": None, "ensemble": False}  # the typed grid stands in for the recipe's own
-    plans = [Plan.of(with_dotted_keys(values, point), config) for point in grid]
+    plans = [Plan.of(with_dotted_keys(values, point), config, plain=True) for point in grid]
     places = [{"output": str(Path(str(values["output"])) / grids.folder_name(point))} for point in grid]
     if any(plan.earlier != plans[0].earlier for plan in plans):  # each point needs its own first stage
-        moved = zip(places, grid, strict=True)
-        plans = [Plan.of(with_dotted_keys(values | place, point), config) for place, point in moved]
+        moved = [with_dotted_keys(values | place, point) for place, point in zip(places, grid, strict=True)]
+        plans = [Plan.of(own, config, plain=True) for own in moved]
     earlier = {run.output: run for plan in plans for run in plan.earlier}
     runs = [plan.runs[0][0].model_copy(update=place) for plan, place in zip(plans, places, strict=True)]
     runs = runs if "evaluate_test" in overrides else without_test(runs)

@@ -28,7 +28,7 @@ class Workers:
 
             from biomtdnn.models.devices import has_usable_gpu
 
-            # Otherwise transformers loads a whole model in the first process only, and zeros in the others.
+            # Otherwise transformers completes a model in the first process only, and expects a broadcast.
             os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = "false"
             # Unless told, Accelerate leaves CPU processes as unconnected copies.
             uses_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"

@@ -9,6 +9,7 @@ from unittest import mock
 
 import pytest
 import torch
+import transformers
 from accelerate import DistributedType, PartialState
 from safetensors.torch import load_file
 
@@ -128,8 +129,10 @@ def test_a_sharded_checkpoint_resumes_with_any_number_of_processes(job, alone, t
     assert_same_run(tmp_path, alone)
 
 
-def _predict_in_each_process(model, output):
+def _predict_in_each_process(model, headless, output):
     workers = Workers()
+    completed = transformers.AutoModelForSequenceClassification.from_pretrained(headless)
+    assert not completed.classifier.weight.is_meta
     answers = biomtdnn.load(model, precision="fp32").predict(TEXT_PAIRS)
     outlast_the_timeout()
     shared = list(workers.map(lambda _: [answer.probabilities for answer in answers], range(2)))
@@ -139,7 +142,9 @@ def _predict_in_each_process(model, output):
 
 def test_processes_that_predict_load_whole_models_and_wait_for_a_slow_one(encoder, tmp_path):
     model, file = encoder(nli_head=True), tmp_path / "answers.json"
-    outcomes = launch({"model": model}, file, 2, program=_predict_in_each_process, **FSDP)
+    outcomes = launch(
+        {"model": model, "headless": encoder()}, file, 2, program=_predict_in_each_process, **FSDP
+    )
     assert [status for status, _ in outcomes] == [0, 0], outcomes
     first, second = json.loads(file.read_text())
     assert first == second

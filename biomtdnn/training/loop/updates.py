@@ -54,10 +54,8 @@ class Updater:
         if model.encoder:
             self._choose_what_trains(model.encoder)
         # Sharding cannot be undone, so a copy trains, and `whole` waits on the host for the best weights.
-        self.whole, self.model = (
-            model,
-            copy.deepcopy(model) if processes.shards else model.to(processes.device),
-        )
+        self.whole = model
+        self.model = copy.deepcopy(model) if processes.shards else model.to(processes.device)
         if self.model.encoder:
             self.model.encoder.set_compiled(config.compile)
             if config.gradient_checkpointing:
@@ -107,9 +105,8 @@ class Updater:
             ):
                 with accelerator.autocast():
                     loss = self._wrapped(task.spec.name, self._batch(task, share)) * (weight / len(units))
-                accelerator.backward(
-                    loss * (task_weight * processes.count)
-                )  # processes average their gradients
+                # The processes average their gradients, so each is scaled by their number.
+                accelerator.backward(loss * (task_weight * processes.count))
             total += loss.detach()
         # The limit follows the task's weight, or clipping would undo it.
         norm = accelerator.clip_grad_norm_(self.model.parameters(), task_weight * (config.clip or torch.inf))
