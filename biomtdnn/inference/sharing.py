@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import timedelta
+from itertools import chain
 from typing import Any, TypeVar
 
 from biomtdnn.errors import BiomtdnnError
@@ -54,8 +55,7 @@ class Workers:
         """Yield each item's result, in order, to every process. Each must be given the same items."""
         for turn in batched(items, self.count):
             own = map(work, turn[self.index : self.index + 1])
-            for results in self.from_each(functools.partial(list, own)):
-                yield from results
+            yield from chain.from_iterable(self.from_each(functools.partial(list[Result], own)))
 
     def from_main(self, action: Callable[[], Result]) -> Result:
         """Run `action` in the main process, and give its result or its error to all."""
