@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
-    from biomtdnn.checking.findings import Verdict
+    from biomtdnn.checking.findings import Review, Verdict
     from biomtdnn.data.task_types.prediction import Prediction, Span
     from biomtdnn.experiments.plans import train
     from biomtdnn.inference.explain.explanation import Explanation
@@ -22,6 +22,7 @@ __all__ = [
     "Mention",
     "Prediction",
     "Predictor",
+    "Review",
     "Span",
     "Verdict",
     "build_terminology",
@@ -33,7 +34,8 @@ __all__ = [
 
 # Imported on first use: torch alone takes seconds, and `biomtdnn --help` should not.
 _HOMES = {
-    **dict.fromkeys(("load", "Explanation", "Prediction", "Predictor", "Verdict"), "predictor"),
+    **dict.fromkeys(("load", "Explanation", "Prediction", "Predictor"), "predictor"),
+    **dict.fromkeys(("Review", "Verdict"), "checking.findings"),
     **dict.fromkeys(("Linker", "Mention"), "knowledge.concepts"),
     **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.terminology.sources"),
     "Span": "data.task_types.prediction",

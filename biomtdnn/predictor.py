@@ -1,13 +1,12 @@
 """The public interface to a saved model: predicting, evaluating, explaining and verifying."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.checking.checker import Verifier, checked_statements
-from biomtdnn.checking.findings import Verdict
-from biomtdnn.checking.readers.nli import verifying_head
+from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.findings import Review, Verdict
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
@@ -101,19 +100,11 @@ class Predictor:
 
     def verify(self, note: str, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
         """Give a verdict on each statement. One text is split into its sentences."""
-        return list(stream_verdicts(self._engine, note, statements, task))
+        return list(Checker(self._engine, task).verify(note, statements))
 
-
-def stream_verdicts(
-    engine: Engine, note: str, statements: Iterable[str] | str, task: str | None, wrapped: bool = True
-) -> Iterator[Verdict]:
-    """Check the arguments of `Predictor.verify` at once, and give its verdicts as they are made."""
-    head, checked = (
-        verifying_head(engine.manifest.heads, task),
-        checked_statements(engine, statements, wrapped),
-    )
-    verifier = Verifier(engine, head, checked_text("The note", note))
-    return verifier.verify(checked, engine.manifest.abstain_below, is_prose=isinstance(statements, str))
+    def review(self, source: str, summary: Iterable[str] | str, task: str | None = None) -> Review:
+        """Check a whole summary against its source, and say whether it passes."""
+        return Checker(self._engine, task).review(source, summary)
 
 
 def load(

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from pathlib import Path
 
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.facts.families import Families
@@ -14,20 +13,22 @@ from biomtdnn.knowledge.facts.terms import Term, TermFinder
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
+from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.assertion.marks import Assertion
 from biomtdnn.text.document import Document
 from biomtdnn.text.rules.rule_set import TextRules
-from biomtdnn.text.tokens import SEARCH_WORD, Keys, Tokens, word_set
+from biomtdnn.text.tokens import SEARCH_WORD, Keys, Tokens
 
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ly|ness|ies|e|y)$")
 _STEM_LETTERS = 6  # "infected" meets "infection"
-_UNINFORMATIVE = word_set("patient pt s t report note also mr mrs ms dr present history currently")
 
 
 @dataclass(frozen=True)
 class AssertedTerm:
+    """A term of a text, with what the text asserts about it and the keys by which it is looked up."""
+
     term: Term
     assertion: Assertion
     stems: tuple[str, ...]
@@ -37,27 +38,29 @@ class AssertedTerm:
 
 @dataclass(frozen=True)
 class AnalysedText:
+    """A note or a claim that has been parsed, with its terms in order."""
+
     document: Document
     terms: list[AssertedTerm]
 
 
 class TextAnalyser:
-    """Serves one note and its statements. It remembers their words, so it must not outlive the job."""
+    """Finds the terms and stems of one note and its claims. It keeps their words, so it lives for one job."""
 
     def __init__(self, terminology: Terminology, linker: Linker, lists: FactLists, rules: TextRules) -> None:
-        self._linker, self._rules, self._keys = linker, rules, Keys(rules.equivalents)
-        self._terminology = terminology
+        self._linker, self.rules, self._keys = linker, rules, Keys(rules.equivalents)
+        self._terminology, self.lists = terminology, lists
         self._families = Families(terminology, rules)
         self._finder = TermFinder(self._families, lists, False, rules)
         self.stem = cache(self._stem)
         self.related: dict[str, set[str]] = {}
-        for group in _related_words():
+        for group in rules.related_words:
             stems = {stem for word in group for stem in self.stems(word)}
             for stem in stems:
                 self.related.setdefault(stem, set()).update(stems - {stem})
 
     def read(self, text: str) -> AnalysedText:
-        document = Document.parse(text, self._rules)
+        document = Document.parse(text, self.rules)
         [mentions] = self._linker.link([text])
         terms = self._finder.find(document, Tokens(document.unwrapped), mentions)
         assertions = document.assertions([(term.start, term.end) for term in terms])
@@ -85,13 +88,13 @@ class TextAnalyser:
             )
             names += [self._terminology.concept(id).name.lower() for id in kin if id not in found.concepts]
             names = [
-                name for name in names if name in _common_terms()
+                name for name in names if name in _common_terms(self.lists.glossary_text)
             ]  # most concepts are too rare to be plausible
         if own := found.term.meanings.get("glossary"):
             for kind in own.broader:
                 names += [
                     meanings.same[0] if meanings.same else term
-                    for term, meanings in _terms_by_class().get(kind, ())
+                    for term, meanings in _terms_by_class(self.lists.glossary_text).get(kind, ())
                     if meanings != own and {term, *meanings.same}.isdisjoint(own.same)
                 ]
         return [name for name in names if len(name.split()) <= 2]
@@ -102,10 +105,10 @@ class TextAnalyser:
 
     def _stem(self, word: str) -> str:
         key = self._keys[word].strip()
-        if word[0].isdigit() or not self._rules.function_words.isdisjoint((key, word.lower())):
+        if word[0].isdigit() or not self.rules.function_words.isdisjoint((key, word.lower())):
             return ""
         stem = _ENDING.sub("", key)[:_STEM_LETTERS]
-        return "" if not _UNINFORMATIVE.isdisjoint((key, stem)) else stem
+        return "" if not self.rules.claim_words.uninformative.isdisjoint((key, stem)) else stem
 
     def _asserted(self, document: Document, term: Term, assertion: Assertion) -> AssertedTerm:
         text = document.text
@@ -122,12 +125,12 @@ class TextAnalyser:
         )
 
 
-def open_analyser(linking: Linking | None = None) -> TextAnalyser:
-    """Search with a model's own terminology if its links can be trusted, or else with the embedded one."""
-    rules = linking.rules if linking else TextRules.built_in()
+def open_analyser(method: KnowledgeMethod | None = None, linking: Linking | None = None) -> TextAnalyser:
+    """Read by a model's own lists, and by its terminology if its links can be trusted, or else by ours."""
+    rules, lists = (method.rules, method.lists) if method else (TextRules.built_in(), FactLists.read())
     if linking is None or not isinstance(linking.linker, DictionaryLinker):
         linking = _embedded_linking(rules)
-    return TextAnalyser(linking.terminology, linking.linker, _built_in_lists(), rules)
+    return TextAnalyser(linking.terminology, linking.linker, lists, rules)
 
 
 @lru_cache(maxsize=2)
@@ -136,26 +139,15 @@ def _embedded_linking(rules: TextRules) -> Linking:
     return Linking(terminology, DictionaryLinker(terminology, None, rules), rules=rules)
 
 
-@cache
-def _built_in_lists() -> FactLists:
-    return FactLists.read()
-
-
-@cache
-def _terms_by_class() -> dict[str, list[tuple[str, Meanings]]]:
+@lru_cache(maxsize=2)
+def _terms_by_class(glossary: str) -> dict[str, list[tuple[str, Meanings]]]:
     classes = defaultdict(list)
-    for term, meanings in entries(_built_in_lists().glossary_text):
+    for term, meanings in entries(glossary):
         for kind in meanings.broader if term.islower() else ():
             classes[kind].append((term, meanings))
     return classes
 
 
-@cache
-def _common_terms() -> set[str]:
-    return {term for term, _ in entries(_built_in_lists().glossary_text)}
-
-
-@cache
-def _related_words() -> list[list[str]]:
-    lines = (Path(__file__).parent / "related_words.txt").read_text(encoding="utf-8").splitlines()
-    return [line.split() for line in lines if not line.startswith("#")]
+@lru_cache(maxsize=2)
+def _common_terms(glossary: str) -> set[str]:
+    return {term for term, _ in entries(glossary)}

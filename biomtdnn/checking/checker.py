@@ -1,121 +1,134 @@
-"""Checks statements against a note of any length, claim by claim."""
+"""Checks statements against a source of any length, claim by claim. Every way in goes through here."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
 
 from biomtdnn.checking.analysis import open_analyser
-from biomtdnn.checking.evidence.windows import BUDGET, NoteEvidence, Window
+from biomtdnn.checking.config import CheckerConfig
+from biomtdnn.checking.evidence.windows import NoteEvidence, Window
 from biomtdnn.checking.findings import (
     CONTRADICTED,
     NOT_STATED,
     SUPPORTED,
     Claim,
     Evidence,
+    Review,
     Verdict,
     join_claims,
     label_of,
 )
-from biomtdnn.checking.readers.nli import Answer, ClaimReader, Question
+from biomtdnn.checking.readers.nli import open_reader
+from biomtdnn.checking.readers.reader import ClaimAnswer
+from biomtdnn.checking.statements import Statement, Summary, read_summary
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.chunks import batched
+from biomtdnn.inference.describing import describe_model
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.predictions import checked_text
-from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.document import MAX_TEXT, split_statements
+from biomtdnn.text.document import MAX_TEXT
 
-MAX_STATEMENT = 2_000  # characters
-
-_CHUNK = 64  # statements at a time
-_MISMATCH_PRECISION = 0.95  # about how often a comparison in code is right on the training statements
-_SURE = 0.75  # each side of a conflict must be at least this likely
+_CHUNK = 256  # statements at a time
+_REASONS = {
+    SUPPORTED: "The source supports this.",
+    CONTRADICTED: "The source says otherwise.",
+    NOT_STATED: "Nothing was found in the source to support this.",
+}
 
 
 class Gathered(NamedTuple):
-    statement: str
-    windows: list[Window]  # one for each claim
+    """A statement with the evidence for each of its claims, ready for a model to read."""
+
+    statement: Statement
+    windows: list[Window]
 
 
-class Verifier:
-    def __init__(self, engine: Engine, head: HeadSpec, note: str, budget: int = BUDGET) -> None:
-        if len(note) > MAX_TEXT:
+class Checker:
+    """Divides a summary into claims, gathers their evidence, asks a model, and gives the verdicts."""
+
+    def __init__(self, engine: Engine, task: str | None = None) -> None:
+        self._engine = engine
+        self._config = CheckerConfig.parse(engine.manifest.checker, "the model's checker settings")
+        self._reader = open_reader(engine, task, self._config)
+
+    @cached_property
+    def model(self) -> dict[str, Any]:
+        """The names and fingerprints of all that decides the verdicts."""
+        return describe_model(self._engine)
+
+    def review(self, source: str, summary: Summary) -> Review:
+        return Review.of(list(self.verify(source, summary)), self.model)
+
+    def verify(self, source: str, summary: Summary) -> Iterator[Verdict]:
+        """Refuse bad input at once, and then give the verdicts as they are made."""
+        return self.decide(self.gather(source, summary))
+
+    def statements(self, summary: Summary) -> list[Statement]:
+        """Split one text into its sentences, or take a list as it is."""
+        return read_summary(summary, self._engine.method.rules)
+
+    def read(self, source: str) -> NoteEvidence:
+        """Analyse a source, which several summaries may then share."""
+        if len(checked_text("The note", source)) > MAX_TEXT:
             raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
-        self._model, self._note = ClaimReader(engine, head), note
-        self._note_evidence = NoteEvidence(note, open_analyser(engine.linking), budget)
+        return NoteEvidence(source, open_analyser(self._engine.method, self._engine.linking), self._config)
 
-    def verify(
-        self, statements: Sequence[str], abstain_below: float = 0, is_prose: bool = False
-    ) -> Iterator[Verdict]:
-        """With `is_prose`, the statements are one text's sentences, and each may refer to the one before."""
-        for chunk in batched(self.gather(statements, is_prose), _CHUNK):
-            yield from self.decide(chunk, iter(self._model.answer(self.questions(chunk))), abstain_below)
+    def gather(self, source: str | NoteEvidence, summary: Summary) -> Iterator[Gathered]:
+        statements = self.statements(summary)  # first, since a long source takes seconds to analyse
+        note = source if isinstance(source, NoteEvidence) else self.read(source)
+        return (Gathered(one, note.windows(one.text, one.previous)) for one in statements)
 
-    def gather(self, statements: Sequence[str], is_prose: bool) -> Iterator[Gathered]:
-        for number, statement in enumerate(statements, 1):
-            if len(statement) > MAX_STATEMENT:
-                raise BiomtdnnError(f"Statement {number} has over {MAX_STATEMENT:,} characters. Split it.")
-        for before, statement in zip(["", *statements], statements, strict=False):
-            yield Gathered(statement, self._note_evidence.windows(statement, before if is_prose else ""))
+    def decide(self, gathered: Iterable[Gathered]) -> Iterator[Verdict]:
+        """Give each statement's verdict. Those of several sources may share the model's batches."""
+        for chunk in batched(gathered, _CHUNK):
+            answers = iter(self._reader.answer([window for _, windows in chunk for window in windows]))
+            for statement, windows in chunk:
+                own = list(islice(answers, len(windows)))
+                claims, truncated = list(map(self._claim, windows, own)), any(one.truncated for one in own)
+                verdict = join_claims(statement.text, claims, truncated, self._engine.manifest.abstain_below)
+                yield replace(verdict, start=statement.start, end=statement.end, section=statement.section)
 
-    def questions(self, gathered: Iterable[Gathered]) -> list[Question]:
-        premise = self._note_evidence.premise
-        return [Question(one.passages, one.claim.text, premise) for _, own in gathered for one in own]
-
-    def decide(
-        self, gathered: Iterable[Gathered], answers: Iterator[Answer], abstain_below: float
-    ) -> Iterator[Verdict]:
-        """Take from `answers` those to the statements' own questions, which may be among other notes'."""
-        for statement, windows in gathered:
-            answered = [(window, next(answers)) for window in windows]
-            claims = [self._claim(window, answer.probabilities) for window, answer in answered]
-            yield join_claims(statement, claims, any(one.truncated for _, one in answered), abstain_below)
-
-    def premise(self, gathered: Gathered) -> str:
-        """Return the evidence for all of a statement's claims, as one text to train on."""
-        passages = dict.fromkeys(passage for window in gathered.windows for passage in window.passages)
-        return self._note_evidence.premise(list(passages), gathered.statement)
-
-    def _claim(self, window: Window, probabilities: dict[str, float]) -> Claim:
-        spans, check = [], None
+    def _claim(self, window: Window, answer: ClaimAnswer) -> Claim:
+        probabilities, found = answer.probabilities, window.mismatch
+        if answer.truncated:  # what the model did not read whole, it cannot support
+            probabilities = probabilities | {SUPPORTED: 0.0, NOT_STATED: 1 - probabilities[CONTRADICTED]}
         if not window.cited:  # a model finds false contradictions in unrelated text, but may know a synonym
             probabilities = probabilities | {CONTRADICTED: 0.0, NOT_STATED: 1 - probabilities[SUPPORTED]}
-        found = window.mismatch
         if found and (label_of(probabilities) == SUPPORTED or found.verdict == CONTRADICTED):
+            sure = self._config.mismatch_precision
             probabilities = {
-                verdict: (1 - _MISMATCH_PRECISION) * share + _MISMATCH_PRECISION * (verdict == found.verdict)
+                verdict: (1 - sure) * share + sure * (verdict == found.verdict)
                 for verdict, share in probabilities.items()
             }
-            spans, check = [(found.start, found.end)], found.check
+        else:
+            found = None
+        sides = self._conflict(window)
+        if sides and label_of(probabilities) == SUPPORTED:  # nothing here knows which side holds now
+            probabilities = sides[CONTRADICTED][0]
         label = label_of(probabilities)
-        spans = spans or [(one.start, one.end) for one in window.evidence_for(label == SUPPORTED)]
-        cited = [(label, probabilities[label], span) for span in dict.fromkeys(spans) if label != NOT_STATED]
-        evidence = self._conflict(window, label) or [self._evidence(*one) for one in cited]
-        return Claim(*window.claim, label, probabilities, tuple(evidence), check)
+        if sides:
+            evidence = [sides[side][1] for side in sorted(sides, key=lambda side: side != label)]
+        else:
+            cited = (
+                [] if label == NOT_STATED else [found] if found else window.evidence_for(label == SUPPORTED)
+            )
+            spans = dict.fromkeys((one.start, one.end) for one in cited)
+            evidence = [_evidence(window, label, probabilities[label], *span) for span in spans]
+        check, reason = (found.check, found.reason) if found else (None, _REASONS[label])
+        return Claim(*window.claim, label, probabilities, tuple(evidence), check, reason)
 
-    def _conflict(self, window: Window, label: str) -> list[Evidence]:
+    def _conflict(self, window: Window) -> dict[str, tuple[dict[str, float], Evidence]]:
         """Give both sides, if the note affirms and denies a term and the model answers each differently."""
-        passages = self._note_evidence.opposed_passages(window)
-        premise = self._note_evidence.premise
-        answers = self._model.answer([Question([one], window.claim.text, premise) for one in passages])
-        sides = [
-            self._evidence(verdict, answer.probabilities[verdict], (passage.start, passage.end))
-            for passage, answer in zip(passages, answers, strict=True)
-            for verdict in (SUPPORTED, CONTRADICTED)
-            if answer.probabilities[verdict] >= _SURE
-        ]
-        is_split = len({side.label for side in sides}) == 2
-        return sorted(sides, key=lambda side: side.label != label) if is_split else []
-
-    def _evidence(self, label: str, probability: float, span: tuple[int, int]) -> Evidence:
-        return Evidence(label, probability, *span, self._note[slice(*span)])
+        opposed, sides = window.opposed(), {}
+        for one, (probabilities, _) in zip(opposed, self._reader.answer(opposed), strict=True):
+            label, [passage] = label_of(probabilities), one.passages
+            if label != NOT_STATED and probabilities[label] >= self._config.conflict_above:
+                evidence = _evidence(one, label, probabilities[label], passage.start, passage.end)
+                sides[label] = probabilities, evidence
+        return sides if len(sides) == 2 else {}
 
 
-def checked_statements(engine: Engine, statements: Iterable[str] | str, wrapped: bool = True) -> list[str]:
-    if isinstance(statements, str):
-        rules = engine.linking.rules if engine.linking else None
-        statements = split_statements(checked_text("The text of statements", statements), wrapped, rules)
-    if not isinstance(statements, Iterable) or isinstance(statements, dict | Set):
-        raise BiomtdnnError("The statements must be a list of texts, or one text.")
-    checked = [checked_text(f"Statement {number}", text) for number, text in enumerate(statements, 1)]
-    if not checked:
-        raise BiomtdnnError("There are no statements to check.")
-    return checked
+def _evidence(window: Window, label: str, probability: float, start: int, end: int) -> Evidence:
+    return Evidence(label, probability, start, end, window.note.document.text[start:end])

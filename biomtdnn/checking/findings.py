@@ -1,16 +1,21 @@
-"""What `verify` returns, and how the answers on a statement's claims make its verdict."""
+"""What the checker returns, how a statement's claims make its verdict, and the one rule for a flag."""
 
+import html
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 SUPPORTED, CONTRADICTED, NOT_STATED = "supported", "contradicted", "not stated"
+NLI_LABELS = {SUPPORTED: "entailment", CONTRADICTED: "contradiction", NOT_STATED: "neutral"}
+VERDICTS = {label: verdict for verdict, label in NLI_LABELS.items()} | {"not_entailment": NOT_STATED}
+FLAG_BELOW = 0.5
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`text` is the note from `start` to `end`, in characters."""
+    """A passage of the source that supports or contradicts a claim, with its offsets in characters."""
 
-    label: str  # supported or contradicted
+    label: str
     probability: float
     start: int
     end: int
@@ -19,7 +24,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Claim:
-    """A part of a statement, worded to stand alone. It is the statement from `start` to `end`."""
+    """A part of a statement, reworded to stand alone and then judged. Its offsets count in the statement."""
 
     text: str
     start: int
@@ -27,20 +32,87 @@ class Claim:
     label: str
     probabilities: dict[str, float]  # by verdict
     evidence: tuple[Evidence, ...]
-    mismatch: str | None = None  # quantity, side or assertion, if a comparison in code decided
+    mismatch: str | None = None  # the name of the comparison in code that decided, if one did
+    reason: str = ""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`evidence` has the deciding passage first. `label` is None if the model abstains."""
+    """The checker's answer on one statement: whether the source supports it, why, and by which passages."""
 
     statement: str
-    label: str | None
+    label: str | None  # None if the model abstains
     conflicting: bool
-    evidence: tuple[Evidence, ...]
+    evidence: tuple[Evidence, ...]  # the deciding passage first
     truncated: bool = False
     probabilities: dict[str, float] = field(default_factory=dict)  # by verdict
     claims: tuple[Claim, ...] = ()
+    flagged: bool = True
+    reason: str = ""
+    start: int | None = None  # in the summary; None for a statement that was given in a list
+    end: int | None = None
+    section: str | None = None
+
+    @property
+    def support(self) -> float:
+        """The least support of any claim, which a contradicted claim beside it may hide in the verdict."""
+        return min(claim.probabilities[SUPPORTED] for claim in self.claims)
+
+    def with_flag(self, flag_below: float) -> "Verdict":
+        """Flag the statement if its support is at most `flag_below`, or a person must read it in any case."""
+        is_doubtful = self.label is None or self.conflicting or self.truncated
+        flagged = is_doubtful or self.support <= flag_below
+        return replace(self, flagged=flagged, reason=self._reason(flagged))
+
+    def _reason(self, flagged: bool) -> str:
+        if self.truncated:
+            return "This is too long to be read whole beside its evidence."
+        if self.conflicting:
+            return "The source both affirms and denies this."
+        if self.label is None:
+            return "The model is not sure enough to give a verdict."
+        if self.label == SUPPORTED:
+            return "The source supports this only weakly." if flagged else "The source supports this."
+        deciding = _deciding(self.claims)[0]
+        return deciding.reason + (f" It is about this part: {deciding.text}" if len(self.claims) > 1 else "")
+
+
+@dataclass(frozen=True)
+class Review:
+    """The checker's findings on a whole summary, with the model that made them."""
+
+    verdicts: tuple[Verdict, ...]
+    omissions: tuple[Any, ...]  # the facts that the summary leaves out; empty if `coverage` is None
+    faithfulness: float  # the share of sentences that are not flagged
+    coverage: float | None  # the share of important facts kept; None if the model cannot look for them
+    passed: bool
+    model: dict[str, Any]  # its name and fingerprints
+
+    @classmethod
+    def of(cls, verdicts: Sequence[Verdict], model: dict[str, Any]) -> "Review":
+        unflagged = sum(not verdict.flagged for verdict in verdicts)
+        return cls(tuple(verdicts), (), unflagged / len(verdicts), None, unflagged == len(verdicts), model)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the review as it is in JSON."""
+        return _with_lists(asdict(self))
+
+    def _repr_html_(self) -> str:
+        rows = [("Flag", "Sentence", "Reason", "Evidence")]
+        for one in self.verdicts:
+            evidence = one.evidence[0].text if one.evidence else ""
+            rows.append(("\u2691" * one.flagged, one.statement, one.reason, evidence))
+        cells = ("".join(f'<td style="text-align:left">{html.escape(c)}</td>' for c in row) for row in rows)
+        title = f"{sum(one.flagged for one in self.verdicts)} of {len(self.verdicts)} sentences flagged"
+        # The classes keep a notebook from setting the text between two dollar signs as a formula.
+        opening = f'<table class="tex2jax_ignore mathjax_ignore"><caption>{title}</caption>'
+        return opening + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"
+
+
+def _with_lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_lists(item) for key, item in value.items()}
+    return list(map(_with_lists, value)) if isinstance(value, list | tuple) else value
 
 
 def label_of(probabilities: Mapping[str, float]) -> str:
@@ -52,16 +124,18 @@ def label_of(probabilities: Mapping[str, float]) -> str:
 
 def join_claims(statement: str, claims: Sequence[Claim], truncated: bool, abstain_below: float) -> Verdict:
     """A statement is contradicted if any claim is, and supported only if every claim is."""
-    label = min((claim.label for claim in claims), key=(CONTRADICTED, NOT_STATED, SUPPORTED).index)
-    deciding = sorted(
-        (c for c in claims if c.label == label), key=lambda claim: claim.probabilities[SUPPORTED]
-    )
-    probabilities = dict(deciding[0].probabilities)  # a statement is as sound as its weakest claim
+    deciding = _deciding(claims)
+    label, probabilities = deciding[0].label, dict(deciding[0].probabilities)
     opposed = [claim for claim in claims if len({item.label for item in claim.evidence}) > 1]
     evidence: dict[tuple[int, int, str], Evidence] = {}
     for item in (item for claim in (*deciding, *opposed) for item in claim.evidence):
         evidence.setdefault((item.start, item.end, item.label), item)
     shown = label if probabilities[label] >= abstain_below else None
-    return Verdict(
-        statement, shown, bool(opposed), tuple(evidence.values()), truncated, probabilities, tuple(claims)
-    )
+    found = (bool(opposed), tuple(evidence.values()), truncated, probabilities, tuple(claims))
+    return Verdict(statement, shown, *found).with_flag(FLAG_BELOW)
+
+
+def _deciding(claims: Sequence[Claim]) -> list[Claim]:
+    """List the claims with the worst label, the weakest first."""
+    label = min((claim.label for claim in claims), key=(CONTRADICTED, NOT_STATED, SUPPORTED).index)
+    return sorted((one for one in claims if one.label == label), key=lambda one: one.probabilities[SUPPORTED])

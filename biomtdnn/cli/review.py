@@ -55,8 +55,8 @@ def _review(arguments: argparse.Namespace) -> None:
     from importlib.metadata import version
 
     from biomtdnn.checking.batch.journal import Journal
-    from biomtdnn.checking.batch.rows import RowChecker
-    from biomtdnn.checking.batch.run import check_rows, describe_model
+    from biomtdnn.checking.batch.run import check_rows
+    from biomtdnn.checking.checker import Checker
     from biomtdnn.inference.sharing import Workers
     from biomtdnn.reports.review.outputs import write_outputs
 
@@ -64,9 +64,9 @@ def _review(arguments: argparse.Namespace) -> None:
     workers.require_shared_input(arguments.file)
     with contextlib.ExitStack() as held:
         engine = open_model(arguments, workers)
-        checker = RowChecker(engine, arguments.task)
+        checker = Checker(engine, arguments.task)
         workers.from_main(lambda: folder.claim(source.path, held))
-        model = describe_model(engine) | {"version": version("biomtdnn")}
+        model = checker.model | {"version": version("biomtdnn")}
         model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker")}
         journal = Journal(folder.journal, model)
         check_rows(checker, read_summaries(table, *columns), journal, workers)

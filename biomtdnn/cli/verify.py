@@ -18,8 +18,10 @@ def add_commands(commands: Any) -> None:
     verify = commands.add_parser("verify", help="check statements against a whole note")
     add_model(verify)
     verify.add_argument("note", metavar="NOTE", help="a text file; - for standard input")
-    verify.add_argument("statements", metavar="STATEMENTS", help="the same, with a statement on each line")
-    verify.add_argument("--prose", action="store_true", help="a statement may go on over a line break")
+    verify.add_argument(
+        "statements", metavar="STATEMENTS", help="the same: a summary, or a statement on each line"
+    )
+    verify.add_argument("--encoding", help="of both files, such as cp1252; default: UTF-8, -16 or -32")
     add_answer_options(verify)
     add_second_reader(verify)
     verify.set_defaults(run=_verify)
@@ -31,18 +33,18 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    note = _read(arguments.note, "NOTE")
-    statements = _read(arguments.statements, "STATEMENTS")
+    note = _read(arguments.note, "NOTE", arguments.encoding)
+    statements = _read(arguments.statements, "STATEMENTS", arguments.encoding)
 
-    from biomtdnn.predictor import stream_verdicts  # imports torch, which takes seconds
+    from biomtdnn.checking.checker import Checker  # imports torch, which takes seconds
 
-    verdicts = stream_verdicts(open_model(arguments), note, statements, arguments.task, arguments.prose)
+    verdicts = Checker(open_model(arguments), arguments.task).verify(note, statements)
     quiet = sys.stdout.isatty() or None
     for verdict in tqdm(verdicts, unit=" statements", delay=2, disable=quiet):
         print(json.dumps(asdict(verdict)))
 
 
-def _read(file: str, role: str) -> str:
+def _read(file: str, role: str, encoding: str | None) -> str:
     """Read a text file. Line ends are kept, so that offsets point into the file's own text."""
     from biomtdnn.text.document import MAX_TEXT
 
@@ -54,14 +56,16 @@ def _read(file: str, role: str) -> str:
             content = stream.read(_WIDEST * (MAX_TEXT + 2))
         # UTF-8, or the UTF-16 or UTF-32 that the first bytes state. A code page is never guessed.
         is_cut = len(content) == _WIDEST * (MAX_TEXT + 2)
-        text = content.decode(json.detect_encoding(content), "replace" if is_cut else "strict")
+        text = content.decode(encoding or json.detect_encoding(content), "replace" if is_cut else "strict")
     except OSError as error:
         # The argument is not repeated: it may be the patient's text, given in place of a file's name.
         raise BiomtdnnError(f"{role} must name a text file: {error.strerror}.") from None
-    except UnicodeDecodeError:
+    except LookupError:
+        raise BiomtdnnError(f"There is no text encoding called {encoding}.") from None
+    except UnicodeError:
         text = "\0"
     if "\0" in text:
-        raise BiomtdnnError(f"{file} is not UTF-8 or UTF-16 text. Save it as UTF-8.")
+        raise BiomtdnnError(f"{file} is not {encoding or 'UTF-8 or UTF-16'} text. Name its --encoding.")
     if len(text) > MAX_TEXT:
         raise BiomtdnnError(f"{file} has over {MAX_TEXT:,} characters. Split it.")
     if not any(character.isalnum() for character in text):

@@ -1,8 +1,10 @@
 """The examples and splits that every reader of data produces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from biomtdnn.text.excerpts import Excerpt
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +17,7 @@ class Example:
     label: Any = None
     group: str | None = None  # ranking only: candidates for one question share it
     carried: tuple[tuple[str, Any], ...] = ()  # other columns of a file to predict on, for the output
+    excerpt: Excerpt | None = field(default=None, compare=False, repr=False)  # if `first` is one, of a note
 
 
 Examples = Sequence[Example]

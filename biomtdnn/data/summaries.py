@@ -55,9 +55,10 @@ def _summary_row(number: int, row: Row) -> SummaryRow:
         found = found._replace(id=row.text("id", allow_empty=True) or found.id)
         if row.problem:
             return found._replace(problem=row.problem)
-        row.text("note")
-        # The note keeps the space around it, so that offsets point into the user's own cell.
+        for name in ("note", "summary"):
+            row.text(name)  # refuses an empty cell
+        # Both keep the space around them, so that offsets point into the user's own cells.
         note, label = str(row.cells["note"]), normalise_label(value_as_text(row.cells.get("label")).strip())
-        return found._replace(note=note, summary=row.text("summary"), label=label)
+        return found._replace(note=note, summary=str(row.cells["summary"]), label=label)
     except BiomtdnnError as error:
         return found._replace(problem=str(error))

@@ -44,6 +44,7 @@ class Engine(Protocol):
     """A loaded model of any form, which scores examples and can say what it read."""
 
     manifest: Manifest
+    method: KnowledgeMethod  # with the lists by which the model reads a text
     linking: Linking | None
     # Opens the model that verify consults on doubtful claims. It is large, and predicting never needs it.
     second_reader: Callable[[], "Engine"] | None
@@ -87,7 +88,7 @@ class SingleModelEngine:
     second_reader: Callable[[], Engine] | None = None
 
     def __init__(self, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
-        self.manifest, self.linking = manifest, None
+        self.manifest, self.method, self.linking = manifest, method, None
         if record := manifest.knowledge:
             if options.wants_no_terminology:
                 raise BiomtdnnError("This model was trained with a terminology, so it cannot run with none.")
@@ -184,7 +185,8 @@ class Ensemble:
 
     def __init__(self, manifest: Manifest, members: list[Engine]) -> None:
         self.manifest, self.members = manifest, members
-        self.linking = next((member.linking for member in members if member.linking), None)
+        leading = next((member for member in members if member.linking), members[0])
+        self.method, self.linking = leading.method, leading.linking
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         head, parts, all_stats = self.manifest.head(task), [], []

@@ -1,7 +1,7 @@
 """`biomtdnn.json`, which says what a saved model is and holds the checksums of its files."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,12 +12,14 @@ from biomtdnn.models import specs
 from biomtdnn.models.specs import KIND_SPECS, HeadSpec, KindName, KindSpec, NetworkSpec, PoolerSpec
 from biomtdnn.settings import Settings
 
-MODEL_FORMAT = 2  # format 1 has no checksums and no copy of the text rules
+MODEL_FORMAT = 3  # format 2 lacks the checker's settings and lists, and 1 the checksums and text rules too
 MANIFEST = "biomtdnn.json"
 MEMBERS = "members"
 
 
 class KnowledgeRecord(Settings):
+    """The terminology and the knowledge method that a model was trained with."""
+
     terminology: str  # its name
     fingerprint: str
     places: tuple[str, ...]  # where to look for it, in order
@@ -31,6 +33,8 @@ class KnowledgeRecord(Settings):
 
 
 class Manifest(Settings):
+    """Everything about a saved model but its weights and lists: its kind, heads, calibration and origin."""
+
     format: int = MODEL_FORMAT
     model: KindName = "mtdnn"
     encoder: str  # or the word vectors' name
@@ -43,6 +47,7 @@ class Manifest(Settings):
     abstain_below: float = 0
     knowledge: KnowledgeRecord | None = None
     second_reader: str | None = None  # the name of the stock model that verify consults, saved with this one
+    checker: dict[str, Any] = Field(default_factory=dict)  # the values of a CheckerConfig
     members: int = 0  # an ensemble's, saved in members/1, members/2 and so on; it has no weights of its own
     onnx: Literal["fp32", "int8"] | None = None  # an export, whose weights are in model.onnx
     stages: tuple[tuple[str, ...], ...]  # the tasks of each run behind these weights, oldest first

@@ -14,11 +14,11 @@ from fastapi.security import HTTPBearer
 from scipy.special import expit, logsumexp
 from starlette.exceptions import HTTPException
 
-from biomtdnn.checking.batch.run import describe_model
-from biomtdnn.checking.checker import checked_statements
 from biomtdnn.checking.findings import Verdict
+from biomtdnn.checking.statements import read_summary
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.inference.describing import describe_model
 from biomtdnn.inference.engines import Engine, Scored
 from biomtdnn.inference.head_choice import choose_head
 from biomtdnn.inference.predictions import checked_example
@@ -73,7 +73,7 @@ def make_app(
         """Check each statement against the note."""
 
         def work() -> list[Verdict]:
-            if len(checked_statements(engine, request.statements)) > MAX_STATEMENTS:
+            if len(read_summary(request.statements, engine.method.rules)) > MAX_STATEMENTS:
                 raise BiomtdnnError(f"The text has over {MAX_STATEMENTS} sentences. Send it in parts.")
             return model.verify(request.note, request.statements, task)
 

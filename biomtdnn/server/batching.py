@@ -42,6 +42,7 @@ class BatchingEngine:
         self._waiting: list[_Job] = []
         self._lock = threading.Lock()
         self.manifest, self.linking, self.second_reader = engine.manifest, engine.linking, None
+        self.method = engine.method
         if engine.second_reader:
             # Both models use every core, so they share the thread.
             second = BatchingEngine(engine.second_reader(), on_batch, check_wanted, self._thread)

@@ -17,22 +17,17 @@ from biomtdnn.text.rules.rule_set import TextRules
 MAX_TEXT = 1_000_000  # characters
 
 
-def split_statements(text: str, wrapped: bool, rules: TextRules | None = None) -> list[str]:
-    """Return a summary's statements. With `wrapped`, one may go on over a line break."""
-    return Document.parse(text, rules, unwrap=wrapped).statements()
-
-
 class Document:
-    """Make one with `Document.parse`. Every offset counts characters of `text`, which is the user's own."""
+    """A text that has been read into its parts. Every offset counts characters of the user's own `text`."""
 
-    def __init__(self, text: str, rules: TextRules, unwrap: bool) -> None:
+    def __init__(self, text: str, rules: TextRules, is_summary: bool) -> None:
         self.text, self._rules = text, rules
-        self._flat, self._lines = read_lines(text, rules, unwrap)
+        self._flat, self._lines = read_lines(text, rules, is_summary)
 
     @classmethod
-    def parse(cls, text: str, rules: TextRules | None = None, unwrap: bool = True) -> "Document":
-        """Read a text by the given rules, or the built-in ones. Without `unwrap`, each line stands alone."""
-        return cls(text, rules or TextRules.built_in(), unwrap)
+    def parse(cls, text: str, rules: TextRules | None = None, is_summary: bool = False) -> "Document":
+        """Read a text by the given rules, or the built-in ones. A summary's lines more often stand alone."""
+        return cls(text, rules or TextRules.built_in(), is_summary)
 
     @property
     def sections(self) -> list[Section]:
@@ -59,6 +54,13 @@ class Document:
         """Return the sentence, or the line that only heads or introduces others, that holds a character."""
         place = self._place_of(offset)
         return None if place is None else self._parts[place]
+
+    def headings_of(self, offset: int) -> list[Extent]:
+        """Return the heading and the lead-ins that stand above the sentence which holds a character."""
+        if (sentence := self.sentence_at(offset)) is None:
+            return []
+        spans = [sentence.section.heading, *sentence.leads] if sentence.section else sentence.leads
+        return [span for span in spans if span.end <= sentence.start]
 
     def assertion(self, start: int, end: int) -> Assertion:
         """Return what the note asserts about a span. A trigger inside the span does not mark it."""

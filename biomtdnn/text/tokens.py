@@ -6,6 +6,7 @@ keys: raise INDEX_VERSION with any change to TERM_TOKEN or to `Keys`.
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from operator import itemgetter
 
@@ -175,6 +176,10 @@ class Tokens:
             self.folded = [word if word.isalpha() and word.isascii() else fold(word) for word in self.folded]
         self.starts = list(map(re.Match.start, found))
         self.ends = list(map(re.Match.end, found))
+
+    def within(self, start: int, end: int) -> tuple[int, int]:
+        """Return the first and stop tokens of a span of characters."""
+        return bisect_left(self.starts, start), bisect_left(self.starts, end)
 
     def stands_free(self, first: int, stop: int) -> bool:
         """False for a run of tokens that is only part of a word, as "CD" is of "CD4".

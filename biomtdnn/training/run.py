@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.features.protocols import Features
 from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import naming_full_device
@@ -254,6 +255,7 @@ class Run:
             heads=tuple(heads.values()),
             knowledge=knowledge,
             second_reader=config.second_reader and display_name(config.second_reader),
+            checker=CheckerConfig().model_dump(),
             stages=self.stages,
             experiment=self.experiment,
             **system.manifest_fields(),

@@ -16,6 +16,12 @@ EXAMPLES = {
     "quantity": ("Takes metformin 500 mg.", "She takes metformin 850 mg.", "She takes metformin 0.5 g."),
     "side": ("Swollen left knee.", "The right knee is swollen.", "The left knee is swollen."),
     "assertion": ("Denies chest pain.", "She has chest pain.", "She has no chest pain."),
+    "level": ("The infant's BP is 80/50.", "He has hypotension.", "His BP is 80/50."),
+    "item": (
+        "Takes aspirin, warfarin, digoxin, metformin, insulin, ramipril.",
+        "Aspirin, warfarin, digoxin, zolpidem, metformin, insulin, ramipril",
+        "Coumadin, aspirin, digoxin, metformin, insulin, ramipril",
+    ),
     "colour": ("The sputum is green.", "Her sputum is yellow.", "Her sputum is green."),
 }
 

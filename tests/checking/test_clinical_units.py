@@ -42,8 +42,8 @@ def window(note, claim):
 def test_an_equal_amount_is_written_out_and_another_is_contradicted(sentence, stated, equal, unequal):
     note = sentence.format(stated)
     same, other = (window(note, sentence.format(amount)) for amount in (equal, unequal))
-    assert (same.premise, same.mismatch) == (sentence.format(f"{stated} ({equal})"), None)
-    assert (other.premise, other.mismatch and other.mismatch.verdict) == (note, "contradicted")
+    assert (same.example.first, same.mismatch) == (sentence.format(f"{stated} ({equal})"), None)
+    assert (other.example.first, other.mismatch and other.mismatch.verdict) == (note, "contradicted")
 
 
 @pytest.mark.parametrize(
@@ -68,13 +68,13 @@ def test_an_equal_amount_is_written_out_and_another_is_contradicted(sentence, st
 )
 def test_no_equality_is_claimed_in_doubt(note, claim, verdict):
     found = window(note, claim)
-    assert "(" not in found.premise
+    assert "(" not in found.example.first
     assert (found.mismatch and found.mismatch.verdict) == verdict
 
 
 def test_a_spoken_result_is_given_in_figures_without_the_claims_unit():
     found = window("Your sodium is one thirty one.", "Sodium is 131 mmol/L.")
-    assert found.premise == "Your sodium is one thirty one (131)."
+    assert found.example.first == "Your sodium is one thirty one (131)."
 
 
 @pytest.mark.parametrize(

@@ -3,56 +3,21 @@
 import json
 import random
 import re
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import biomtdnn
 from biomtdnn import BiomtdnnError
-from biomtdnn.checking.checker import Verifier
+from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.readers.nli import verifying_head
 from biomtdnn.cli.main import main
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.inference.engines import Scored
 from biomtdnn.models.specs import HeadSpec
-
-HEAD = HeadSpec(name="nli", type="pair", labels=("neutral", "contradiction", "entailment"))
-FILLER = " ".join(f"Walked {number} metres on the ward." for number in range(300))
-
-
-class Reader:
-    """Entails a statement whose words are all in the window, and contradicts it if "no" is there too."""
-
-    manifest = SimpleNamespace(hypothesis_only=False, stages=[["nli"]], heads=[HEAD])
-    second_reader = None
-
-    def __init__(self, window=40, linking=None):
-        self.window, self.linking, self.premises = window, linking, []
-
-    def score(self, task, examples):
-        rows, cuts = [], []
-        for example in examples:
-            self.premises.append(example.first)
-            first, second = (re.findall(r"\w+", text.lower()) for text in (example.first, example.second))
-            seen = first[: max(self.window - len(second), 0)]
-            rows.append(np.log(0.1 + 0.7 * np.eye(3)[self.answer(seen, second)]))
-            cuts.append(len(seen) < len(first))
-        return Scored(np.array(rows), InputStats(np.array(cuts)))
-
-    def answer(self, premise, hypothesis):
-        return (1 if "no" in premise else 2) if set(hypothesis) <= set(premise) else 0
-
-
-def verify(note, *statements, reader=None, **options):
-    return list(Verifier(reader or Reader(), HEAD, note).verify(statements, **options))
-
-
-class Believer(Reader):
-    """Finds every claim supported, so that only a comparison in code can object."""
-
-    def answer(self, premise, hypothesis):
-        return 2
+from tests.checking.fakes import FILLER, HEAD, Believer, Reader, verify
 
 
 def test_each_verdict_with_its_evidence_from_a_long_note():
@@ -155,6 +120,10 @@ def test_a_transcript_is_read_in_its_speakers_own_words():
         ("Metformin 500 mg twice daily.", "A total of 1 g of metformin a day.", "supported", None),
         ("Swollen L knee.", "The right knee is swollen.", "contradicted", "side"),
         ("Swollen L knee. Right knee too.", "The right knee is swollen.", "supported", None),
+        ("A 3-month-old. BP 80/50.", "He has hypotension.", "not stated", "level"),
+        ("A 3-month-old. BP 50/30, so he is hypotensive.", "He has hypotension.", "supported", None),
+        ("A 3-month-old. Temp 39.5 C.", "He has a fever.", "supported", None),
+        ("A 60-year-old. BP 80/50.", "He has hypotension.", "supported", None),
         ("Her mother has asthma.", "She has asthma.", "not stated", "assertion"),
         ("Her mother has asthma.", "Her mother has asthma.", "supported", None),
         ("Return if you develop chest pain.", "She has chest pain.", "not stated", "assertion"),
@@ -190,9 +159,11 @@ def test_support_does_not_cite_a_denial():
 
 
 def test_in_prose_a_pronoun_is_read_with_the_sentence_before():
-    verifier, sentences = Verifier(Reader(), HEAD, "Gout."), ["She has gout.", "It is treated."]
-    assert list(verifier.verify(sentences, is_prose=True))[1].claims[0].text == "She has gout. It is treated."
-    assert list(verifier.verify(sentences))[1].claims[0].text == "It is treated."
+    checker, sentences = Checker(Reader()), ["She has gout.", "It is treated."]
+    assert (
+        list(checker.verify("Gout.", " ".join(sentences)))[1].claims[0].text == "She has gout. It is treated."
+    )
+    assert list(checker.verify("Gout.", sentences))[1].claims[0].text == "It is treated."
 
 
 def test_a_reply_stays_with_its_question():
@@ -225,7 +196,7 @@ def test_unrelated_text_may_support_a_claim_but_contradicts_nothing():
 @pytest.mark.parametrize("between", ["", FILLER])
 def test_a_note_that_affirms_and_denies_a_finding_is_conflicting(between):
     [verdict] = verify(f"No chest pain. {between} Chest pain at night.", "Chest pain")
-    assert verdict.conflicting and verdict.label == verdict.evidence[0].label
+    assert verdict.conflicting and verdict.label == verdict.evidence[0].label == "contradicted"
     assert {e.text: e.label for e in verdict.evidence} == {
         "No chest pain.": "contradicted",
         "Chest pain at night.": "supported",
@@ -242,16 +213,101 @@ def test_a_sentence_longer_than_the_window_is_read_to_its_end(place):
     assert "febrile overnight" in verdict.evidence[0].text
 
 
-def test_a_statement_that_fills_the_window_is_marked():
-    assert verify("Febrile overnight.", "Febrile " * 50)[0].truncated
+def test_a_statement_that_was_cut_is_never_supported():
+    [verdict] = verify("Febrile overnight.", "Febrile " * 50, reader=Believer())
+    assert (verdict.truncated, verdict.label, verdict.flagged) == (True, "not stated", True)
+    assert verdict.probabilities["supported"] == 0
+
+
+@pytest.mark.parametrize(
+    "note", ["No chest pain. Chest pain at night.", "Chest pain at night. Today there is no chest pain."]
+)
+def test_a_statement_that_the_note_both_affirms_and_denies_is_never_supported(note):
+    class Hasty(Reader):
+        def answer(self, premise, hypothesis):
+            return 2 if "night" in premise else 1
+
+    [verdict] = verify(note, "Chest pain", reader=Hasty())
+    assert (verdict.conflicting, verdict.label, verdict.flagged) == (True, "contradicted", True)
+    assert verdict.probabilities["supported"] < 0.5 and "both" in verdict.reason
+
+
+FINDINGS = re.findall(
+    r"\w+",
+    "fever cough nausea vomiting diarrhea headache dizziness fatigue rash wheezing palpitations syncope "
+    "dysuria hematuria constipation insomnia anxiety depression tremor seizures tinnitus vertigo dysphagia "
+    "hemoptysis edema jaundice pruritus myalgia arthralgia chills dyspnea asthma",
+)
+
+
+@pytest.mark.parametrize("wording", ["She has {}, and gout.", "{}", "Symptoms were {}, all for a week."])
+@pytest.mark.parametrize("place", [0, 20, 32])
+def test_a_long_list_with_one_invented_item_does_not_pass(wording, place):
+    class Skimmer(Reader):
+        """Overlooks one wrong item among many, as real models do."""
+
+        def answer(self, premise, hypothesis):
+            return 2 if len(hypothesis) > 10 else super().answer(premise, hypothesis)
+
+    note = " ".join(f"She has {item}." for item in [*FINDINGS, "gout"]) + " Symptoms began a week ago."
+    lists = (FINDINGS, [*FINDINGS[:place], "pancreatitis", *FINDINGS[place:]])
+    verdicts = verify(note, *(wording.format(", ".join(one)) for one in lists), reader=Skimmer(window=999))
+    assert [one.label for one in verdicts] == ["supported", "not stated"]
+
+
+@pytest.mark.parametrize("heading", ["ASSESSMENT AND PLAN\n", "## Impression\n", "**Plan:** ", "HPI:\n- "])
+def test_a_heading_that_only_names_a_part_of_the_note_changes_nothing(heading):
+    note = "X-ray done. Fracture cannot be excluded. Denies fever. She has gout and asthma."
+    for sentence in ("Fracture cannot be excluded.", "She has a fever.", "She has gout and asthma."):
+        readers = Believer(), Believer()
+        [alone], [under] = map(
+            Checker.verify, map(Checker, readers), [note] * 2, [sentence, heading + sentence]
+        )
+        assert [(c.text, c.label) for c in under.claims] == [(c.text, c.label) for c in alone.claims]
+        assert readers[0].premises == readers[1].premises
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Family history: She has gout.",
+        "Left knee: There is swelling.",
+        "Plan: MRI.",
+        "Physical exam: Normal.",
+    ],
+)
+def test_a_heading_that_says_whose_where_or_when_stays_in_the_claim(statement):
+    assert verify("Gout.", statement)[0].claims[0].text == statement
+
+
+def test_the_work_on_a_long_denial_grows_with_its_length(monkeypatch):
+    class Counted(list):
+        def __getitem__(self, place):
+            taken.append(len(found := super().__getitem__(place)))
+            return found
+
+    index = NoteIndex.__init__
+    monkeypatch.setattr(
+        NoteIndex,
+        "__init__",
+        lambda self, note, *rest: index(self, replace(note, terms=Counted(note.terms)), *rest),
+    )
+    taken = []
+    [verdict] = verify(f"She denies {', '.join(FINDINGS * 10)}.", "She has a rash.", reader=Believer())
+    assert verdict.label == "contradicted" and sum(taken) < 3 * 320
+
+
+def test_an_oversized_statement_is_refused_before_the_note_is_read(monkeypatch):
+    monkeypatch.setattr(Checker, "read", pytest.fail)
+    with pytest.raises(BiomtdnnError, match="Statement 2 has over 2,000"):
+        verify(FILLER, "Gout.", "gout " * 500)
 
 
 def test_a_verdict_does_not_depend_on_the_other_statements():
     statements = [f"Walked {number} metres" for number in range(0, 600, 4)]
-    verifier = Verifier(Reader(), HEAD, FILLER)
-    together = list(verifier.verify(statements))
+    together = verify(FILLER, *statements)
     assert [v.label == "supported" for v in together] == [True] * 75 + [False] * 75
-    assert together[::10] == [next(verifier.verify([one])) for one in statements[::10]]
+    assert together[::10] == verify(FILLER, *statements[::10])
 
 
 class Fixed(Reader):
@@ -279,15 +335,17 @@ def test_only_a_doubtful_claim_goes_to_the_second_reader():
 
 def test_a_stock_model_is_made_less_sure():
     reader = Fixed(Gout=[0.01, 0.01, 0.98])
-    reader.manifest = SimpleNamespace(hypothesis_only=False, stages=())
+    reader.manifest = reader.manifest.model_copy(update={"stages": ()})
     assert verify("Gout.", "Gout", reader=reader)[0].probabilities["supported"] == pytest.approx(
         0.832, abs=1e-3
     )
 
 
 def test_weak_evidence_is_shown_without_a_label():
-    [verdict] = verify("Febrile.", "Febrile", abstain_below=0.9)
-    assert (verdict.label, len(verdict.evidence)) == (None, 1)
+    reader = Reader()
+    reader.manifest = reader.manifest.model_copy(update={"abstain_below": 0.9})
+    [verdict] = verify("Febrile.", "Febrile", reader=reader)
+    assert (verdict.label, len(verdict.evidence), verdict.flagged) == (None, 1, True)
 
 
 def test_any_text_gets_a_verdict_whose_offsets_hold():
@@ -379,11 +437,18 @@ def test_every_unicode_encoding_gives_the_same_verdicts(command, encoding):
     assert command(*(text.encode(encoding) for text in texts)) == expected
 
 
-def test_prose_is_split_into_sentences(command, model):
-    summary = "He has\na fever. He has no cough."
-    expected = ["He has a fever.", "He has no cough."]
-    assert [line["statement"] for line in command(b"Fever.", summary.encode(), "--prose")] == expected
+def test_the_command_joins_a_wrapped_sentence_and_keeps_other_lines_apart(command, model):
+    summary = "She takes\naspirin.\nShe has gout\nCT shows a stone."
+    expected = ["She takes aspirin.", "She has gout", "CT shows a stone."]
+    assert [line["statement"] for line in command(b"Fever.", summary.encode())] == expected
     assert [verdict.statement for verdict in biomtdnn.load(model).verify("Fever.", summary)] == expected
+
+
+def test_another_encoding_can_be_named(command):
+    note, statement = "Caf\xe9 worker.", "She works in a caf\xe9."
+    expected = command(note.encode(), statement.encode())
+    assert command(note.encode("cp1252"), statement.encode("cp1252"), "--encoding=cp1252") == expected
+    assert "no text encoding called" in command(b"a", b"a", "--encoding=klingon")
 
 
 @pytest.mark.parametrize(

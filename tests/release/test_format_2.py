@@ -64,22 +64,19 @@ def test_a_finished_run_is_recognised(name):
     assert biomtdnn.train("finetune-open", **EXPECTED["runs"][name], output=f"runs/{name}") == stored
 
 
-def test_an_unfinished_review_keeps_its_rows_and_ends_as_the_release_did():
-    # The model would never give this figure, so it reaches the output only if its row is not checked again.
+def test_an_unfinished_review_is_finished_with_its_rows_checked_again(capsys):
+    # That release could call a statement supported wrongly, so none of its verdicts may join today's.
     journal, expected = Path("unfinished/review/unfinished.jsonl"), read_lines("review/verdicts.jsonl")
-    own = expected[0]["probabilities"]["not stated"]
-    marked = round(own, 2)
-    journal.write_text(journal.read_text().replace(repr(own), repr(marked)))
+    journal.write_text(journal.read_text().replace(repr(expected[0]["probabilities"]["not stated"]), "0.99"))
 
     assert main([*EXPECTED["commands"]["review"], "--output=unfinished/review"]) == 0
-    actual = read_lines("unfinished/review/verdicts.jsonl")
-    assert actual[0]["probabilities"]["not stated"] == marked != own
+    assert "starts again" in capsys.readouterr().err
     assert not journal.exists() and Path("unfinished/review/review.html").exists()
-    for verdict in expected:
-        if verdict.get("truncated") or verdict.get("conflicting"):
-            del verdict["label"]  # the release could call these supported; they must stay flagged
-    marked_lines = json.loads(json.dumps(expected).replace(repr(own), repr(marked)))
-    assert_holds(actual, marked_lines, 1e-4)
+    expected = [
+        {"label": "not stated", "flagged": True} if verdict.get("truncated") else verdict
+        for verdict in expected
+    ]
+    assert_holds(read_lines("unfinished/review/verdicts.jsonl"), expected, 1e-4)
 
     folders = Path("unfinished/review"), Path("review")
     report, stored = (json.loads((folder / "review.json").read_bytes()) for folder in folders)

@@ -21,7 +21,8 @@ import pytest
 import transformers
 
 import biomtdnn
-from biomtdnn.checking.batch.rows import RowChecker
+from biomtdnn.checking.batch import run
+from biomtdnn.checking.findings import Claim, join_claims
 from biomtdnn.cli.main import main
 from biomtdnn.files.storage import exclusive_lock
 from biomtdnn.reports.review import outputs, tally
@@ -77,7 +78,7 @@ def test_a_row_that_cannot_be_checked_keeps_its_place(model, tmp_path, name, bad
 
 
 def test_a_killed_review_resumes_and_checks_changed_rows_anew(model, tmp_path, monkeypatch):
-    rows, check, seen = numbered_rows(30), RowChecker.check, []
+    rows, check, seen = numbered_rows(30), run.check_group, []
 
     def watched(self, group):
         seen.append(group[0].number)
@@ -85,7 +86,7 @@ def test_a_killed_review_resumes_and_checks_changed_rows_anew(model, tmp_path, m
             raise KeyboardInterrupt
         return check(self, group)
 
-    monkeypatch.setattr(RowChecker, "check", watched)
+    monkeypatch.setattr(run, "check_group", watched)
     table = write_table(tmp_path / "in.csv", rows)
     assert main(["review", model, str(table), "--output", str(tmp_path / "out")]) == 130
     with (tmp_path / "out/unfinished.jsonl").open("a") as journal:
@@ -114,15 +115,13 @@ def test_another_stock_model_in_the_same_folder_starts_afresh(model, tmp_path, m
 
 
 def test_a_claim_with_little_support_flags_its_sentence_beside_a_contradicted_one():
-    claims = [{"probabilities": {"supported": share}} for share in (0.3, 0.05)]
-    verdict = claims[0] | {
-        "label": "contradicted",
-        "conflicting": False,
-        "truncated": False,
-        "claims": claims,
-    }
-    assert tally.is_flagged(verdict, 0.1) and not tally.is_flagged(verdict, 0.01)
-    assert tally.risk({"verdicts": [verdict]}) == 0.95
+    claims = [
+        Claim("a", 0, 1, label, {"supported": share, label: 1 - share}, ())
+        for label, share in (("contradicted", 0.3), ("not stated", 0.05))
+    ]
+    verdict = join_claims("a", claims, False, 0)
+    assert verdict.with_flag(0.1).flagged and not verdict.with_flag(0.01).flagged
+    assert tally.risk([verdict]) == 0.95
 
 
 def test_a_label_of_any_shape_leaves_its_row_checked(model, tmp_path):
@@ -275,7 +274,7 @@ def test_a_kill_among_the_moves_mixes_no_reviews_and_the_command_goes_on(model, 
         patch.setattr(os, "replace", move_and_copy)
         review(model, table, folder, *flags)
     new = contents(folder)
-    monkeypatch.delattr(RowChecker, "check")
+    monkeypatch.delattr(run, "check_group")
     assert len(killed) == len(FILES) * (1 + len(flags))
     for left in killed:
         found = {name: content for name, content in contents(left).items() if name in FILES}

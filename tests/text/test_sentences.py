@@ -1,6 +1,12 @@
+import textwrap
+
 import pytest
 
-from biomtdnn.text.document import split_statements
+from biomtdnn.text.document import Document
+
+
+def statements(text):
+    return Document.parse(text, is_summary=True).statements()
 
 
 @pytest.mark.parametrize(
@@ -48,12 +54,30 @@ from biomtdnn.text.document import split_statements
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_what_the_model_is_shown(text, expected, line_end):
-    assert split_statements(text.replace("\n", line_end), wrapped=True) == expected
+    assert statements(text.replace("\n", line_end)) == expected
 
 
-def test_without_wrapping_a_line_ends_a_statement():
-    assert split_statements("has a fever\nhas a cough. No rash.", wrapped=False) == [
-        "has a fever",
-        "has a cough.",
-        "No rash.",
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "has a fever|has a cough.",
+        "she has gout|she takes aspirin|no fever.",
+        "She has gout|CT shows a stone.",
+        "She has had gout for ten years|MRI was normal|She smokes|No rash.",
+        "the patient has type 2 diabetes|the patient takes metformin daily|the patient denies chest pain",
+        "Gout|Type 2 diabetes|Metformin 500 mg",
+    ],
+)
+def test_lines_that_are_statements_of_their_own_stay_apart(lines):
+    assert statements(lines.replace("|", "\n")) == lines.split("|")
+
+
+@pytest.mark.parametrize("width", range(15, 80, 3))
+def test_a_summary_that_is_wrapped_at_any_width_has_the_same_statements(width):
+    sentences = [
+        "She takes Lasix 40 mg and metformin 500 mg twice daily.",
+        "The CT that was done on admission shows a stone in the left ureter.",
+        "She was told last week that she has COPD, and her MRI was normal.",
+        "There is no chest pain.",
     ]
+    assert statements(textwrap.fill(" ".join(sentences), width)) == sentences

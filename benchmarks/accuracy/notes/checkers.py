@@ -7,12 +7,12 @@ import torch
 import transformers
 
 import biomtdnn
+from biomtdnn.checking.findings import VERDICTS
 
 # A checker gives each statement's verdict, and its probability of being supported.
 Checker = Callable[[str, Sequence[str]], list[tuple[str, float]]]
 
 _WINDOW, _OVERLAP = 440, 40  # word pieces of the note
-_VERDICTS = {"entailment": "supported", "contradiction": "contradicted", "neutral": "not stated"}
 
 
 def verify_checker(name: str, precision: str, **options: Any) -> Checker:
@@ -30,7 +30,7 @@ def window_checker(name: str, precision: str) -> Checker:
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         name, dtype=dtype, trust_remote_code=False
     ).eval()
-    labels = [_VERDICTS[model.config.id2label[index].lower()] for index in range(3)]
+    labels = [VERDICTS[model.config.id2label[index].lower()] for index in range(3)]
 
     @torch.no_grad()
     def check(note: str, statements: Sequence[str]) -> list[tuple[str, float]]:

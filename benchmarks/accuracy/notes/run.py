@@ -21,7 +21,7 @@ from biomtdnn.data.note_statements import NoteStatement, read_statements
 from biomtdnn.files.storage import write_text
 from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.stock import is_stock
-from biomtdnn.text.document import split_statements
+from biomtdnn.text.document import Document
 
 SUMMARIES = "mts-dialog"
 LETTERS = {"supported": "S", "contradicted": "C", "not stated": "N"}
@@ -34,7 +34,8 @@ def read_rows(split: str) -> list[NoteStatement]:
 def answer_note(check: Checker, rows: list[NoteStatement], are_summaries: bool) -> dict[str, Any]:
     """Answer the rows of one note. A summary gets the answer of its least supported sentence."""
     parts = [
-        split_statements(row.statement, wrapped=True) if are_summaries else [row.statement] for row in rows
+        Document.parse(row.statement, is_summary=True).statements() if are_summaries else [row.statement]
+        for row in rows
     ]
     parts = [own or [row.statement] for own, row in zip(parts, rows, strict=True)]
     began = time.process_time()

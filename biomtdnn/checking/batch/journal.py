@@ -11,11 +11,11 @@ from biomtdnn.files.storage import check_version
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2  # the verdicts of format 1 lack fields and could be wrong, so its rows are checked again
 
 
 class Journal:
-    """The first line says which model answered. Each later one holds a group's fingerprint and its rows."""
+    """A file of the rows checked so far: a line that names the model, and then one for each group."""
 
     def __init__(self, path: Path, model: dict[str, Any]) -> None:
         self.path, self._header = path, {"format": FORMAT, "model": model}
@@ -25,7 +25,9 @@ class Journal:
         records = (record for _, record in self._records())
         header = next(records, None)
         if header and check_version(header, self.path, FORMAT) != self._header:
-            log.warning("%s is from another model or other options, so the review starts again.", self.path)
+            log.warning(
+                "%s is from another model, release or options, so the review starts again.", self.path
+            )
             return []
         return [record["group"] for record in records]
 

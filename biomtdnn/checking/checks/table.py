@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from biomtdnn.checking.analysis import AnalysedText
-from biomtdnn.checking.checks import assertions, quantities, sides
+from biomtdnn.checking.checks import assertions, levels, lists, quantities, sides
 from biomtdnn.checking.checks.check import Check, Mismatch
 from biomtdnn.checking.findings import CONTRADICTED
 from biomtdnn.text.parts import Passage
@@ -12,6 +12,8 @@ CHECKS: list[type[Check]] = [
     quantities.QuantityCheck,
     sides.SideCheck,
     assertions.AssertionCheck,
+    levels.LevelCheck,
+    lists.ListCheck,
 ]
 
 

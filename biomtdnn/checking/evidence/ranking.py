@@ -2,8 +2,9 @@
 
 import math
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -22,10 +23,11 @@ _ALREADY_FOUND = 0.65  # a second passage on the same words still counts, since 
 _LEAST_GAIN = 0.08  # of the best passage's
 
 _Need = dict[str, float]  # the keys that would satisfy one word of a claim, and how well
+_TermKeys = defaultdict[str, dict[tuple[str, ...], set[tuple[str, float]]]]  # by rarest stem, and all stems
 
 
 class NoteIndex:
-    """Rarity is counted in the note alone, so a claim's evidence depends on no other statement."""
+    """A search index of one note's passages. No claim's evidence depends on another statement."""
 
     def __init__(self, note: AnalysedText, analyser: TextAnalyser) -> None:
         self._analyser = analyser
@@ -41,8 +43,10 @@ class NoteIndex:
         self._goes_on = np.array([one is other for one, other in pairwise(sections)], bool)
         self._holders: dict[str, dict[int, float]] = defaultdict(dict)
         starts = [found.term.start for found in note.terms]
+        # Each item of a long denial has the span of them all, so a span's terms are indexed only once.
+        terms_in = cache(lambda first, stop: self._keys_of_terms(note.terms[first:stop]))
         for number, passage in enumerate(self.passages):
-            near = note.terms[bisect_left(starts, passage.start) : bisect_left(starts, passage.end)]
+            near = terms_in(bisect_left(starts, passage.start), bisect_left(starts, passage.end))
             for key, strength in self._keys(passage.text, near):
                 self._holders[key][number] = max(strength, self._holders[key].get(number, 0))
 
@@ -104,15 +108,20 @@ class NoteIndex:
                 row[places] = np.maximum(row[places], wanted * np.fromiter(holders.values(), np.float32))
         return row
 
-    def _keys(self, text: str, terms: list[AssertedTerm]) -> Iterator[tuple[str, float]]:
+    def _keys_of_terms(self, terms: list[AssertedTerm]) -> _TermKeys:
+        counts, keys = Counter(stem for found in terms for stem in found.stems), _TermKeys(dict)
+        for found in terms:
+            own = keys[min(found.stems, key=counts.__getitem__, default="")].setdefault(found.stems, set())
+            own.update(((f"concept {id}", 1.0) for id in found.concepts), self._meaning_keys(found))
+        return keys
+
+    def _keys(self, text: str, terms: _TermKeys) -> Iterator[tuple[str, float]]:
         stems = set(self._analyser.stems(text))
         yield from ((stem, 1.0) for stem in stems)
         for quantity in find_quantities(text):
             yield from _quantity_keys(quantity).items()
-        for found in terms:
-            if stems.issuperset(found.stems):  # each item of a long denial has the span of them all
-                yield from ((f"concept {id}", 1.0) for id in found.concepts)
-                yield from self._meaning_keys(found)
+        for rarest in terms.keys() & {*stems, ""}:
+            yield from (key for own, keys in terms[rarest].items() if stems.issuperset(own) for key in keys)
 
     def _needs(self, claim: AnalysedText) -> Iterator[_Need]:
         text, needs = claim.document.text, dict[str, _Need]()

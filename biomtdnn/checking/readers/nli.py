@@ -1,81 +1,77 @@
 """Puts claims and their evidence to a model, and the doubtful ones to a second, larger model too."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from biomtdnn.checking.findings import CONTRADICTED, NOT_STATED, SUPPORTED
-from biomtdnn.data.examples import Example
+from biomtdnn.checking.config import CheckerConfig
+from biomtdnn.checking.evidence.windows import Window
+from biomtdnn.checking.findings import CONTRADICTED, NLI_LABELS, NOT_STATED, SUPPORTED, VERDICTS
+from biomtdnn.checking.readers.reader import ClaimAnswer, ClaimReader
 from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.text.parts import Passage
-
-VERDICTS = {"entailment": SUPPORTED, "contradiction": CONTRADICTED}
-
-# Both were chosen on the dev statements, as docs/check/verify.md describes.
-_STOCK_TEMPERATURE = 2.0  # stock models are far too sure of themselves on notes
-_DOUBTFUL = (0.05, 0.85)  # the first reader's probability of support
 
 
-class Question(NamedTuple):
-    passages: Sequence[Passage]  # the evidence, best first
-    claim: str
-    write_premise: Callable[[Sequence[Passage], str], str]
+def open_reader(engine: Engine, task: str | None, config: CheckerConfig) -> ClaimReader:
+    if engine.manifest.hypothesis_only:
+        raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
+    temperature = None if engine.manifest.stages else config.stock_temperature
+    first = NliReader(engine, verifying_head(engine.manifest.heads, task), temperature)
+    if engine.second_reader:
+        return TwoReaders(first, open_reader(engine.second_reader(), None, config), config.doubtful)
+    return first
 
 
-class Answer(NamedTuple):
-    probabilities: dict[str, float]
-    truncated: bool
+@dataclass(frozen=True)
+class NliReader:
+    """Reads each claim as the hypothesis of an inference model, with its evidence as the premise."""
 
+    engine: Engine
+    head: HeadSpec
+    temperature: float | None
 
-class ClaimReader:
-    def __init__(self, engine: Engine, head: HeadSpec) -> None:
-        if engine.manifest.hypothesis_only:
-            raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
-        self._engine, self._head, self._second = engine, head, None
-        if engine.second_reader:
-            second = engine.second_reader()
-            self._second = ClaimReader(second, verifying_head(second.manifest.heads, None))
-
-    def answer(self, questions: Sequence[Question]) -> list[Answer]:
-        answers = self._answer_alone(questions)
-        if self._second:
-            low, high = _DOUBTFUL
-            rows = [row for row, one in enumerate(answers) if low < one.probabilities[SUPPORTED] < high]
-            others = self._second.answer([questions[row] for row in rows])
-            for row, other in zip(rows, others, strict=True):
-                answers[row] = _agreed(answers[row], other)
-        return answers
-
-    def _answer_alone(self, questions: Sequence[Question]) -> list[Answer]:
-        """Read each claim with its passages. If they do not fit the model, the worst are left out."""
-        if not questions:
+    def answer(self, windows: Sequence[Window]) -> list[ClaimAnswer]:
+        if not windows:
             return []
-        examples = [Example("1", write(passages, claim), claim) for passages, claim, write in questions]
-        scored = self._engine.score(self._head.name, examples)
-        is_stock = not self._engine.manifest.stages
-        scores = apply_temperature(scored.scores, _STOCK_TEMPERATURE if is_stock else None)
-        answers = []
+        scored = self.engine.score(self.head.name, [window.example for window in windows])
+        scores, answers = apply_temperature(scored.scores, self.temperature), []
         for shares, cut in zip(np.exp(scores).tolist(), scored.stats.truncated.tolist(), strict=True):
-            probabilities = dict.fromkeys((SUPPORTED, CONTRADICTED, NOT_STATED), 0.0)
-            for label, share in zip(self._head.labels, shares, strict=True):
+            probabilities = dict.fromkeys(NLI_LABELS, 0.0)
+            for label, share in zip(self.head.labels, shares, strict=True):
                 probabilities[VERDICTS.get(label, NOT_STATED)] += share
-            answers.append(Answer(probabilities, cut))
+            answers.append(ClaimAnswer(probabilities, cut))
+        # If the passages do not fit the model, the worse half is left out.
         again = {
-            row: asked._replace(passages=asked.passages[: len(asked.passages) // 2])
-            for row, asked in enumerate(questions)
-            if answers[row].truncated and len(asked.passages) > 1
+            row: window.narrowed(window.passages[: len(window.passages) // 2])
+            for row, window in enumerate(windows)
+            if answers[row].truncated and len(window.passages) > 1
         }
-        for row, answer in zip(again, self._answer_alone(list(again.values())), strict=True):
+        for row, answer in zip(again, self.answer(list(again.values())), strict=True):
             answers[row] = answer
         return answers
 
 
-def _agreed(first: Answer, second: Answer) -> Answer:
+@dataclass(frozen=True)
+class TwoReaders:
+    """Asks a second, larger reader too about the claims that leave the first in doubt."""
+
+    first: ClaimReader
+    second: ClaimReader
+    doubtful: tuple[float, float]
+
+    def answer(self, windows: Sequence[Window]) -> list[ClaimAnswer]:
+        answers, (low, high) = self.first.answer(windows), self.doubtful
+        rows = [row for row, one in enumerate(answers) if low < one.probabilities[SUPPORTED] < high]
+        for row, other in zip(rows, self.second.answer([windows[row] for row in rows]), strict=True):
+            answers[row] = answers[row] if other.truncated else _agreed(answers[row], other)
+        return answers
+
+
+def _agreed(first: ClaimAnswer, second: ClaimAnswer) -> ClaimAnswer:
     """Take the geometric mean. If one model has no label for contradiction, the other divides the rest."""
     own, other = first.probabilities, second.probabilities
     if not (own[CONTRADICTED] and other[CONTRADICTED]):
@@ -88,7 +84,7 @@ def _agreed(first: Answer, second: Answer) -> Answer:
     else:
         means = {verdict: math.sqrt(own[verdict] * other[verdict]) for verdict in own}
     total = sum(means.values())
-    return Answer({verdict: mean / total for verdict, mean in means.items()}, first.truncated)
+    return ClaimAnswer({verdict: mean / total for verdict, mean in means.items()}, first.truncated)
 
 
 def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
@@ -98,7 +94,7 @@ def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:
         for head in heads
         if head.task_type.reads_pairs and head.task_type.picks_one_label and "entailment" in head.labels
     }
-    full = {name: head for name, head in able.items() if set(head.labels) > set(VERDICTS)}
+    full = {name: head for name, head in able.items() if set(head.labels) > {"entailment", "contradiction"}}
     able = full | {name: head for name, head in able.items() if "not_entailment" in head.labels}
     if not able:
         raise BiomtdnnError(

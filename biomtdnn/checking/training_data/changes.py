@@ -19,7 +19,7 @@ def changed_claims(
     window: Window, note: str, analyser: TextAnalyser, rng: random.Random
 ) -> Iterator[tuple[str, str]]:
     """Yield each change that is safe to label, as the new claim and its label."""
-    claim, premise = window.claim.text, window.premise
+    claim, premise = window.claim.text, window.example.first
     if _LOOSE.search(claim):  # another term or number might be just as true
         return
     synonyms = [

@@ -45,7 +45,7 @@ class FactFeaturizer:
             fits and bool(one.second) for one, fits in zip(examples, self.pieces.fit(examples), strict=True)
         ]
         pairs = [(example.first, example.second or "") for example in examples]
-        found, mentions = self.writer.facts(pairs, wanted)
+        found, mentions = self.writer.facts(pairs, wanted, [example.excerpt for example in examples])
         longer = [
             replace(example, first=written(example.first, facts))
             for example, facts in zip(examples, found, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum
 from itertools import groupby
 
-from biomtdnn.knowledge.facts.terms import Term, token_span
+from biomtdnn.knowledge.facts.terms import Term
 from biomtdnn.text.assertion.marks import Assertion
 from biomtdnn.text.document import Document
 from biomtdnn.text.parts import Sentence
@@ -62,7 +62,7 @@ def _is_plainly_stated(term: Term, assertion: Assertion, tokens: Tokens) -> bool
         return False
     if term.mention and not term.denies_itself and (term.mention.negated or term.mention.uncertain):
         return False
-    _, stop = token_span(tokens, term.start, term.end)
+    _, stop = tokens.within(term.start, term.end)
     return _ABOUT_IT.isdisjoint(tokens.folded[stop : stop + 1])
 
 
@@ -81,12 +81,12 @@ def _is_bare_denial(
         map(str.lower, triggers)
     ):
         return False  # "Pain resolved" does not say that there was a chest pain
-    roles = {at: "" for cue in cues for at in range(*token_span(tokens, cue.start, cue.end))}
+    roles = {at: "" for cue in cues for at in range(*tokens.within(cue.start, cue.end))}
     for term, _ in pairs:
-        first, stop = token_span(tokens, term.start, term.end)
+        first, stop = tokens.within(term.start, term.end)
         roles |= dict.fromkeys(range(first, stop), "") | {first: "T"}
     outline = []
-    for position in range(*token_span(tokens, sentence.start, sentence.end)):
+    for position in range(*tokens.within(sentence.start, sentence.end)):
         word = tokens.folded[position]
         is_filler = word in _FILLERS or word in rules.words.auxiliaries or word == "."
         outline.append(roles.get(position, "," if word in _SEPARATORS else "" if is_filler else "?"))

@@ -97,10 +97,10 @@ class Ranges:
             rf"(?:[ ,:]|{words['blood']}|level|total|count|\((?:{name}|serum|plasma)\))*+"
         )
 
-    def read(self, document: Document, rules: TextRules) -> list[Measurement]:
+    def read(self, document: Document, rules: TextRules, as_adult: bool = False) -> list[Measurement]:
         """Return the values whose level is clear, in order and not overlapping."""
         text, found = document.unwrapped, list[Measurement]()
-        is_adult = not self._child.search(text)
+        is_adult = as_adult or not self.is_about_child(text)
         for named, scope in self._names_in_scope(document):
             start, name = named.start(), self._names.get(_key(named[0]))
             if not name or (found and start < found[-1].end):
@@ -122,6 +122,9 @@ class Ranges:
             if settled := settle(name, measure, reading, is_adult):
                 found.append(Measurement(start, reading.end, name, *settled))
         return found
+
+    def is_about_child(self, text: str) -> bool:
+        return bool(self._child.search(text))
 
     def _names_in_scope(self, document: Document) -> Iterator[tuple[re.Match[str], set[str]]]:
         """Yield each measure's name, and whether a goal or another specimen was named earlier in its clause.

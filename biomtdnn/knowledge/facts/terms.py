@@ -1,7 +1,6 @@
 """Finds the spans of a text that the terminology, the glossary or the reference ranges can explain."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -108,7 +107,7 @@ class TermFinder:
         """Return the start and end of each ambiguous word that its context does not support."""
         spans = [(word.start, word.end) for word in words]
         spans += [(m.start, m.end) for m in mentions if self._families[m.id].is_clinical]
-        found = unsupported_words(tokens, (token_span(tokens, *span) for span in spans), self._rules)
+        found = unsupported_words(tokens, (tokens.within(*span) for span in spans), self._rules)
         return {tokens.starts[position]: tokens.ends[position] for position in found}
 
     def _drop_overlaps(self, terms: list[Term], text: str) -> list[Term]:
@@ -131,7 +130,7 @@ class TermFinder:
         """Leave out each term that is part of a person's name or of a word for something else."""
         words, kept = ["", "", *tokens.folded, "."], []
         for term in terms:
-            first, stop = token_span(tokens, term.start, term.end)
+            first, stop = tokens.within(term.start, term.end)
             earlier, before, after = words[first], words[first + 1], words[stop + 2]
             is_name = (earlier if before == "." else before) in _TITLES
             is_part = (
@@ -140,8 +139,3 @@ class TermFinder:
             if not (is_name or is_part):
                 kept.append(term)
         return kept
-
-
-def token_span(tokens: Tokens, start: int, end: int) -> tuple[int, int]:
-    """Return the first and stop tokens of a span of characters."""
-    return bisect_left(tokens.starts, start), bisect_left(tokens.starts, end)

@@ -1,8 +1,11 @@
 """Chooses the facts that are written into a premise: "diaphoretic (sweating)", "Ca 13.9 (high calcium)"."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.knowledge.facts.directions import FactDirection, directions
@@ -12,19 +15,27 @@ from biomtdnn.knowledge.facts.terms import Source, Term, TermFinder
 from biomtdnn.knowledge.facts.wording import Stems
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.text.document import Document
+from biomtdnn.text.excerpts import Excerpt
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """`meaning` goes in brackets after `text`, which is the premise from `start` to `end`."""
+    """A term of a premise, at its offsets, with the meaning that is written in brackets after it."""
 
     start: int
     end: int
     text: str
     meaning: str
     source: Source
+
+
+class _Terms(NamedTuple):
+    """The terms of a whole text, each with its direction, under the number of its first token."""
+
+    tokens: Tokens
+    by_token: dict[int, tuple[Term, FactDirection]]
 
 
 @dataclass(frozen=True)
@@ -36,29 +47,44 @@ class FactWriter:
     lists: FactLists
     shuffled: bool = False
     rules: TextRules = field(default_factory=TextRules.built_in)
+    # A note's terms are found once for all its excerpts, and are forgotten with it.
+    _notes: WeakKeyDictionary[Document, _Terms] = field(default_factory=WeakKeyDictionary, compare=False)
 
     def facts(
-        self, pairs: Sequence[tuple[str, str]], wanted: Sequence[bool] | None = None
+        self,
+        pairs: Sequence[tuple[str, str]],
+        wanted: Sequence[bool] | None = None,
+        excerpts: Sequence[Excerpt | None] = (),
     ) -> tuple[list[list[Fact]], dict[str, list[Mention]]]:
-        """Return each pair's facts in order (none unless `wanted`), and each text's mentions."""
-        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
-        mentions = dict(zip(texts, self.linker.link(texts), strict=True))
+        """Return each pair's facts in order (none unless `wanted`), and each text's mentions.
+
+        A premise with an excerpt is not parsed: its terms mean what they do in the whole note.
+        """
         families, stems = Families(self.terminology, self.rules), Stems(self.rules)
         finder = TermFinder(families, self.lists, self.shuffled, self.rules)
+        rows = list(zip_longest(pairs, excerpts))
+        notes = {excerpt.document for excerpt in excerpts if excerpt}.difference(self._notes)
+        texts = [text for pair, excerpt in rows for text in (pair[1:] if excerpt else pair)]
+        texts = list(dict.fromkeys([*texts, *(note.text for note in notes)]))
+        mentions = dict(zip(texts, self.linker.link(texts), strict=True))
 
-        @cache
-        def terms_of(text: str) -> list[tuple[Term, FactDirection]]:
-            document = Document.parse(text, self.rules)
+        def read(document: Document) -> _Terms:
             tokens = Tokens(document.unwrapped)
-            terms = finder.find(document, tokens, mentions[text])
-            return list(zip(terms, directions(document, tokens, terms, self.rules), strict=True))
+            terms = finder.find(document, tokens, mentions[document.text])
+            directed = zip(terms, directions(document, tokens, terms, self.rules), strict=True)
+            by_token = {tokens.within(term.start, term.end)[0]: (term, way) for term, way in directed}
+            return _Terms(tokens, by_token)
 
+        self._notes.update({note: read(note) for note in notes})
+        terms_of = cache(lambda text: list(read(Document.parse(text, self.rules)).by_token.values()))
         found = []
-        for row, (premise, hypothesis) in enumerate(pairs):
+        for row, ((premise, hypothesis), excerpt) in enumerate(rows):
+            shown = list(_shown_in(excerpt, self._notes[excerpt.document])) if excerpt else []
+            mentions.setdefault(premise, [term.mention for term, _ in shown if term.mention])
             facts: dict[tuple[str, str, FactDirection], Fact] = {}  # a repeated term is explained once
             if wanted is None or wanted[row]:
                 asked = [term for term, _ in terms_of(hypothesis) if not term.denies_itself]
-                for term, direction in terms_of(premise):
+                for term, direction in shown if excerpt else terms_of(premise):
                     text = premise[term.start : term.end]
                     sources = _true_meanings(term, direction, asked, families)
                     if direction is not FactDirection.NARROWER:
@@ -68,6 +94,20 @@ class FactWriter:
                         facts.setdefault((text.casefold(), meaning, direction), fact)
             found.append(list(facts.values()))
         return found, mentions
+
+
+def _shown_in(excerpt: Excerpt, note: _Terms) -> Iterator[tuple[Term, FactDirection]]:
+    """Yield the note's terms that an excerpt shows whole, each moved to its place in the premise."""
+    for places in excerpt.alignments(note.tokens):
+        for term, direction in (note.by_token[number] for number in places if number in note.by_token):
+            # A table's row is reworded, and loses the bars and colons between its cells.
+            own = [
+                n
+                for n in range(*note.tokens.within(term.start, term.end))
+                if note.tokens.words[n] not in "|:"
+            ]
+            if all(number in places for number in own):
+                yield replace(term, start=places[own[0]][0], end=places[own[-1]][1]), direction
 
 
 def _true_meanings(

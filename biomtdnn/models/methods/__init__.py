@@ -26,7 +26,7 @@ METHODS: dict[str, type[KnowledgeMethod]] = {
 def load_method(manifest: Manifest, folder: Path) -> KnowledgeMethod:
     """Open a saved model's knowledge method, with the model's own copies of its lists and vectors."""
     if (record := manifest.knowledge) is None:
-        return NoKnowledge(KnowledgeSettings())
+        return NoKnowledge(KnowledgeSettings(), folder)
     if record.rules_version != RULES_VERSION:
         message = "%s was trained under version %d of the rules for reading text, and now gets version %d."
         log.warning(message, folder, record.rules_version, RULES_VERSION)

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import Coverage
 from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix
 from biomtdnn.features.protocols import Features, Featurizer
+from biomtdnn.knowledge.facts.sources import IN_A_MODEL, FactLists
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.shuffling import ShuffledLinker
@@ -37,11 +39,17 @@ class KnowledgeMethod:
 
     def __init__(self, settings: KnowledgeSettings, saved: Path | None = None) -> None:
         """Read the method's files from the `saved` model's folder or, for a new run, from the package."""
-        self.settings = settings
+        self.settings, self._saved = settings, saved
         self.rules = TextRules.read(saved / _RULES) if saved else TextRules.built_in()
         if settings.rules:
             self.rules = self.rules.extended(settings.rules)
         self.shorthand = Path(settings.shorthand).expanduser() if settings.shorthand else None
+
+    @cached_property
+    def lists(self) -> FactLists:
+        """The glossary and the ranges. Every model saves them, since the checker reads a note by them."""
+        own = self._saved and self._saved / IN_A_MODEL
+        return FactLists.read(own) if own and own.exists() else FactLists.read()
 
     @property
     def saved_shorthand(self) -> str | None:
@@ -49,6 +57,7 @@ class KnowledgeMethod:
 
     def save(self, folder: Path) -> None:
         self.rules.write(folder / _RULES)
+        self.lists.write(folder / IN_A_MODEL)
         if self.shorthand and self.saved_shorthand:
             shutil.copyfile(self.shorthand, folder / self.saved_shorthand)
 
@@ -101,9 +110,6 @@ class KnowledgeMethod:
 
 class NoKnowledge(KnowledgeMethod):
     """The method of a model without a terminology. It is never given a Linking."""
-
-    def save(self, folder: Path) -> None:
-        pass
 
     def identity(self) -> dict[str, Any]:
         return {}

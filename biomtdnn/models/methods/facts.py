@@ -27,10 +27,6 @@ class Facts(KnowledgeMethod):
         super().__init__(settings, saved)
         self.lists = FactLists.read(saved / IN_A_MODEL) if saved else FactLists.read()
 
-    def save(self, folder: Path) -> None:
-        super().save(folder)
-        self.lists.write(folder / IN_A_MODEL)
-
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"glossary and ranges": self.lists.fingerprint}
 

@@ -4,13 +4,15 @@ import csv
 import heapq
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from biomtdnn.checking.batch.rows import CheckedRow
+from biomtdnn.checking.batch.rows import CheckedRow, verdicts_of
+from biomtdnn.checking.findings import Verdict
 from biomtdnn.inference.writers import as_text
 from biomtdnn.reports.review.page import review_page
-from biomtdnn.reports.review.tally import Tally, is_flagged, risk
+from biomtdnn.reports.review.tally import Tally, risk
 
 FORMAT = 1
 PAGE_ROWS, PAGE_CHARACTERS = 5_000, 100_000_000  # past either, the page holds the rows with most risk
@@ -25,6 +27,7 @@ _COLUMNS = (
     "not stated",
     "evidence",
     "error",
+    "reason",
 )
 
 
@@ -38,12 +41,12 @@ def write_outputs(
         table = csv.DictWriter(sheet, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         table.writeheader()
         for row in rows():
-            tally.add(row)
-            for line in _lines(row, threshold):
+            tally.add(row, verdicts := verdicts_of(row, threshold))
+            for line in _lines(row, verdicts):
                 lines.write(json.dumps(line) + "\n")
                 table.writerow(_cells(line))
             keep = heapq.heappush if len(riskiest) < PAGE_ROWS else heapq.heappushpop
-            keep(riskiest, (2 if "error" in row else risk(row), -row["row"], len(row["note"])))
+            keep(riskiest, (risk(verdicts), -row["row"], len(row["note"])))
     shown, room = set(), PAGE_CHARACTERS
     for _, negated_number, size in sorted(riskiest, reverse=True):
         if (room := room - size) < 0:
@@ -51,7 +54,8 @@ def write_outputs(
         shown.add(-negated_number)
     report = {"format": FORMAT, "model": model, **tally.report()}
     with _writing(folder / "review.html") as page:
-        page.writelines(review_page((row for row in rows() if row["row"] in shown), report, len(shown)))
+        on_page = (_flagged(row, threshold) for row in rows() if row["row"] in shown)
+        page.writelines(review_page(on_page, report, len(shown)))
     with _writing(folder / "review.json") as stream:
         print(json.dumps(report, indent=1), file=stream)
     return report
@@ -61,15 +65,19 @@ def _writing(path: Path) -> TextIO:
     return path.open("w", encoding="utf-8", newline="")
 
 
-def _lines(row: CheckedRow, threshold: float) -> list[dict[str, Any]]:
+def _flagged(row: CheckedRow, threshold: float) -> CheckedRow:
+    return row if "error" in row else row | {"verdicts": list(map(asdict, verdicts_of(row, threshold)))}
+
+
+def _lines(row: CheckedRow, verdicts: list[Verdict]) -> list[dict[str, Any]]:
     place = {"id": row["id"], "row": row["row"]}
     if "error" in row:
         return [place | {"label": None, "flagged": True, "error": row["error"]}]
-    return [place | verdict | {"flagged": is_flagged(verdict, threshold)} for verdict in row["verdicts"]]
+    return [place | asdict(verdict) for verdict in verdicts]
 
 
 def _cells(line: dict[str, Any]) -> dict[str, Any]:
-    cells = {name: line.get(name) or "" for name in ("id", "row", "statement", "label", "error")}
+    cells = {name: line.get(name) or "" for name in ("id", "row", "statement", "label", "error", "reason")}
     cells |= {verdict: round(share, 4) for verdict, share in line.get("probabilities", {}).items()}
     cells["flagged"] = int(line["flagged"])
     cells["evidence"] = " | ".join(" ".join(item["text"].split()) for item in line.get("evidence", ()))

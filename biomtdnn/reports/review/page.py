@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from typing import Any
 
+from biomtdnn.checking.findings import FLAG_BELOW, NLI_LABELS
 from biomtdnn.reports.pages import render_in_parts
 
 
@@ -14,7 +15,9 @@ def review_page(rows: Iterable[dict[str, Any]], report: dict[str, Any], shown: i
 
 
 def server_page(needs_key: bool) -> str:
-    return "".join(_page(rows=(), report={"flag_below": 0.5}, shown=0, served=True, needs_key=needs_key))
+    return "".join(
+        _page(rows=(), report={"flag_below": FLAG_BELOW}, shown=0, served=True, needs_key=needs_key)
+    )
 
 
 def _page(served: bool, **values: Any) -> Iterator[str]:
@@ -22,4 +25,6 @@ def _page(served: bool, **values: Any) -> Iterator[str]:
     # The browser is to run this one script, and to connect to nothing but the server that sent the page.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     allowed = f"script-src 'sha256-{digest}'; form-action 'none'" + ("; connect-src 'self'" if served else "")
-    return render_in_parts("review.html", script=script, allowed=allowed, served=served, **values)
+    return render_in_parts(
+        "review.html", script=script, allowed=allowed, served=served, labels=NLI_LABELS, **values
+    )

@@ -1,46 +1,40 @@
 """Counts a review's flags and, where rows have labels, the errors caught and the false alarms."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from biomtdnn.checking.batch.rows import CheckedRow
+from biomtdnn.checking.findings import Verdict
 from biomtdnn.data.summaries import IS_FAITHFUL
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
-def support(verdict: dict[str, Any]) -> float:
-    """Return the least support of any claim, which a contradicted claim beside it may hide in the verdict."""
-    return float(min(claim["probabilities"]["supported"] for claim in verdict["claims"]))
-
-
-def is_flagged(verdict: dict[str, Any], threshold: float) -> bool:
-    """Flag a sentence whose support is not above the threshold, or that a person must read in any case."""
-    is_doubtful = verdict["label"] is None or verdict["conflicting"] or verdict["truncated"]
-    return bool(is_doubtful or support(verdict) <= threshold)
-
-
-def risk(row: CheckedRow) -> float:
-    """Return how likely the row's weakest sentence is to be unsupported."""
-    return 1 - min(map(support, row["verdicts"]))
+def risk(verdicts: Sequence[Verdict]) -> float:
+    """Return how likely the weakest sentence is to be unsupported. A row that was not checked gets 2."""
+    return 1 - min((one.support for one in verdicts), default=-1)
 
 
 class Tally:
+    """The running counts of a review, which become its report."""
+
     def __init__(self, threshold: float) -> None:
         self._threshold, self._thresholds = threshold, sorted({*_THRESHOLDS, threshold})
         self._counts = Counter[str]()
         self._labelled, self._flagged = Counter[bool](), Counter[tuple[bool, float]]()
 
-    def add(self, row: CheckedRow) -> None:
-        verdicts = row.get("verdicts", ())
-        flags = sum(is_flagged(verdict, self._threshold) for verdict in verdicts)
+    def add(self, row: CheckedRow, verdicts: Sequence[Verdict]) -> None:
+        flags = sum(verdict.flagged for verdict in verdicts)
         self._counts.update(rows=1, rows_not_checked=int(not verdicts), rows_flagged=int(flags > 0))
         self._counts.update(sentences=len(verdicts), sentences_flagged=flags)
         if verdicts and row["label"] in IS_FAITHFUL:
             is_faithful = IS_FAITHFUL[row["label"]]
             self._labelled[is_faithful] += 1
             for threshold in self._thresholds:
-                self._flagged[is_faithful, threshold] += any(is_flagged(one, threshold) for one in verdicts)
+                self._flagged[is_faithful, threshold] += any(
+                    one.with_flag(threshold).flagged for one in verdicts
+                )
         elif verdicts and row["label"]:
             self._counts["rows_with_unknown_label"] += 1
             self._counts.setdefault("first_row_with_unknown_label", row["row"])

@@ -3,8 +3,8 @@
 
 const VERDICTS = ["supported", "contradicted", "not stated"];
 const SIGNS = { supported: "\u2713", contradicted: "\u2717", "not stated": "?" };
-const TRAINING_LABELS = { supported: "entailment", contradicted: "contradiction", "not stated": "neutral" };
 const main = document.querySelector("main");
+const TRAINING_LABELS = JSON.parse(main.dataset.labels);
 const flagBelow = Number(main.dataset.flagBelow);
 const part = (id) => document.getElementById(id);
 const rows = [...document.querySelectorAll("script[type='application/json']")].map((one) => JSON.parse(one.textContent));
@@ -20,8 +20,7 @@ function element(tag, properties, ...children) {
 
 const support = (answer) => Math.min(...(answer.claims ?? [answer]).map((one) => one.probabilities.supported));
 const percent = (share) => `${Math.round(100 * share)}%`;
-const isFlagged = (verdict) =>
-  verdict.label === null || verdict.conflicting || verdict.truncated || support(verdict) <= flagBelow;
+const isFlagged = (verdict) => verdict.flagged;
 const risk = (row) => (row.error ? 2 : 1 - Math.min(...row.verdicts.map(support)));
 const ownVerdicts = () => rows.flatMap((row) => (row.verdicts ?? []).filter((verdict) => verdict.own));
 
@@ -93,9 +92,7 @@ function sentenceItem(verdict, place) {
 
 function detail(verdict) {
   const lines = verdict.claims.length > 1 ? verdict.claims.map((one) => `${SIGNS[one.label]} ${one.label}: ${one.text}`) : [];
-  for (const { mismatch } of verdict.claims) {
-    if (mismatch) lines.push(mismatch === "assertion" ? "The note says this differently." : `The note gives another ${mismatch}.`);
-  }
+  if (verdict.flagged) lines.unshift(verdict.reason);
   const [first] = verdict.evidence;
   lines.push(first ? `From the note: \u201c${first.text}\u201d` : "Nothing in the note was found to decide this.");
   const choices = VERDICTS.map((label) => {
@@ -134,15 +131,16 @@ function correct(label) {
   Object.assign(part("download"), { disabled: !count, textContent: `Download my verdicts (${count})` });
 }
 
-// Training reads `premise` and `hypothesis`, and another review reads `note` and `statement`.
+// `adapt` and `review` read `note` and `statement`. `premise` and `hypothesis` make a plain pair for `train`.
 function download() {
   const lines = rows.flatMap((row) =>
     (row.verdicts ?? []).flatMap((verdict, place) => {
       if (!verdict.own) return [];
       const premise = row.premises?.[place] || verdict.evidence.map((item) => item.text).join(" ") || row.note;
       const { statement } = verdict;
+      const previous = row.verdicts[place - 1]?.statement ?? "";
       const pair = { id: `${row.row}-${place + 1}`, premise, hypothesis: statement, label: TRAINING_LABELS[verdict.own] };
-      return JSON.stringify({ ...pair, note_id: row.id, note: row.note, statement }) + "\n";
+      return JSON.stringify({ ...pair, note_id: row.id, note: row.note, statement, previous }) + "\n";
     }),
   );
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));

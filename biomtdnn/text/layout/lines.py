@@ -46,7 +46,7 @@ class Line:
     bulleted: bool = False
 
 
-def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Line]]:
+def read_lines(text: str, rules: TextRules, is_summary: bool) -> tuple[str, list[Line]]:
     """Return the whole lines, and the text with WRAP for each character of a wrap or of page furniture."""
     flat = text if text.isascii() else _usual_signs(text)
     if has_page_word(flat):
@@ -56,9 +56,7 @@ def read_lines(text: str, rules: TextRules, unwrap: bool) -> tuple[str, list[Lin
         return flat, [Line(start, end, start, False)] * (start < end)
     lines, dropped = _printed_lines(text, flat, rules)
     whole: list[Line] = []
-    for line, joins in zip(
-        lines, _joins(flat, lines, rules) if unwrap else [False] * len(lines), strict=True
-    ):
+    for line, joins in zip(lines, _joins(flat, lines, rules, is_summary), strict=True):
         if not joins:
             whole.append(line)
             continue
@@ -112,7 +110,7 @@ def _printed_lines(text: str, flat: str, rules: TextRules) -> tuple[list[Line], 
     return kept, [(found[place].start, found[place].end) for place in furniture]
 
 
-def _joins(flat: str, lines: list[Line], rules: TextRules) -> list[bool]:
+def _joins(flat: str, lines: list[Line], rules: TextRules, is_summary: bool) -> list[bool]:
     """For each line, say whether it goes on with the sentence of the line before."""
     texts = [flat[line.start : line.end] for line in lines]
     double_spaced = all(line.after_blank for line in lines[1:]) and any(
@@ -126,7 +124,7 @@ def _joins(flat: str, lines: list[Line], rules: TextRules) -> list[bool]:
         if stop == first + 1 and (not first or texts[first - 1][-1] in ".:"):
             joins.append(False)
             continue
-        block = _Block(texts[first:stop], rules)
+        block = (_SummaryBlock if is_summary else _Block)(texts[first:stop], rules)
         joins.append(first > 0 and block.follows_blank(texts[first - 1]))
         joins += [
             not lines[place - 1].underlined and not lines[place].underlined and block.continues(place - first)
@@ -253,3 +251,27 @@ class _Block:
             for way in ways
             for mark in ("negated", "uncertain", "hypothetical")
         )
+
+
+class _SummaryBlock(_Block):
+    """Lines of a summary, where people often write a statement on each and leave out the full stops."""
+
+    def continues(self, place: int) -> bool:
+        before, line = self._lines[place - 1], self._lines[place]
+        if not before[-1].isalnum() or self._dangles(before) or self._stands_alone(before, line):
+            return super().continues(place)
+        verbs = self._rules.claim_words.finite_verbs | self._rules.claim_words.finite_auxiliaries | {"no"}
+        words, earlier = cue_words(line[:60]), cue_words(before[-200:])
+        joiners = self._words.prepositions | {"and", "or", "but", "that", "which", "who"}
+        is_clause = not verbs.isdisjoint(words[:5]) and joiners.isdisjoint(words[:1])
+        # Wrapped prose starts with a capital, and goes on without one or after a full line.
+        if line[0].islower():
+            looks_wrapped = not self._lines[0][0].islower() or (
+                self._is_full(place - 1) and len(before) >= 60
+            )
+        else:
+            looks_wrapped = self._is_wrapped and self._is_full(place - 1)
+        if is_clause and not verbs.isdisjoint(earlier) and not looks_wrapped:
+            return False
+        # "She takes" is no statement, whatever the case of the next line.
+        return earlier[-1] in self._rules.claim_words.needing_objects or super().continues(place)

@@ -12,10 +12,10 @@ from biomtdnn.text.rules.list_files import ListFile
 from biomtdnn.text.rules.senses import SenseCues, parse_senses
 from biomtdnn.text.rules.shorthand import ShortForms, parse_shorthand
 from biomtdnn.text.rules.triggers import TriggerTable
-from biomtdnn.text.rules.word_classes import WordClasses
+from biomtdnn.text.rules.word_classes import ClaimWords, WordClasses
 from biomtdnn.text.tokens import plain_form
 
-RULES_VERSION = 2  # raise it when the code reads the same text with the same lists differently
+RULES_VERSION = 3  # raise it when the code reads the same text with the same lists differently
 _BUILT_IN = Path(__file__).parent
 _VERSION_FILE = "version.txt"
 
@@ -24,10 +24,12 @@ _VERSION_FILE = "version.txt"
 class TextRules:
     """The lists of `text/rules/`. A field `NAME_list` is the file `NAME.txt`, and `NAME` is what it says."""
 
+    claim_words_list: ListFile
     equivalents_list: ListFile
     function_words_list: ListFile
     general_words_list: ListFile
     headings_list: ListFile
+    related_words_list: ListFile
     senses_list: ListFile
     shorthand_list: ListFile
     triggers_list: ListFile
@@ -108,6 +110,14 @@ class TextRules:
     @cached_property
     def words(self) -> WordClasses:
         return WordClasses(self.words_list)
+
+    @cached_property
+    def claim_words(self) -> ClaimWords:
+        return ClaimWords(self.claim_words_list)
+
+    @cached_property
+    def related_words(self) -> list[list[str]]:
+        return [line.split() for _, line in self.related_words_list.lines()]
 
     @cached_property
     def senses(self) -> dict[str, SenseCues]:

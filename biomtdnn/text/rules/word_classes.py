@@ -17,8 +17,40 @@ def any_of(phrases: Iterable[str]) -> str:
     return "(?:" + ("|".join(groups) or "(?!)") + ")"
 
 
-class WordClasses:
+class _Classes:
     """Each attribute holds the lower-case phrases under the `[words ...]` heading of the same name."""
+
+    def __init__(self, file: ListFile) -> None:
+        classes: dict[str, set[str]] = {name: set() for name in type(self).__annotations__}
+        for number, group, name, phrases in file.groups("[words yes]"):
+            if group != "words" or name.replace(" ", "_") not in classes:
+                raise file.fault(number, "expected a class of the built-in list, such as [words yes]")
+            classes[name.replace(" ", "_")].update(" ".join(phrase.lower().split()) for phrase in phrases)
+        for name, members in classes.items():
+            setattr(self, name, frozenset(members))
+
+
+class ClaimWords(_Classes):
+    """The classes of claim_words.txt, by which the checker divides a summary into claims."""
+
+    finite_auxiliaries: frozenset[str]
+    finite_verbs: frozenset[str]
+    needing_objects: frozenset[str]
+    list_openers: frozenset[str]
+    before_verbs: frozenset[str]
+    referring_back: frozenset[str]
+    conditions: frozenset[str]
+    settings: frozenset[str]
+    nouns_like_verbs: frozenset[str]
+    not_alone: frozenset[str]
+    shared: frozenset[str]
+    uninformative: frozenset[str]
+    plain_headings: frozenset[str]
+    framing_headings: frozenset[str]
+
+
+class WordClasses(_Classes):
+    """The classes of words.txt, by which a note's layout and the reach of its triggers are read."""
 
     yes: frozenset[str]
     no: frozenset[str]
@@ -84,13 +116,7 @@ class WordClasses:
     unit_columns: frozenset[str]
 
     def __init__(self, file: ListFile) -> None:
-        classes: dict[str, set[str]] = {name: set() for name in WordClasses.__annotations__}
-        for number, group, name, phrases in file.groups("[words yes]"):
-            if group != "words" or name.replace(" ", "_") not in classes:
-                raise file.fault(number, "expected a class of the built-in words.txt, such as [words yes]")
-            classes[name.replace(" ", "_")].update(" ".join(phrase.lower().split()) for phrase in phrases)
-        for name, members in classes.items():
-            setattr(self, name, frozenset(members))
+        super().__init__(file)
         self.all_verbs = self.auxiliaries | self.verbs
         grammatical = self.auxiliaries | self.prepositions | self.definite
         self.dangling = grammatical | self.unfinished | self.modifiers

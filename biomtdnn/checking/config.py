@@ -1,0 +1,18 @@
+"""The checker's thresholds and sizes. A trained model saves them, and its word lists are in text/rules."""
+
+from biomtdnn.settings import Settings
+
+
+class CheckerConfig(Settings):
+    """The numbers that shape what a model reads and how its answers count, chosen on the dev statements."""
+
+    # Characters of evidence: for any claim, for each of its characters, at most, and more for a transcript.
+    evidence: int = 260
+    evidence_per_character: int = 3
+    most_evidence: int = 700
+    evidence_for_speech: int = 150
+    cited_gain: float = 0.4  # a passage is shown as evidence if it has this share of the best one's gain
+    stock_temperature: float = 2.0  # stock models are far too sure of themselves on notes
+    doubtful: tuple[float, float] = (0.05, 0.85)  # a claim with support between these gets the second reader
+    mismatch_precision: float = 0.95  # about how often a comparison in code is right
+    conflict_above: float = 0.75  # each side of a conflict must be at least this likely

@@ -1,0 +1,24 @@
+"""Names a loaded model and all that decides its answers, for reports and audit trails."""
+
+from typing import Any
+
+from biomtdnn.inference.engines import Engine
+from biomtdnn.models.second_reader import FOLDER
+
+
+def describe_model(engine: Engine) -> dict[str, Any]:
+    """Name what decides the answers. The second reader is opened, so that a fault in it shows now."""
+    manifest, second = engine.manifest, engine.second_reader and describe_model(engine.second_reader())
+    if second and second["encoder"] == FOLDER:  # a saved copy is known only by its folder's name
+        second["encoder"] = manifest.second_reader
+    linking = engine.linking
+    return {
+        "encoder": manifest.encoder,
+        "fingerprint": manifest.fingerprint,
+        "labels": {head.name: list(head.labels) for head in manifest.heads},
+        "terminology": linking and linking.terminology.name,
+        "knowledge_fingerprints": linking and [linking.terminology.fingerprint, linking.rules.fingerprint],
+        "word_lists": [engine.method.rules.fingerprint, engine.method.lists.fingerprint],
+        "abstain_below": manifest.abstain_below,
+        "second_reader": second,
+    }

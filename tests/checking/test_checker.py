@@ -1,0 +1,137 @@
+"""The checker around whole models: its reviews, its facts, its saved lists, and every way into it."""
+
+import json
+import shutil
+from dataclasses import asdict, replace
+
+import pytest
+from fastapi.testclient import TestClient
+
+import biomtdnn
+from biomtdnn.checking.checker import Checker
+from biomtdnn.cli.main import main
+from biomtdnn.inference.loading import load_engine
+from biomtdnn.inference.options import Options
+from biomtdnn.knowledge.facts.sources import FactLists
+from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.server.app import make_app
+from biomtdnn.text.rules.rule_set import TextRules
+from tests.checking.fakes import Reader
+from tests.reviewing import review, write_table
+
+NOTE = "\U0001f600 PMH: gout, asthma.\r\nShe takes warfarin 5 mg daily. Denies cough.\r\nSodium 121."
+SUMMARY = (
+    "  HISTORY OF PRESENT ILLNESS\r\n\U0001f600 She has gout and asthma.  She takes\r\n"
+    "warfarin 50 mg daily.\r\n\r\nPlan:\r\n- An MRI <b>now</b>\r\n- It is urgent"
+)
+WARD_ROUNDS = "".join(f"Fed {number} times overnight.\n" for number in range(30))
+
+
+@pytest.fixture(scope="module")
+def stock(encoder):
+    return encoder("deberta-v3", nli_head=True)
+
+
+def test_a_review_points_into_the_summary_and_says_why_it_flags():
+    found = Checker(Reader()).review("She has gout. She has asthma. She takes warfarin 5 mg daily.", SUMMARY)
+    assert [(SUMMARY[one.start : one.end], one.section, one.flagged) for one in found.verdicts] == [
+        ("\U0001f600 She has gout and asthma.", "HISTORY OF PRESENT ILLNESS", False),
+        ("She takes\r\nwarfarin 50 mg daily.", "HISTORY OF PRESENT ILLNESS", True),
+        ("An MRI <b>now</b>", "Plan", True),
+        ("It is urgent", "Plan", True),
+    ]
+    assert (found.faithfulness, found.passed, found.coverage, found.omissions) == (0.25, False, None, ())
+    assert "amount" in found.verdicts[1].reason and "Nothing was found" in found.verdicts[2].reason
+    assert json.loads(json.dumps(found.to_dict())) == found.to_dict()
+    assert "&lt;b&gt;now" in found._repr_html_() and "<b>" not in found._repr_html_()
+    assert Checker(Reader()).review("She has gout.", "She has gout.").passed
+
+
+def test_python_both_commands_and_the_server_give_the_same_verdicts(stock, tmp_path, capsys):
+    def rounded(verdicts):
+        return json.loads(json.dumps(verdicts), parse_float=lambda text: pytest.approx(float(text), abs=1e-5))
+
+    model = biomtdnn.load(stock)
+    whole = model.review(NOTE, SUMMARY).to_dict()
+    expected = rounded(whole["verdicts"])
+    assert json.loads(json.dumps(list(map(asdict, model.verify(NOTE, SUMMARY))))) == expected
+
+    for name, text in (("note", NOTE), ("summary", SUMMARY)):
+        (tmp_path / name).write_bytes(text.encode())
+    assert main(["verify", stock, str(tmp_path / "note"), str(tmp_path / "summary")]) == 0
+    assert list(map(json.loads, capsys.readouterr().out.splitlines())) == expected
+
+    lines = review(stock, write_table(tmp_path / "in.csv", [("a", NOTE, SUMMARY)]), tmp_path / "out")
+    assert lines == [{"id": "a", "row": 1} | verdict for verdict in expected]
+    assert json.loads(capsys.readouterr().out)["model"]["fingerprint"] == whole["model"]["fingerprint"] != ""
+
+    client = TestClient(make_app(load_engine(stock, Options())), base_url="http://127.0.0.1")
+    assert client.post("/verify", json={"note": NOTE, "statements": SUMMARY}).json() == expected
+
+
+def facts_read(engine, note, statement):
+    [[_, [window]]] = Checker(engine).gather(note, [statement])
+    return {fact.text: fact.meaning for fact in engine.facts(window.example)}
+
+
+@pytest.mark.parametrize(
+    ("far_above", "line", "statement", "term"),
+    [
+        ("A 3-month-old boy.", "BP 80/50.", "The patient has hypotension.", "BP 80/50"),
+        ("A 3-month-old boy.", "Heart rate 140.", "He has tachycardia.", "Heart rate 140"),
+        ("He has a cold hand failure (CHF).", "His CHF is stable.", "He has heart failure.", "CHF"),
+    ],
+)
+def test_a_fact_is_read_from_the_whole_note(stock, far_above, line, statement, term):
+    engine = load_engine(stock, Options(terminology="embedded"))
+    alone = facts_read(engine, f"A man.\n{WARD_ROUNDS}{line}", statement)
+    in_context = facts_read(engine, f"{far_above}\n{WARD_ROUNDS}{line}", statement)
+    assert term in alone and in_context.get(term) != alone[term]
+
+
+def test_a_model_keeps_its_answers_when_the_package_changes_its_lists(run, monkeypatch, tmp_path):
+    def windows(folder):
+        note = f"{WARD_ROUNDS}Ten cigarettes.\n{WARD_ROUNDS}On Lasix.\n{WARD_ROUNDS}"
+        summary = "She is a smoker. She is on furosemide. She denies fever or cough."
+        gathered = Checker(load_engine(folder, Options())).gather(note, summary)
+        return [window.example for _, own in gathered for window in own]
+
+    folder = run(epochs=1) / "model"
+    before, rules, lists = windows(folder), TextRules.built_in(), FactLists.read()
+    emptied = {
+        name: replace(getattr(rules, name), text="") for name in ("related_words_list", "claim_words_list")
+    }
+    replace(rules, **emptied).write(tmp_path / "edited")
+    replace(
+        lists, glossary_text=lists.glossary_text.replace("Lasix", "Blorp").replace("lasix", "blorp")
+    ).write(tmp_path / "edited/facts")
+    monkeypatch.setattr("biomtdnn.text.rules.rule_set._BUILT_IN", tmp_path / "edited")
+    monkeypatch.setattr(FactLists.read.__func__, "__defaults__", (tmp_path / "edited/facts",))
+    assert windows(folder) == before
+
+    manifest = json.loads((folder / "biomtdnn.json").read_text())
+    narrow = manifest | {"checker": manifest["checker"] | {"most_evidence": 1}}
+    (folder / "biomtdnn.json").write_text(json.dumps(narrow))
+    assert windows(folder) != before
+    for name in ("rules", "facts"):  # as in a model from before the lists were saved
+        shutil.rmtree(folder / name)
+    (folder / "biomtdnn.json").write_text(json.dumps(manifest | {"checksums": {}}))
+    assert windows(folder) != before
+
+
+@pytest.mark.hub
+def test_a_real_model_checks_a_note():
+    note = (
+        f"A 3-month-old boy with a cough.\n{WARD_ROUNDS}BP 80/50.\nHe takes amoxicillin 125 mg twice a day.\n"
+        "X-ray of the left wrist: fracture cannot be excluded."
+    )
+    summary = (
+        "He has a cough. He takes\namoxicillin 125 mg BID. He takes amoxicillin 250 mg. He has diabetes.\n"
+        "The patient has hypotension.\n\nASSESSMENT AND PLAN\nFracture cannot be excluded."
+    )
+    try:
+        require_reachable(name := "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
+    except biomtdnn.BiomtdnnError as error:
+        pytest.skip(str(error))
+    verdicts = biomtdnn.load(name).verify(note, summary)
+    assert [one.label == "supported" for one in verdicts] == [True, True, False, False, False, True]
