@@ -30,7 +30,7 @@ def read_pairs(
     `first`, `second` and `id` name columns that have unusual names. A row with no id gets its number, from 1.
     `keep` names columns to carry along, between commas, or is "all".
     """
-    names = {"id": (id,) if id else ID_NAMES}
+    names: dict[str, tuple[str, ...]] = {"id": (id,) if id else ID_NAMES}
     for role, given in [("first", first)] if single else [("first", first), ("second", second)]:
         own = task_type.reader.column_names.get(role, ()) if task_type and not given else ()
         names[role] = own + column_names(role, given, single)

@@ -19,8 +19,8 @@ from biomtdnn.data.task_types.tokens import (
     TextScores,
     TokenReader,
     TokenScorer,
+    TokenWindow,
     TokenWriter,
-    Window,
     checked_offsets,
 )
 from biomtdnn.errors import BiomtdnnError
@@ -71,10 +71,10 @@ class SpanReader(TokenReader):
         answerable = sum(bool(example.label) for example in examples)
         return {"labels": {"answerable": answerable, "unanswerable": len(examples) - answerable}}
 
-    def token_targets(self, example: Example, windows: Sequence[Window]) -> Iterator[np.ndarray]:
+    def token_targets(self, example: Example, windows: Sequence[TokenWindow]) -> Iterator[np.ndarray]:
         return (self._window_targets(example, window) for window in windows)
 
-    def _window_targets(self, example: Example, window: Window) -> np.ndarray:
+    def _window_targets(self, example: Example, window: TokenWindow) -> np.ndarray:
         """Mark the first answer's first and last tokens with 1, or the anchor if the window lacks it."""
         targets = np.full((len(window.offsets), 2), IGNORED)
         targets[_allowed(window)] = 0
@@ -184,7 +184,7 @@ def _score(formula: Any, example: Example, span: Span | None) -> float:
     )
 
 
-def _allowed(window: Window) -> np.ndarray:
+def _allowed(window: TokenWindow) -> np.ndarray:
     return window.in_text | (np.arange(len(window.in_text)) == window.anchor)
 
 

@@ -20,8 +20,8 @@ from biomtdnn.data.task_types.tokens import (
     TextScores,
     TokenReader,
     TokenScorer,
+    TokenWindow,
     TokenWriter,
-    Window,
     checked_offsets,
 )
 from biomtdnn.errors import BiomtdnnError
@@ -64,7 +64,7 @@ class TaggingReader(TokenReader):
         count = sum(len(one.label) - len(_outermost(one.label)) for one in examples)
         return [f"cannot learn {count:,} entities that overlap an earlier or longer one"] * bool(count)
 
-    def token_targets(self, example: Example, windows: Sequence[Window]) -> Iterator[np.ndarray]:
+    def token_targets(self, example: Example, windows: Sequence[TokenWindow]) -> Iterator[np.ndarray]:
         entities = [(-1, -1, self.labels[0]), *_outermost(example.label)]  # the first is before every word
         begins, finishes = np.array([entity[:2] for entity in entities]).T
         begin_tags = np.array([1 + 2 * self.labels.index(label) for _, _, label in entities])
@@ -204,7 +204,7 @@ def _outermost(entities: Sequence[Entity]) -> list[Entity]:
     return kept
 
 
-def _words(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _words(window: TokenWindow) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Give each word's first token, and its start and end in the text."""
     firsts, own = np.flatnonzero(window.starts_word), np.flatnonzero(window.in_text)
     lasts = own[np.searchsorted(own, [*firsts[1:], len(window.offsets)]) - 1] if len(firsts) else firsts

@@ -19,7 +19,7 @@ IGNORED = -100  # the target of a token that has no part in the loss
 
 
 @dataclass(frozen=True)
-class Window:
+class TokenWindow:
     """One stretch of a long text, as the encoder reads it. Each array has a row for each token."""
 
     offsets: np.ndarray  # [tokens, 2] in the example's first text
@@ -33,7 +33,7 @@ class TextScores:
     """A head's logits for each token of one example. An array of these replaces [examples, outputs]."""
 
     text: str
-    windows: list[Window]
+    windows: list[TokenWindow]
     logits: list[np.ndarray]  # [tokens, outputs] for each window
 
 
@@ -45,7 +45,7 @@ def as_objects(items: Sequence[Any]) -> np.ndarray:
 class TokenReader(LabelReader):
     """Reads labels that point into a text, and turns them into a target for each token."""
 
-    def token_targets(self, example: Example, windows: Sequence[Window]) -> Iterator[np.ndarray]:
+    def token_targets(self, example: Example, windows: Sequence[TokenWindow]) -> Iterator[np.ndarray]:
         """Give, for each window, what the head's loss takes for each of its tokens."""
         raise NotImplementedError
 

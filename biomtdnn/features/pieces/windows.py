@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Encoding
 
 from biomtdnn.data.examples import Example
-from biomtdnn.data.task_types.tokens import TextScores, Window, as_objects
+from biomtdnn.data.task_types.tokens import TextScores, TokenWindow, as_objects
 from biomtdnn.features.chunks import in_chunks
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures
@@ -23,7 +23,7 @@ class WindowFeatures(PieceFeatures):
     """A data set as overlapping windows of word pieces. A row is a window; `stats` is by example."""
 
     texts: list[str]
-    windows: list[list[Window]]  # of each example
+    windows: list[list[TokenWindow]]  # of each example
 
     def by_example(self, logits: np.ndarray) -> np.ndarray:
         """Group the rows' logits, each [tokens, outputs], into one `TextScores` an example."""
@@ -49,7 +49,7 @@ def in_windows(pieces: WordPieces, examples: Sequence[Example]) -> WindowFeature
     )
 
 
-def _window(encoding: Encoding, example: Example) -> Window:
+def _window(encoding: Encoding, example: Example) -> TokenWindow:
     text, side = example.first, 0 if example.second is None else 1
     offsets = np.array(encoding.offsets, np.int32).reshape(-1, 2)
     in_text, starts_word = np.zeros((2, len(offsets)), bool)
@@ -69,7 +69,9 @@ def _window(encoding: Encoding, example: Example) -> Window:
             starts_word[token] = start >= last_end and (word != last_word or not is_joined or at_punctuation)
         in_text[token], last_word, last_end = True, word, end
     # An encoder's first token is its mark. A decoder has none, and its last is the one that sees everything.
-    return Window(offsets, in_text, starts_word, 0 if encoding.special_tokens_mask[0] else len(offsets) - 1)
+    return TokenWindow(
+        offsets, in_text, starts_word, 0 if encoding.special_tokens_mask[0] else len(offsets) - 1
+    )
 
 
 def _is_punctuation(character: str) -> bool:
