@@ -16,6 +16,8 @@ from biomtdnn.knowledge.facts.writer import Fact, FactWriter, written
 
 @dataclass(frozen=True)
 class ExampleWithFacts:
+    """An example with facts written into its premise, and the facts and concepts behind them."""
+
     example: Example  # as the encoder reads it
     facts: list[Fact]
     mentions: list[Mention]  # of both texts
@@ -23,6 +25,8 @@ class ExampleWithFacts:
 
 @dataclass(frozen=True)
 class FactFeaturizer:
+    """Turns pairs into word pieces, after writing facts from the terminology into each premise."""
+
     pieces: WordPieces
     writer: FactWriter
 
