@@ -20,8 +20,7 @@ def _as_list(value: Any) -> Any:
 
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-
-
+_NULL_IS_EMPTY = BeforeValidator(lambda value: value or {})
 _ClassWeights = Literal["balanced"] | dict[str, PositiveFloat]
 
 
@@ -31,9 +30,7 @@ class Mixing(Settings):
     rule: Literal["proportional", "temperature", "uniform"] = "proportional"
     temperature: float = Field(default=2.0, ge=0.1)
     cap: PositiveInt | None = None  # examples of any one task in an epoch
-    caps: Annotated[dict[str, PositiveInt], BeforeValidator(lambda caps: caps or {})] = Field(
-        default_factory=dict
-    )
+    caps: Annotated[dict[str, PositiveInt], _NULL_IS_EMPTY] = Field(default_factory=dict)
 
 
 class Lora(Settings):
@@ -53,9 +50,7 @@ class TrainConfig(ModelSettings):
     locations: dict[str, str] = Field(default_factory=dict)
 
     mixing: Mixing = Mixing()
-    task_weights: Annotated[dict[str, PositiveFloat], BeforeValidator(lambda value: value or {})] = Field(
-        default_factory=dict
-    )
+    task_weights: Annotated[dict[str, PositiveFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
     # For every task, or by label, or by task and then either of those.
     class_weights: Literal["balanced"] | dict[str, PositiveFloat | _ClassWeights] | None = None
     epochs: int = Field(default=5, ge=0)
@@ -74,7 +69,7 @@ class TrainConfig(ModelSettings):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     compile: bool = False
     freeze: int | None = Field(default=None, ge=0)  # the encoder's lowest layers, with its embeddings
-    lora: Annotated[Lora, BeforeValidator(lambda lora: lora or {})] = Lora()
+    lora: Annotated[Lora, _NULL_IS_EMPTY] = Lora()
     weights: Literal["fp32", "bf16"] = "fp32"  # of the frozen part
     gradient_checkpointing: bool = False
 

@@ -45,7 +45,9 @@ class Processes(Workers):
         on_gpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() != "true" and has_usable_gpu()
         self.precision = _precision("bf16" if config.weights == "bf16" else config.precision, on_gpu)
         self.shards = self.count > 1 and os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"
-        _forget_accelerate_settings()
+        # One program may train at several precisions. Accelerate's only way to that is private.
+        if reset := getattr(AcceleratorState, "_reset_state", None):
+            reset()
         # `prepare_sharded` does the sharding. If Accelerate saw the request, it would plan for FSDP1,
         # and would keep a part of that state, on which the process's next run fails.
         with patch_environment(ACCELERATE_USE_FSDP="false"):
@@ -89,12 +91,6 @@ class Processes(Workers):
                     "The same command resumes from the last checkpoint."
                 ) from None
             raise
-
-
-def _forget_accelerate_settings() -> None:
-    """Let one program train at different precisions. Accelerate's only way to that is private."""
-    if reset := getattr(AcceleratorState, "_reset_state", None):
-        reset()
 
 
 def _precision(asked: str, on_gpu: bool) -> str:
