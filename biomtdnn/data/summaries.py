@@ -44,7 +44,7 @@ def read_summaries(
     given = {"first": note, "second": summary, "id": id, "label": label}
     names = {role: (name,) if name else _USUAL_NAMES[role] for role, name in given.items()}
     optional = frozenset(role for role in ("id", "label") if not given[role])
-    rows = read_table(file, WantedColumns(names, optional, keeps_bad_rows=True))
+    rows = read_table(file, WantedColumns(names, optional, keeps_space=True, keeps_bad_rows=True))
     return (_summary_row(number, row) for number, row in enumerate(rows, 1))
 
 
