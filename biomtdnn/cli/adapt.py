@@ -19,7 +19,9 @@ def add_commands(commands: Any) -> None:
         "adapt", help="improve a model with your labelled rows, and measure the gain"
     )
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    parser.add_argument("file", metavar="FILE", help="a labelled spreadsheet, or review's corrections.jsonl")
+    parser.add_argument(
+        "file", metavar="FILE", help="labelled pairs, or notes and statements as in corrections.jsonl"
+    )
     parser.add_argument("overrides", metavar="KEY=VALUE", nargs="*", default=[], help="such as epochs=3")
     parser.add_argument(
         "--output", metavar="FOLDER", type=Path, required=True, help="gets model/ and a report"

@@ -2,14 +2,29 @@
 
 import collections
 import logging
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
 import networkx
 
 from biomtdnn.data.audit import folded
 from biomtdnn.data.examples import Example
-from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, require_split_fits
+from biomtdnn.data.summaries import (
+    CORRECTION_NAMES,
+    IS_FAITHFUL,
+    NOTE_NAMES,
+    SUMMARY_NAMES,
+    SummaryRow,
+    summary_row,
+)
+from biomtdnn.data.tables.rows import (
+    ID_NAMES,
+    Row,
+    WantedColumns,
+    column_names,
+    normalise_label,
+    require_split_fits,
+)
 from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import TypeAndLabels
 from biomtdnn.data.task_types import TaskType
@@ -21,43 +36,53 @@ log = logging.getLogger(__name__)
 # The widest kind of group comes first, since a patient's notes resemble each other too.
 _GROUP_NAMES = ("patient", "patient_id", "subject_id", "mrn", "note_id", "document_id", "note", "group")
 _LARGEST_SHARE = 1 / 3  # of the rows, in a group that is made by joining others
-_VERDICTS = {"supported": "entailment", "contradicted": "contradiction", "not stated": "neutral"}
+FALSE = "false, of either kind"  # the label of a statement that is only said to be unfaithful
 
 
 @dataclass(frozen=True)
 class LabelledRows:
+    """The rows that a user gives to adapt, each in a group whose rows are held out together."""
+
     examples: list[Example]  # their groups are numbers, so that no patient's id is held
     source: str
     grouped_by: str
     warnings: list[str]
+    summaries: list[SummaryRow]  # the same rows as review reads them, if they are notes and statements
 
 
 def read_labelled_rows(
     file: SourceFile,
     head: TypeAndLabels,
+    aliases: Mapping[str, str],
+    can_check: bool,
     first: str | None = None,
     second: str | None = None,
     label: str | None = None,
     group: str | None = None,
 ) -> LabelledRows:
-    """Read the rows. The other arguments name columns that have unusual names."""
-    is_pair = head.task_type.reads_pairs
-    verdicts = {verdict: name for verdict, name in _VERDICTS.items() if name in head.labels}
-    if "not_entailment" in head.labels:
-        verdicts |= dict.fromkeys(
-            ("contradicted", "not stated", "contradiction", "neutral"), "not_entailment"
-        )
-    task_type, group_names = replace(head.task_type, aliases=verdicts), (group,) if group else _GROUP_NAMES
+    """Read pairs or, if the head `can_check` them, notes and statements. The rest name unusual columns."""
+    is_pair, group_names = head.task_type.reads_pairs, (group,) if group else _GROUP_NAMES
     names = {"first": column_names("first", first, not is_pair), "label": column_names("label", label)}
     names |= {"second": column_names("second", second)} if is_pair else {}
-    optional = {"id": ID_NAMES} | {f"group {name}": (name,) for name in group_names}
-    wanted = WantedColumns(names | optional, frozenset({"id"} if group else optional))
+    groups = {f"group {name}": (name,) for name in group_names}
+    optional = {"id": ID_NAMES} | ({} if group else groups)
+    if can_check and not (first or second):
+        names |= {"first": names["first"] + NOTE_NAMES, "second": names["second"] + SUMMARY_NAMES}
+        optional |= {"note": NOTE_NAMES, "summary": SUMMARY_NAMES, **CORRECTION_NAMES}
+    wanted = WantedColumns(names | groups | optional, frozenset(optional))
     rows: list[Row] = []
     characters = 0
     for row in read_table(file, wanted):
         rows.append(row)
         characters += sum(len(row.text(role, allow_empty=True)) for role in row.cells)
         require_split_fits(row, len(rows), characters)
+    summaries = _as_summaries(rows)
+    if summaries:
+        aliases = {word: "entailment" if is_so else FALSE for word, is_so in IS_FAITHFUL.items()} | {
+            **aliases
+        }
+    spellings = {normalise_label(word): name for word, name in aliases.items() if word not in head.labels}
+    task_type = replace(head.task_type, aliases=spellings)
     # Unless every row has one, a column called "note" holds comments.
     filled = {
         name: [bool(row.text(f"group {name}", allow_empty=True)) for row in rows] for name in group_names
@@ -65,16 +90,27 @@ def read_labelled_rows(
     column = next(
         (n for n, cells in filled.items() if any(cells) and (all(cells) or group or n != "note")), None
     )
-    numbers, warnings = _groups(rows, column)
+    numbers, warnings = _groups(rows, column, by_note=bool(summaries))
     examples = []
     for number, (row, own_group) in enumerate(zip(rows, numbers, strict=True), 1):
         texts = row.text("first"), row.text("second") if is_pair else None
         own_id = row.text("id", allow_empty=True) or str(number)
         examples.append(Example(own_id, *texts, _label(task_type, row), str(own_group)))
-    groups = {example.group for example in examples}
     grouped_by = f"the column '{column}'" if column else "shared text"
-    log.info("%s has %d rows in %d groups, by %s.", file, len(examples), len(groups), grouped_by)
-    return LabelledRows(examples, file.title, grouped_by, warnings)
+    log.info("%s has %d rows in %d groups, by %s.", file, len(examples), len(set(numbers)), grouped_by)
+    return LabelledRows(examples, file.title, grouped_by, warnings, summaries)
+
+
+def _as_summaries(rows: list[Row]) -> list[SummaryRow]:
+    """If the rows have notes and statements, make those their two texts, whatever pair stands beside them."""
+    if not (rows and all(rows[0].text(role, allow_empty=True) for role in ("note", "summary"))):
+        return []
+    for row in rows:
+        row.cells |= {"first": row.cells.get("note"), "second": row.cells.get("summary")}
+    summaries = [summary_row(number, row) for number, row in enumerate(rows, 1)]
+    if problem := next((one.problem for one in summaries if one.problem), None):
+        raise BiomtdnnError(problem)
+    return summaries
 
 
 def _label(task_type: TaskType, row: Row) -> str:
@@ -85,7 +121,7 @@ def _label(task_type: TaskType, row: Row) -> str:
         raise BiomtdnnError(error.problem, error.remedy and "Correct it, or remove the row.") from None
 
 
-def _groups(rows: list[Row], column: str | None) -> tuple[list[int], list[str]]:
+def _groups(rows: list[Row], column: str | None, by_note: bool) -> tuple[list[int], list[str]]:
     """Number the rows' groups, and join those that share text. Warn where that would leave too few."""
     advice = "Fill it in, or name another column with --group-column."
     own = (
@@ -95,13 +131,13 @@ def _groups(rows: list[Row], column: str | None) -> tuple[list[int], list[str]]:
     links = (
         {"note": ["group note"], "whole text": ["first", "second"]} if column else {"hypothesis": ["second"]}
     )
-    for what, roles in links.items():
+    for what, roles in ({"note": ["first"]} if by_note else links).items():
         joined = networkx.utils.UnionFind()
         for number, row in zip(numbers, rows, strict=True):
             if any(texts := tuple(folded(row.text(role, allow_empty=True)) for role in roles)):
                 joined.union(number, texts)
         wider = _numbered([joined[number] for number in numbers])
-        if _largest(wider) <= max(_largest(numbers), _LARGEST_SHARE * len(rows)):
+        if by_note or _largest(wider) <= max(_largest(numbers), _LARGEST_SHARE * len(rows)):
             numbers = wider
         else:
             warnings.append(

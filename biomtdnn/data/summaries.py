@@ -1,7 +1,7 @@
 """Reads a table of notes, each with a summary or a statement to check against it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, normalise_label, value_as_text
 from biomtdnn.data.tables.tables import read_table
@@ -19,10 +19,13 @@ _FALSE = (
     "unfaithful",
 )
 IS_FAITHFUL = dict.fromkeys(_FAITHFUL, True) | dict.fromkeys(_FALSE, False)
-_USUAL_NAMES = {"first": ("note",), "second": ("summary", "statement"), "id": ID_NAMES, "label": ("label",)}
+NOTE_NAMES, SUMMARY_NAMES = ("note",), ("summary", "statement")
+CORRECTION_NAMES = {"statement": ("statement",), "previous": ("previous",)}  # the review page writes both
+_USUAL_NAMES = {"first": NOTE_NAMES, "second": SUMMARY_NAMES, "id": ID_NAMES, "label": ("label",)}
 
 
-class SummaryRow(NamedTuple):
+@dataclass(frozen=True)
+class SummaryRow:
     """One row of the table that `review` checks: a note and its summary, or why they cannot be read."""
 
     number: int  # from 1
@@ -31,6 +34,8 @@ class SummaryRow(NamedTuple):
     summary: str = ""
     label: str = ""  # normalised, but not checked
     problem: str | None = None  # why it cannot be checked
+    # Only a correction has one. It is not in the repr, by which stored journals know their rows.
+    previous: str | None = field(default=None, repr=False)
 
 
 def read_summaries(
@@ -43,22 +48,24 @@ def read_summaries(
     """Yield every row, even one that cannot be used. The other arguments name columns with unusual names."""
     given = {"first": note, "second": summary, "id": id, "label": label}
     names = {role: (name,) if name else _USUAL_NAMES[role] for role, name in given.items()}
-    optional = frozenset(role for role in ("id", "label") if not given[role])
-    rows = read_table(file, WantedColumns(names, optional, keeps_space=True, keeps_bad_rows=True))
-    return (_summary_row(number, row) for number, row in enumerate(rows, 1))
+    optional = frozenset([*CORRECTION_NAMES, *(role for role in ("id", "label") if not given[role])])
+    wanted = WantedColumns(names | CORRECTION_NAMES, optional, keeps_space=True, keeps_bad_rows=True)
+    return (summary_row(number, row) for number, row in enumerate(read_table(file, wanted), 1))
 
 
-def _summary_row(number: int, row: Row) -> SummaryRow:
+def summary_row(number: int, row: Row) -> SummaryRow:
     row.cells |= {"note": row.cells.get("first"), "summary": row.cells.get("second")}  # as messages name them
     found = SummaryRow(number, str(number))
     try:
-        found = found._replace(id=row.text("id", allow_empty=True) or found.id)
+        found = replace(found, id=row.text("id", allow_empty=True) or found.id)
         if row.problem:
-            return found._replace(problem=row.problem)
+            return replace(found, problem=row.problem)
         for name in ("note", "summary"):
             row.text(name)  # refuses an empty cell
+        if "previous" in row.cells and row.cells.get("statement") == row.cells["summary"]:
+            found = replace(found, previous=row.text("previous", allow_empty=True))
         # Both keep the space around them, so that offsets point into the user's own cells.
         note, label = str(row.cells["note"]), normalise_label(value_as_text(row.cells.get("label")).strip())
-        return found._replace(note=note, summary=str(row.cells["summary"]), label=label)
+        return replace(found, note=note, summary=str(row.cells["summary"]), label=label)
     except BiomtdnnError as error:
-        return found._replace(problem=str(error))
+        return replace(found, problem=str(error))

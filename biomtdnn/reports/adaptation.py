@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from biomtdnn.checking.findings import NLI_LABELS, SUPPORTED
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.experiments.adaptation.run import Adaptation, Change
 from biomtdnn.files.storage import write_text
@@ -27,7 +28,7 @@ def write_report(adaptation: Adaptation, folder: Path) -> dict[str, Any]:
         "grouped_by": adaptation.rows.grouped_by,
         "folds": adaptation.folds,
         "replayed": adaptation.replayed,
-        "own": compare(own, task_type),
+        "own": compare(own, task_type) | _flags(own),
         "earlier": adaptation.earlier and compare(adaptation.earlier, task_type),
         "thresholds": [_at_threshold(own, task_type, threshold) for threshold in _THRESHOLDS],
         "warnings": adaptation.warnings,
@@ -75,13 +76,32 @@ def compare(change: Change, task_type: TaskType) -> dict[str, Any]:
     }
 
 
+def _flags(change: Change) -> dict[str, Any]:
+    """Count the checker's two kinds of mistake, as review does."""
+    if change.flagged is None:
+        return {}
+    faithful = np.array([one.label == NLI_LABELS[SUPPORTED] for one in change.examples])
+    counts: dict[str, Any] = {"false": int((~faithful).sum()), "faithful": int(faithful.sum())}
+    for when, flagged in zip(("before", "after"), change.flagged, strict=True):
+        passed, alarms = ~flagged[~faithful], flagged[faithful]
+        counts[when] = {"false_passed": int(passed.sum()), "faithful_flagged": int(alarms.sum())}
+    return {"flags": counts}
+
+
 def in_words(measured: dict[str, Any]) -> str:
     before, after = (100 * measured[when]["metrics"]["accuracy"] for when in ("before", "after"))
     low, high = (100 * end for end in measured["interval"])
-    return (
+    words = (
         f"{measured['finding']} on {measured['data']}: accuracy went from {before:.1f} to {after:.1f} "
         f"({after - before:+.1f} points; 95% interval {low:+.1f} to {high:+.1f})."
     )
+    if flags := measured.get("flags"):
+        words += (
+            " False statements that pass: {before[false_passed]} of {false} before,"
+            " {after[false_passed]} after. Faithful ones that are flagged:"
+            " {before[faithful_flagged]} of {faithful} before, {after[faithful_flagged]} after."
+        ).format_map(flags)
+    return words
 
 
 def _at_threshold(change: Change, task_type: TaskType, threshold: float) -> dict[str, Any]:

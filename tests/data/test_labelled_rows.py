@@ -14,7 +14,7 @@ def read(tmp_path):
         (tmp_path / "a.csv").write_text(
             f"label,{header}\n" + "".join(f"{label},{row(n)}\n" for n in range(12))
         )
-        return read_labelled_rows(SourceFile(tmp_path / "a.csv"), load_task("clinical-sample"))
+        return read_labelled_rows(SourceFile(tmp_path / "a.csv"), load_task("clinical-sample"), {}, True)
 
     return rows
 
@@ -27,6 +27,7 @@ def read(tmp_path):
         ("patient,premise,hypothesis", lambda n: f"{n},p{n},h{n // 2}", 12, False),
         ("patient,premise,hypothesis", lambda n: f"{n},p{n // 3},h", 4, False),
         ("patient,note,premise,hypothesis", lambda n: f"{n},ok,p{n},h", 12, True),
+        ("note_id,note,statement", lambda n: f"{n},note {n // 6},s{n}", 2, False),
         ("note,premise,hypothesis", lambda n: f"{'check' * (n == 3)},p{n},h{n}", 12, False),
     ],
 )

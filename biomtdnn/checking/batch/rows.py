@@ -1,7 +1,7 @@
 """Checks the rows of a table of notes and summaries, a few at a time."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -9,7 +9,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from biomtdnn.checking.checker import Checker, Gathered
+from biomtdnn.checking.evidence.windows import NoteEvidence
 from biomtdnn.checking.findings import Verdict
+from biomtdnn.checking.statements import Statement
 from biomtdnn.data.summaries import SummaryRow
 from biomtdnn.errors import BiomtdnnError
 
@@ -22,7 +24,8 @@ _VERDICTS = TypeAdapter(list[Verdict])
 
 
 def fingerprint(group: Sequence[SummaryRow]) -> str:
-    return hashlib.sha256(ascii(list(group)).encode()).hexdigest()[:16]
+    previous = [row.previous for row in group if row.previous is not None]
+    return hashlib.sha256(ascii([*group, *previous]).encode()).hexdigest()[:16]
 
 
 def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRow]:
@@ -32,18 +35,25 @@ def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRo
     for row in group:
         checked.append({"row": row.number, "id": row.id, "note": row.note, "label": row.label})
         try:
-            if row.problem:
-                raise BiomtdnnError(row.problem)
-            if len(statements := checker.statements(row.summary)) > MAX_SENTENCES:
-                raise BiomtdnnError(f"The summary has over {MAX_SENTENCES:,} sentences. Split it.")
-            waiting.append((checked[-1], list(checker.gather(read(row.note), statements))))
+            waiting.append((checked[-1], gather_row(checker, read, row)))
         except BiomtdnnError as error:
             checked[-1] |= {"note": "", "error": str(error)}
     verdicts = checker.decide(one for _, gathered in waiting for one in gathered)
     for record, gathered in waiting:
         record["verdicts"] = [asdict(next(verdicts)) for _ in gathered]
+        record["previous"] = gathered[0].statement.previous
         record["premises"] = list(map(_premise, gathered))
     return checked
+
+
+def gather_row(checker: Checker, read: Callable[[str], NoteEvidence], row: SummaryRow) -> list[Gathered]:
+    if row.problem:
+        raise BiomtdnnError(row.problem)
+    # A correction was split from its summary once already, and is read as it was then.
+    summary = row.summary if row.previous is None else [Statement(row.summary, previous=row.previous)]
+    if len(statements := checker.statements(summary)) > MAX_SENTENCES:
+        raise BiomtdnnError(f"The summary has over {MAX_SENTENCES:,} sentences. Split it.")
+    return list(checker.gather(read(row.note), statements))
 
 
 def _premise(gathered: Gathered) -> str:

@@ -35,6 +35,10 @@ class NliReader:
     temperature: float | None
 
     def answer(self, windows: Sequence[Window]) -> list[ClaimAnswer]:
+        return [answer for _, answer in self.read(windows)]
+
+    def read(self, windows: Sequence[Window]) -> list[tuple[Window, ClaimAnswer]]:
+        """Give each answer with its window as the model read it."""
         if not windows:
             return []
         scored = self.engine.score(self.head.name, [window.example for window in windows])
@@ -50,9 +54,8 @@ class NliReader:
             for row, window in enumerate(windows)
             if answers[row].truncated and len(window.passages) > 1
         }
-        for row, answer in zip(again, self.answer(list(again.values())), strict=True):
-            answers[row] = answer
-        return answers
+        narrowed = dict(zip(again, self.read(list(again.values())), strict=True))
+        return [narrowed.get(row, whole) for row, whole in enumerate(zip(windows, answers, strict=True))]
 
 
 @dataclass(frozen=True)

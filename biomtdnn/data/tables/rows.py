@@ -84,7 +84,7 @@ def column_names(role: str, given: str | None, single: bool = False) -> tuple[st
 
 @dataclass(frozen=True)
 class WantedColumns:
-    """Lists, for each role (first, second, label…), the names that its column may have, best first."""
+    """The columns to read from a table: for each role, such as label, its possible names, best first."""
 
     names: Mapping[str, Sequence[str]]
     optional: frozenset[str] = frozenset()
@@ -135,7 +135,7 @@ class WantedColumns:
 
 
 class RepeatedHeaders:
-    """Recognises the further headers of tables that were joined, which may be spelt or ordered otherwise."""
+    """A filter for the header rows inside a table that was joined from several."""
 
     def __init__(self, wanted: WantedColumns, header: Sequence[str], positions: Mapping[str, int]) -> None:
         self._wanted, self._positions = wanted, positions
@@ -171,6 +171,8 @@ class RepeatedHeaders:
 
 @dataclass(slots=True)
 class Row:
+    """One row of a table in any format, with only the cells that were wanted."""
+
     where: str  # the file and line, for messages
     cells: dict[str, Any]  # by role
     if_empty: str = "Fill it in or remove the row."

@@ -40,7 +40,7 @@ warnings.filterwarnings(
 
 
 @dataclass(frozen=True)
-class _Table:
+class _SheetTable:
     sheet: Any
     header_row: int
     header: Sequence[str]
@@ -100,13 +100,13 @@ def _sheet_rows(sheet: Any, file: SourceFile, width: int | None = None) -> _Rows
 
 def _find_table(
     sheets: list[Any], file: SourceFile, wanted: WantedColumns, header: Sequence[str] | None
-) -> _Table:
+) -> _SheetTable:
     if file.sheet:
         titles = ", ".join(sheet.title for sheet in sheets)
         sheets = [sheet for sheet in sheets if sheet.title.casefold() == file.sheet.casefold()]
         if not sheets:
             raise BiomtdnnError(f"{file}: there is no such sheet. The workbook has: {titles}.")
-    tables: list[_Table] = []
+    tables: list[_SheetTable] = []
     nearest: dict[str, int] = {}
     for sheet in sheets:
         for number, cells in itertools.islice(_sheet_rows(sheet, file), HEADER_WITHIN_LINES):
@@ -116,7 +116,7 @@ def _find_table(
             positions = wanted.locate(header or shown, f"{file}, row {number}")
             nearest = max(nearest, positions, key=len)
             if not wanted.missing(positions):
-                tables.append(_Table(sheet, 0 if header else number, header or shown, positions))
+                tables.append(_SheetTable(sheet, 0 if header else number, header or shown, positions))
                 break
     tables = [table for table in tables if table.sheet.sheet_state == "visible"] or tables
     if not tables:
@@ -132,7 +132,7 @@ def _find_table(
 class _FormulaCells:
     """Tells which cells are formulas, in a lazy second pass: openpyxl gives values or formulas, not both."""
 
-    def __init__(self, stream: BinaryIO, file: SourceFile, table: _Table) -> None:
+    def __init__(self, stream: BinaryIO, file: SourceFile, table: _SheetTable) -> None:
         self._stream, self._file, self._table = stream, file, table
         self._number = 0
         self._cells: Sequence[Any] = ()

@@ -2,13 +2,14 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from biomtdnn.checking.training_data.corrections import Corrections, can_check, verdict_labels
 from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.labelled_rows import LabelledRows, read_labelled_rows
 from biomtdnn.data.task_types.calibration import apply_temperature, calibration_doubts
@@ -16,6 +17,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.adaptation.earlier import read_earlier_task
 from biomtdnn.experiments.adaptation.trainer import HeadTrainer
 from biomtdnn.files.archives import SourceFile
+from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.options import Options
 from biomtdnn.models.specs import HeadSpec
 
@@ -28,12 +30,13 @@ _FOLDS, _HELD_OUT_SHARE = 3, 0.2
 
 @dataclass(frozen=True)
 class Change:
-    """The same rows' log-probabilities from the model as it was, and from one that never saw those rows."""
+    """Log-probabilities for some rows: from the model as it was, and from one that never saw those rows."""
 
     name: str
     examples: Examples
     before: np.ndarray
     after: np.ndarray
+    flagged: np.ndarray | None = None  # [2, rows]: before and after, if the whole checker answered
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,13 @@ def adapt(
     """Leave the adapted model in WORK/final/model. An interrupted call goes on from its finished runs."""
     trainer = HeadTrainer(model, task, options, overrides, work)
     parent, head, seed = trainer.parent, trainer.head, trainer.config.seed
-    rows = read_labelled_rows(file, head, **columns)
+    rows = read_labelled_rows(file, head, verdict_labels(head), can_check(parent, head), **columns)
     folds, everything = _folds(rows, seed), np.arange(len(rows.examples))
+    corrections = Corrections(parent, head, rows) if rows.summaries else None
+    by_row = corrections.claims if corrections else [[one] for one in rows.examples]
 
     def taught(numbers: np.ndarray) -> list[Example]:
-        return [rows.examples[number] for number in numbers]
+        return [one for number in numbers for one in by_row[number]]
 
     def train(examples: list[Example], name: str) -> Path:
         return trainer.train([*examples, *past.replayed(len(examples), seed)], name)
@@ -80,16 +85,34 @@ def adapt(
     # Every one of these scores is of a row that its model never saw, so they can calibrate the last.
     raw = np.concatenate([trainer.scores(part, taught(inside)) for part, inside in parts.items()])
     trainer.finish(final, temperature := head.task_type.scorer.fit_temperature(held_out, raw))
-    before = parent.score(head.name, held_out).scores
-    own, lost = Change(rows.source, held_out, before, apply_temperature(raw, temperature)), None
-    if past.dev:
-        lost = Change(
-            past.name, past.dev, parent.score(head.name, past.dev).scores, trainer.scores(final, past.dev)
+    if corrections:
+        own = _checked(
+            corrections,
+            rows.source,
+            ((trainer.open(part, temperature), inside) for part, inside in parts.items()),
         )
+    else:
+        before = parent.score(head.name, held_out).scores
+        own = Change(rows.source, held_out, before, apply_temperature(raw, temperature))
+    lost = None
+    if past.dev:
+        scores = parent.score(head.name, past.dev).scores, trainer.scores(final, past.dev)
+        lost = Change(past.name, past.dev, *scores)
     doubts = head.task_type.scorer.doubts(learnt, held_out, raw, "held-out")
     doubts += calibration_doubts(temperature, len(raw), "held-out")
     warnings = rows.warnings + [f"The adapted head {doubt}." for doubt in doubts]
     return Adaptation(head, rows, len(folds), own, lost, len(past.replayed(len(learnt), seed)), warnings)
+
+
+def _checked(corrections: Corrections, name: str, parts: Iterable[tuple[Engine, np.ndarray]]) -> Change:
+    """Compare the whole checker's verdicts: the first model's, and those of each part's on its own rows."""
+    statements, before, after = [], [], []
+    for engine, inside in parts:
+        statements += [corrections.statements[number] for number in inside]
+        before += [corrections.before[number] for number in inside]
+        after += corrections.verdicts(engine, inside)
+    flagged = np.array([[one.flagged for one in verdicts] for verdicts in (before, after)])
+    return Change(name, statements, corrections.scores(before), corrections.scores(after), flagged)
 
 
 def _folds(rows: LabelledRows, seed: int) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from biomtdnn.data.examples import Example, Examples, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError, DifferentRun
+from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.head_choice import choose_head
 from biomtdnn.inference.loading import load_engine, open_engine
 from biomtdnn.inference.options import Options
@@ -88,6 +89,13 @@ class HeadTrainer:
             engine.score(name, examples, True).scores, engine.manifest.head(name), self.head
         )
 
+    def open(self, model: Path, temperature: float | None) -> Engine:
+        """Open a trained model as it would be after `finish`, with no second copy of the second reader."""
+        engine = open_engine(model, self._options)
+        engine.manifest = self._completed(engine.manifest, temperature)
+        engine.second_reader = self.parent.second_reader
+        return engine
+
     def finish(self, model: Path, temperature: float | None) -> None:
         """Save a trained model's calibration, and what it keeps of its parent."""
         if self.parent.manifest.second_reader:
@@ -100,6 +108,7 @@ class HeadTrainer:
         changes: dict[str, Any] = {
             "temperatures": manifest.temperatures | {self.head.name: temperature},
             "second_reader": parent.second_reader,
+            "checker": manifest.checker | parent.checker,
         }
         if manifest.knowledge and parent.knowledge:
             places = tuple(dict.fromkeys([*manifest.knowledge.places, *parent.knowledge.places]))

@@ -138,7 +138,7 @@ function download() {
       if (!verdict.own) return [];
       const premise = row.premises?.[place] || verdict.evidence.map((item) => item.text).join(" ") || row.note;
       const { statement } = verdict;
-      const previous = row.verdicts[place - 1]?.statement ?? "";
+      const previous = row.verdicts[place - 1]?.statement ?? row.previous ?? "";
       const pair = { id: `${row.row}-${place + 1}`, premise, hypothesis: statement, label: TRAINING_LABELS[verdict.own] };
       return JSON.stringify({ ...pair, note_id: row.id, note: row.note, statement, previous }) + "\n";
     }),
