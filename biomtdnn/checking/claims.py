@@ -43,10 +43,11 @@ class ClaimSplitter:
     def without_plain_heading(self, statement: str) -> str:
         """Blank each heading, such as "Assessment:", that adds nothing and could only sway a model."""
         statement, done = _EMPHASIS.sub("  ", statement), 0
-        words, framing = self._analyser.rules.words, self._own.framing_headings
+        verbs, framing = self._verbs | self._analyser.rules.words.verbs, self._own.framing_headings
         while (heading := _HEADING.match(statement, done)) and (rest := statement[heading.end() :]):
             title, done = re.findall(r"[^\W_]+", heading[0].lower()), heading.end()
-            has_verb = any(word in self._verbs or word in words.verbs for word in _words(rest))
+            # Later in a list, a verb such as "resolved" is more often a participle.
+            has_verb = verbs & set(_words(rest.partition(",")[0])) or self._auxiliaries & set(_words(rest))
             is_plain, frames = self._own.plain_headings.issuperset(title), " ".join(title) in framing
             if is_plain and (has_verb or (not frames and self._analyser.names_something(rest))):
                 statement = statement[: heading.start()] + " " * len(heading[0]) + rest

@@ -273,6 +273,7 @@ def test_a_heading_that_only_names_a_part_of_the_note_changes_nothing(heading):
         "Family history: She has gout.",
         "Left knee: There is swelling.",
         "Plan: MRI.",
+        "Plan: Ice, crutches and walking as tolerated.",
         "Physical exam: Normal.",
     ],
 )

@@ -10,7 +10,7 @@ from biomtdnn.checking.findings import NOT_STATED
 from biomtdnn.text.parts import Passage
 
 _ITEM = re.compile(r"(?:(?![,;] | (?:and|or) ).)+(?:[,;] | (?:and|or) |$)")
-_FEWEST_ITEMS, _LONGEST_ITEM = 6, 4  # the second counts content words
+_COMMAS, _LONGEST_ITEM = 4, 4  # a long list has this many commas, after items of so many content words
 
 
 class ListCheck(Check):
@@ -26,7 +26,10 @@ class ListCheck(Check):
 
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
         items = [(found, self.analyser.stems(found[0])) for found in _ITEM.finditer(claim.document.text)]
-        if sum(len(stems) <= _LONGEST_ITEM for _, stems in items) < _FEWEST_ITEMS:
+        if (
+            sum(len(stems) <= _LONGEST_ITEM and found[0].endswith((", ", "; ")) for found, stems in items)
+            < _COMMAS
+        ):
             return
         missing = []
         for number, (found, stems) in enumerate(items):
