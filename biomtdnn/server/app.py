@@ -1,12 +1,14 @@
 """The server's routes. Each takes JSON, makes one call to the model, and gives JSON."""
 
 import importlib.metadata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, cast
 
 import anyio
 import numpy as np
 import prometheus_client as prometheus
+from anyio.from_thread import check_cancelled
+from anyio.to_thread import run_sync
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse
@@ -14,15 +16,14 @@ from fastapi.security import HTTPBearer
 from scipy.special import expit, logsumexp
 from starlette.exceptions import HTTPException
 
-from biomtdnn.checking.findings import Verdict
-from biomtdnn.checking.statements import read_summary
+from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.findings import Review, Verdict
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.describing import describe_model
 from biomtdnn.inference.engines import Engine, Scored
 from biomtdnn.inference.head_choice import choose_head
 from biomtdnn.inference.predictions import checked_example
-from biomtdnn.predictor import Predictor
 from biomtdnn.reports.review.page import server_page
 from biomtdnn.server.batching import BatchingEngine
 from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply
@@ -31,6 +32,7 @@ from biomtdnn.server.shapes import (
     MAX_STATEMENTS,
     ErrorReply,
     PredictRequest,
+    ReviewRequest,
     ScoredLabel,
     VerifyRequest,
     named,
@@ -49,19 +51,22 @@ def make_app(
     if task is not None:
         choose_head(engine.manifest, task)
     metrics, version = Metrics(), importlib.metadata.version("biomtdnn")
-    shared = BatchingEngine(engine, metrics.merged.observe, anyio.from_thread.check_cancelled)
-    model = Predictor(cast(Engine, shared))
+    shared = cast(Engine, BatchingEngine(engine, metrics.merged.observe, check_cancelled))
     page, threads = server_page(needs_key=key is not None), anyio.CapacityLimiter(max_requests)
     limits = {"bytes": MAX_BODY, "inputs": MAX_INPUTS, "statements": MAX_STATEMENTS, "requests": max_requests}
-    about = {"version": version, "model": describe_model(engine), "tasks": model.tasks, "limits": limits}
+    tasks = {head.name: head.labels for head in engine.manifest.heads}
+    about = {"version": version, "model": describe_model(engine), "tasks": tasks, "limits": limits}
     # FastAPI's pages of documentation load their scripts from outside.
     app = FastAPI(title="biomtdnn", version=version, docs_url=None, redoc_url=None, responses=_REFUSALS)
     app.add_middleware(Guard, key=key, max_requests=max_requests, metrics=metrics)
     _add_error_replies(app)
     keyed = [Depends(HTTPBearer(auto_error=False))] if key else []  # for the description; the guard checks it
 
-    async def in_thread(work: Callable[[], Any]) -> Any:
-        return await anyio.to_thread.run_sync(work, limiter=threads)
+    def check(note: str, summary: list[str] | str) -> Review:
+        checker = Checker(shared, task)
+        if len(statements := checker.statements(summary)) > MAX_STATEMENTS:
+            raise BiomtdnnError(f"The text has over {MAX_STATEMENTS} sentences. Send it in parts.")
+        return checker.review(note, statements)
 
     async def name_model(reply: Response) -> None:
         reply.headers[_FINGERPRINT] = engine.manifest.fingerprint
@@ -71,13 +76,12 @@ def make_app(
     @app.post("/verify", **answers)
     async def verify(request: VerifyRequest) -> list[Verdict]:
         """Check each statement against the note."""
+        return list((await run_sync(check, request.note, request.statements, limiter=threads)).verdicts)
 
-        def work() -> list[Verdict]:
-            if len(read_summary(request.statements, engine.method.rules)) > MAX_STATEMENTS:
-                raise BiomtdnnError(f"The text has over {MAX_STATEMENTS} sentences. Send it in parts.")
-            return model.verify(request.note, request.statements, task)
-
-        return await in_thread(work)
+    @app.post("/review", **answers)
+    async def review(request: ReviewRequest) -> Review:
+        """Check a whole summary against the note, and say whether it passes."""
+        return await run_sync(check, request.note, request.summary, limiter=threads)
 
     @app.post("/predict", response_model_exclude_defaults=True, **answers)
     async def predict(request: PredictRequest) -> list[ScoredLabel] | list[list[ScoredLabel]]:
@@ -87,7 +91,7 @@ def make_app(
         is_batch = isinstance(request.inputs[0], list)
         inputs: Any = request.inputs if is_batch else [request.inputs]
         examples = [checked_example(head, number, texts) for number, texts in enumerate(inputs, 1)]
-        scored = await in_thread(lambda: shared.score(head.name, examples))
+        scored = await run_sync(shared.score, head.name, examples, limiter=threads)
         may_cut = request.truncate and request.truncation_direction.lower() == "right"
         if scored.stats.truncated.any() and not may_cut:
             raise BiomtdnnError(

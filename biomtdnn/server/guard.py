@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 MAX_BODY = 2_000_000  # bytes
 _UPLOAD_SECONDS = 30  # a client that stalls must not keep its place for ever
 _PUBLIC = ("/", "/health", "/openapi.json")
-_ROUTES = (*_PUBLIC, "/verify", "/predict", "/info", "/metrics")
+_ROUTES = (*_PUBLIC, "/verify", "/review", "/predict", "/info", "/metrics")
 # Another site's page can reach loopback through a name of its own that it points here.
 _LOOPBACK_NAME = re.compile(r"(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d{1,5})?", re.IGNORECASE)
 _ERROR_TYPES = {401: "Unauthorized", 403: "Forbidden", 404: "NotFound", 429: "Overloaded", 500: "Backend"}

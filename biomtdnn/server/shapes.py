@@ -31,6 +31,15 @@ class VerifyRequest(BaseModel):
     )
 
 
+class ReviewRequest(BaseModel):
+    """A note, and a summary of it to check."""
+
+    model_config = _EXACT
+
+    note: Text
+    summary: Text
+
+
 class PredictRequest(BaseModel):
     """The texts for a model to score."""
 

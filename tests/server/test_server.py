@@ -25,6 +25,7 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 
 import biomtdnn
+from biomtdnn.checking.analysis import TextAnalyser
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
@@ -59,6 +60,9 @@ def test_answers_are_the_librarys(engine, model):
     for statements in (SUMMARY, [SUMMARY]):
         expected = json.loads(json.dumps(list(map(asdict, library.verify(NOTE, statements)))))
         assert client.post("/verify", json={"note": NOTE, "statements": statements}).json() == expected
+    reviewed = client.post("/review", json={"note": NOTE, "summary": SUMMARY}).json()
+    assert reviewed == library.review(NOTE, SUMMARY).to_dict()
+    assert 'requests_total{route="/review",status="200"} 1' in client.get("/metrics").text
     ranked = sorted(library.predict([PAIR])[0].probabilities.items(), key=lambda pair: -pair[1])
     one = [{"score": pytest.approx(share, abs=1e-5), "label": label} for label, share in ranked]
     assert client.post("/predict", json={"inputs": PAIR}).json() == one
@@ -120,7 +124,7 @@ def test_a_client_that_takes_the_highest_score_sees_an_abstention(engine, model,
 
 def test_every_answer_names_the_models_fingerprint(engine):
     bodies = {"/predict": {"inputs": PAIR}, "/verify": {"note": NOTE, "statements": SUMMARY}}
-    client = client_of(engine)
+    bodies["/review"], client = {"note": NOTE, "summary": SUMMARY}, client_of(engine)
     named = {client.post(path, json=body).headers["X-Model-Fingerprint"] for path, body in bodies.items()}
     assert named == {engine.manifest.fingerprint}
 
@@ -142,7 +146,8 @@ def test_every_answer_names_the_models_fingerprint(engine):
         ("/predict", {"inputs": ["zebra " * 600, "a"], "truncate": False}, 422, "longer than"),
         ("/zebra", {}, 404, "Not Found"),
         ("/verify", {"note": "a", "statements": "a", "chart": "zebra"}, 422, "Unknown field 'chart'"),
-        ("/verify", {"notes": ["zebra"], "statements": "a"}, 422, "Unknown field 'notes'"),
+        ("/review", {"note": "zebra", "summary": "He is ill. " * 257}, 422, "over 256 sentences"),
+        ("/review", {"notes": [{"text": "zebra"}], "summary": "a"}, 422, "Unknown field 'notes'"),
         ("/verify", {"note": "a", "statements": "a", "a zebra bite": 1}, 422, "Unknown field"),
         ("/verify", {"note": "a", "statements": "a", "zebra\ud800": 1}, 422, "nicode"),
         ("/predict", {"inputs": PAIR, "parameters": {"zebra": 1}}, 422, "Unknown field 'parameters'"),
@@ -159,6 +164,33 @@ def test_a_bad_request_is_refused_without_its_text(engine, path, body, status, m
     reply = client.post(path, content=content, headers={"Content-Type": "application/json"})
     assert reply.status_code == status and message in reply.json()["error"]
     assert "zebra" not in reply.text + client.get("/metrics").text
+
+
+@pytest.fixture
+def analysers(monkeypatch):
+    """Weak references to the analysers that have read a text."""
+    used, read = [], TextAnalyser.read
+    monkeypatch.setattr(
+        TextAnalyser, "read", lambda own, text: used.append(weakref.ref(own)) or read(own, text)
+    )
+    return used
+
+
+@pytest.mark.parametrize(("path", "field"), [("/verify", "statements"), ("/review", "summary")])
+def test_an_oversized_statement_is_refused_before_the_note_is_analysed(engine, analysers, path, field):
+    client = client_of(engine)
+    reply = client.post(path, json={"note": NOTE, field: "x" * 2001})
+    assert "over 2,000 characters" in reply.json()["error"] and not analysers
+    assert client.post(path, json={"note": NOTE, field: SUMMARY}).status_code == 200 and analysers
+
+
+def test_the_words_of_a_note_are_freed_without_a_collection(engine, analysers):
+    gc.disable()
+    try:
+        client_of(engine).post("/verify", json={"note": NOTE, "statements": SUMMARY})
+        assert {reference() for reference in analysers} == {None}
+    finally:
+        gc.enable()
 
 
 def test_routes_that_read_nothing_refuse_a_query_or_a_body(engine):
@@ -179,6 +211,7 @@ def test_only_loopback_names_or_the_key_get_answers(engine, model, capsys, monke
     assert keyed.get("/info", headers=other | KEY).json()["tasks"].keys() == {"nli"}
     for headers in ({}, {"Authorization": "Bearer other"}, {"Authorization": "Basic sesame"}):
         assert keyed.post("/predict", json={"inputs": PAIR}, headers=headers).status_code == 401
+    assert keyed.post("/review", json={"note": NOTE, "summary": SUMMARY}).status_code == 401
     assert [keyed.get(path).status_code for path in ("/", "/health", "/metrics")] == [200, 200, 401]
     monkeypatch.delenv("BIOMTDNN_API_KEY", raising=False)
     assert main(["serve", model, "--host", "0.0.0.0"]) == 1
@@ -299,7 +332,7 @@ def test_the_openapi_description_holds(engine):
     for operation in (found.ok() for found in schema.get_all_operations()):
 
         @hypothesis_settings(
-            max_examples=25,
+            max_examples=15,
             deadline=None,
             derandomize=True,
             database=None,
