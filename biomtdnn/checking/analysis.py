@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.facts.families import Families
@@ -48,11 +48,12 @@ class TextAnalyser:
     """Finds the terms and stems of one note and its claims. It keeps their words, so it lives for one job."""
 
     def __init__(self, terminology: Terminology, linker: Linker, lists: FactLists, rules: TextRules) -> None:
-        self._linker, self.rules, self._keys = linker, rules, Keys(rules.equivalents)
+        self._linker, self.rules = linker, rules
         self._terminology, self.lists = terminology, lists
         self._families = Families(terminology, rules)
         self._finder = TermFinder(self._families, lists, False, rules)
-        self.stem = cache(self._stem)
+        # A cached method would make a cycle, and keep a note's words until the next collection.
+        self.stem = cache(partial(_stem, rules, Keys(rules.equivalents)))
         self.related: dict[str, set[str]] = {}
         for group in rules.related_words:
             stems = {stem for word in group for stem in self.stems(word)}
@@ -103,13 +104,6 @@ class TextAnalyser:
         """Return the stems of a text's content words."""
         return [stem for word in SEARCH_WORD.findall(text) if (stem := self.stem(word))]
 
-    def _stem(self, word: str) -> str:
-        key = self._keys[word].strip()
-        if word[0].isdigit() or not self.rules.function_words.isdisjoint((key, word.lower())):
-            return ""
-        stem = _ENDING.sub("", key)[:_STEM_LETTERS]
-        return "" if not self.rules.claim_words.uninformative.isdisjoint((key, stem)) else stem
-
     def _asserted(self, document: Document, term: Term, assertion: Assertion) -> AssertedTerm:
         text = document.text
         # The glossary knows "DVT prophylaxis" as one term, but it does not affirm a DVT.
@@ -123,6 +117,14 @@ class TextAnalyser:
         return AssertedTerm(
             term, assertion, tuple(self.stems(text[term.start : term.end])), concepts, synonyms
         )
+
+
+def _stem(rules: TextRules, keys: Keys, word: str) -> str:
+    key = keys[word].strip()
+    if word[0].isdigit() or not rules.function_words.isdisjoint((key, word.lower())):
+        return ""
+    stem = _ENDING.sub("", key)[:_STEM_LETTERS]
+    return "" if not rules.claim_words.uninformative.isdisjoint((key, stem)) else stem
 
 
 def open_analyser(method: KnowledgeMethod | None = None, linking: Linking | None = None) -> TextAnalyser:

@@ -223,8 +223,8 @@ class Held:
 
     linking = second_reader = None
 
-    def __init__(self, manifest=None):
-        self.manifest, self.sizes = manifest, []
+    def __init__(self, engine):
+        self.manifest, self.method, self.sizes = engine.manifest, engine.method, []
         self.started, self.released = threading.Event(), threading.Event()
 
     def score(self, task, examples):
@@ -238,8 +238,8 @@ class Held:
 
 
 @pytest.mark.parametrize(("last", "sizes"), [("cccc", [1, 3]), ("bad", [1, 3, 1, 1, 1])])
-def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other(last, sizes):
-    shared = BatchingEngine(held := Held(), lambda count: None, lambda: None)
+def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other(engine, last, sizes):
+    shared = BatchingEngine(held := Held(engine), lambda count: None, lambda: None)
     with ThreadPoolExecutor(4) as pool:
         calls = [pool.submit(shared.score, "nli", [Example("1", "a", "")])]
         assert held.started.wait(60)
@@ -252,7 +252,7 @@ def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other(last, sizes
 
 
 def test_a_full_queue_is_refused_at_once_and_a_failure_logs_no_text(engine, caplog):
-    with client_of(held := Held(engine.manifest), max_requests=1) as client, ThreadPoolExecutor(1) as pool:
+    with client_of(held := Held(engine), max_requests=1) as client, ThreadPoolExecutor(1) as pool:
         first = pool.submit(client.post, "/predict", json={"inputs": ["bad", "a"]})
         assert held.started.wait(60)
         statuses = [
@@ -282,7 +282,7 @@ async def post(app, path, body, leaves):
 
 
 def test_the_work_of_a_client_that_has_gone_is_dropped(engine, monkeypatch):
-    app, queued = make_app(held := Held(engine.manifest)), threading.Semaphore(0)
+    app, queued = make_app(held := Held(engine)), threading.Semaphore(0)
     monkeypatch.setattr(batching, "Future", lambda: queued.release() or Future())
     monkeypatch.setattr(batching, "_MOST_EXAMPLES", 2)
     long = {"note": "Has a fever.", "statements": ["She has a fever."] * 6}
@@ -311,8 +311,8 @@ def test_a_running_server_gives_back_cycles_and_the_holes_in_its_heap(monkeypatc
 
     def serve_for_a_moment(server, sockets):
         blocks = [b"x" * 100_000 for _ in range(1000)]  # each is too small for a mapping of its own
-        cycle = Held()
-        cycle.manifest, left = cycle, weakref.ref(cycle)
+        cycle = threading.Event()
+        cycle.itself, left = cycle, weakref.ref(cycle)
         del blocks[::4], blocks[::3], blocks[::2], cycle  # three in four, so 75 MB
         before = resident_megabytes()
         asyncio.run(server.on_tick(0))
