@@ -11,7 +11,7 @@ from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.engines import Engine, scoring_linking
 from biomtdnn.inference.explain.explanation import Explanation, explain
 from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.loading import load_engine
@@ -67,7 +67,7 @@ class Predictor:
             raise BiomtdnnError(f"The {split} split of {spec.name} has no labels. Use predict for it.")
         chosen = head_for_task(self._manifest, spec, head)
         rows = read_split(spec, split, data, location)
-        scored, linking = self._engine.score(chosen.name, rows.examples, progress=True), self._engine.linking
+        scored = self._engine.score(chosen.name, rows.examples, progress=True)
         scores, spelling = (
             reorder_scores(scored.scores, chosen, spec),
             {name.lower(): name for name in spec.labels},
@@ -83,7 +83,7 @@ class Predictor:
             **split_summary(rows, scored.stats),
             "head": chosen.name,
             "encoder": self._manifest.encoder,
-            "terminology": linking.terminology.name if linking else None,
+            "terminology": used.terminology.name if (used := scoring_linking(self._engine)) else None,
         }
 
     def explain(self, premise: str, hypothesis: str, task: str | None = None) -> Explanation:

@@ -63,7 +63,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def add_stock_options(group: Any) -> None:
     group.add_argument(
         "--terminology",
-        help="where a saved model's is, if it has moved; for a stock model, any one, or 'none'",
+        help="where a saved model's is, if it has moved; for a stock model, one for facts, or 'none'",
     )
     group.add_argument("--labels", metavar="A,B,C", help="a stock model's outputs, if it does not name them")
 

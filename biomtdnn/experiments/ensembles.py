@@ -15,7 +15,7 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import link_or_copy
-from biomtdnn.inference.engines import Ensemble
+from biomtdnn.inference.engines import Ensemble, scoring_linking
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.results import split_summary
@@ -91,7 +91,7 @@ def _join(
             split.examples, scores, scored.stats.linked
         )
     runs = [found for folder in folders if (found := _results_behind(folder))]
-    terminology = engine.linking and engine.linking.terminology
+    terminology = used.terminology if (used := scoring_linking(engine)) else None
     results = {
         "format": RESULTS_FORMAT,
         "biomtdnn": importlib.metadata.version("biomtdnn"),

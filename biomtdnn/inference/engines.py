@@ -64,6 +64,11 @@ class Engine(Protocol):
         ...
 
 
+def scoring_linking(engine: Engine) -> Linking | None:
+    """Give the terminology and linker that `engine.score` reads, which are the ones that results may name."""
+    return None if engine.linking and engine.linking.for_checker_only else engine.linking
+
+
 def move_to_device(model: torch.nn.Module, options: Options) -> None:
     device = options.device or ("cuda" if has_usable_gpu() else "cpu")
     try:
@@ -89,7 +94,8 @@ class SingleModelEngine:
 
     def __init__(self, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
         self.manifest, self.method, self.linking = manifest, method, None
-        if record := manifest.knowledge:
+        record = manifest.knowledge
+        if record and not (record.for_checker_only and options.wants_no_terminology):
             if options.wants_no_terminology:
                 raise BiomtdnnError("This model was trained with a terminology, so it cannot run with none.")
             if record.external_linker and options.linker is None:
@@ -99,9 +105,9 @@ class SingleModelEngine:
                     "(in Python, linker=)."
                 )
             found = find_terminology(record, options.terminology, options.accept_terminology, options.data)
-            self.linking = method.open_linking(
-                found, None if options.linker == "dictionary" else options.linker
-            )
+            linking = method.open_linking(found, None if options.linker == "dictionary" else options.linker)
+            unasked = record.for_checker_only and not options.asks_for_knowledge
+            self.linking = replace(linking, for_checker_only=unasked)
 
     def facts(self, example: Example) -> list[Fact]:
         return self.reader.facts(example)
@@ -112,8 +118,8 @@ class SingleModelEngine:
         return [one for one in maps if one.values.size]
 
     def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
-        limit, method = self.manifest.max_length, self.reader.method
-        return method.attention_maps(self.linking, example, limit) if self.linking else ()
+        limit, linking = self.manifest.max_length, self.reader.linking
+        return self.reader.method.attention_maps(linking, example, limit) if linking else ()
 
     def without_knowledge(self) -> Any:
         other = copy.copy(self)
@@ -128,14 +134,14 @@ class TorchEngine(SingleModelEngine):
         self.system = system
         move_to_device(system.model, options)
         super().__init__(manifest, self.system.method, options)
-        self.reader = self.system.reader(self.linking)
+        self.reader = self.system.reader(scoring_linking(self))
         device, encoder = system.model.device, system.model.encoder
         can_halve = manifest.kind.trains_by_gradient if options.precision == "bf16" else encoder is not None
         self._bf16 = can_halve and uses_bf16(options, device)
         if encoder is not None and device.type == "cpu":
             encoder.prepare_to_predict(freeze_in_bf16=self._bf16 and options.precision == "auto")
         for head in manifest.heads:
-            system.model.head(head.name).gives_logits = True
+            system.model.head(head.name).gives_logits = head.task_type.picks_one_label
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.system.model.device.type, torch.bfloat16, enabled=self._bf16)
@@ -170,7 +176,7 @@ class OnnxEngine(SingleModelEngine):
         self.model = OnnxModel(manifest, folder, reads_knowledge=method.module is not None)
         super().__init__(manifest, method, options)
         plain = PieceFeaturizer(self.model.pieces)
-        self.reader = InputReader(plain, method, self.linking, manifest.hypothesis_only)
+        self.reader = InputReader(plain, method, scoring_linking(self), manifest.hypothesis_only)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features = self.reader(examples, self.manifest.head(task).task_type)
@@ -185,7 +191,7 @@ class Ensemble:
 
     def __init__(self, manifest: Manifest, members: list[Engine]) -> None:
         self.manifest, self.members = manifest, members
-        leading = next((member for member in members if member.linking), members[0])
+        leading = min(members, key=lambda one: (scoring_linking(one) is None, one.linking is None))
         self.method, self.linking = leading.method, leading.linking
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:

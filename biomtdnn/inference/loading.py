@@ -8,7 +8,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine, Ensemble, OnnxEngine, TorchEngine
 from biomtdnn.inference.options import NONE, Options
 from biomtdnn.inference.stock_engine import StockEngine
-from biomtdnn.inference.stock_models import convert_stock, describe_with_options
+from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models import second_reader, stock
 from biomtdnn.models.encoders.pretrained import ENCODER_FAMILIES
 from biomtdnn.models.manifest import MEMBERS, read_manifest
@@ -26,8 +26,7 @@ def load_engine(model: str | Path, options: Options) -> Engine:
         raise BiomtdnnError(f"labels is for a stock model, and {model} is a saved one, which has its own.")
     else:
         engine = open_engine(Path(model).expanduser(), options)
-    names_terminology = options.terminology is not None and not options.wants_no_terminology
-    if engine.linking is None and (names_terminology or options.linker is not None):
+    if engine.linking is None and options.asks_for_knowledge:
         raise BiomtdnnError(f"{model} has no knowledge branch, so it takes no terminology or linker.")
     if options.abstain_below is not None:
         engine.manifest = engine.manifest.model_copy(update={"abstain_below": options.abstain_below})
@@ -55,9 +54,12 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> _Opene
         raise BiomtdnnError(f"second_reader is a model's folder or hub name, not {type(chosen).__name__}.")
     own = Options(options.device, options.precision, data=options.data, packing=options.packing)
     try:
-        terminology = NONE if first.linking is None and stock.is_stock(chosen) else None
+        # Only the checker consults it, so a stock one reads facts if the first model has a terminology.
+        terminology = ("embedded" if first.linking else NONE) if stock.is_stock(chosen) else None
         reader = _OpenedOnDemand(chosen, replace(own, terminology=terminology, second_reader=NONE))
         if options.second_reader:
+            if terminology:
+                second_reader.require_usable(os.path.expanduser(chosen))
             reader()
     except BiomtdnnError as error:
         # The remedy for unnamed outputs is `labels`, and those are the first model's.
@@ -81,5 +83,4 @@ def open_engine(folder: Path, options: Options) -> Engine:
 def _open_stock(name: str, options: Options) -> Engine:
     if stock.read_config(name).model_type in ENCODER_FAMILIES:
         return TorchEngine(*convert_stock(name, options), options)
-    manifest, method = describe_with_options(name, options)
-    return StockEngine(name, manifest, method, options)
+    return StockEngine(name, options)

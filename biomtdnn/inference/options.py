@@ -57,5 +57,9 @@ class Options:
         return replace(self, terminology=portable(terminology), **paths)
 
     @property
+    def asks_for_knowledge(self) -> bool:
+        return self.linker is not None or not (self.terminology is None or self.wants_no_terminology)
+
+    @property
     def wants_no_terminology(self) -> bool:
         return isinstance(self.terminology, str) and self.terminology.lower() == NONE

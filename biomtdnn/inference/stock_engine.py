@@ -9,23 +9,23 @@ import transformers
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, uses_bf16
+from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, scoring_linking, uses_bf16
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.progress import ProgressBar
+from biomtdnn.inference.stock_models import describe_stock, stock_fingerprint
 from biomtdnn.models.encoders.hub import load_part
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.input_reader import InputReader
-from biomtdnn.models.manifest import Manifest
-from biomtdnn.models.methods.base import KnowledgeMethod
-from biomtdnn.models.stock import read_config, stock_fingerprint, untrained_head
+from biomtdnn.models.stock import read_config, untrained_head
 
 
 class StockEngine(SingleModelEngine):
     """An engine that runs a stock classifier through transformers' own forward pass."""
 
-    def __init__(self, name: str, manifest: Manifest, method: KnowledgeMethod, options: Options) -> None:
+    def __init__(self, name: str, options: Options) -> None:
+        manifest, method = describe_stock(name, options)
         config, family = read_config(name), transformers.AutoModelForSequenceClassification
         with explaining_load_errors(f"the model '{name}'"):
             self._tokenizer = load_tokenizer(name, config)
@@ -36,7 +36,9 @@ class StockEngine(SingleModelEngine):
         manifest = manifest.model_copy(update={"fingerprint": stock_fingerprint(self._model)})
         super().__init__(manifest, method, options)
         pieces = WordPieces(self._tokenizer, min(manifest.max_length, self._tokenizer.model_max_length))
-        self.reader = InputReader(PieceFeaturizer(pieces), method, self.linking, hypothesis_only=False)
+        self.reader = InputReader(
+            PieceFeaturizer(pieces), method, scoring_linking(self), hypothesis_only=False
+        )
         self._bf16 = uses_bf16(options, self._model.device)
 
     @torch.no_grad()

@@ -30,6 +30,7 @@ class KnowledgeRecord(Settings):
     method: str = "paper"
     shuffled: bool = False
     rules_version: int = 1  # of the code that read the training text
+    for_checker_only: bool = False  # a stock model was not trained on facts, and predicts without them
 
 
 class Manifest(Settings):

@@ -16,7 +16,7 @@ FOLDER = "second-reader"
 def require_usable(name: str) -> None:
     """Refuse a model whose labels are not those of inference, before any training."""
     if stock.stock_head(name, stock.read_config(name)).name != stock.HEAD:
-        raise BiomtdnnError(f"second_reader: '{name}' is not a model for inference.")
+        raise BiomtdnnError(f"'{name}' is not a model for inference, which second_reader must be.")
 
 
 def save_second_reader(name: str, model_folder: Path) -> None:

@@ -70,16 +70,32 @@ def relabelled(stock, tmp_path):
 
 
 @pytest.mark.parametrize("family", [*FAMILIES, "bart", "gpt2"])
-def test_it_gives_its_own_probabilities_and_reads_facts_unless_told_not_to(stock, family):
+def test_it_gives_its_own_probabilities_and_reads_facts_when_given_a_terminology(stock, family):
     folder = stock(family)
-    plain = probabilities(biomtdnn.load(folder, terminology="none"), PAIRS)
-    np.testing.assert_allclose(plain, stock_probabilities(folder, PAIRS), atol=1e-5)
-    model = biomtdnn.load(folder)
+    plain = probabilities(biomtdnn.load(folder), [*PAIRS, WITH_FACT])
+    np.testing.assert_allclose(plain, stock_probabilities(folder, [*PAIRS, WITH_FACT]), atol=1e-5)
+    model = biomtdnn.load(folder, terminology="embedded")
     [fact] = model.explain(*WITH_FACT).facts
     as_read = (f"She has a fever ({fact.meaning}).", WITH_FACT[1])
     np.testing.assert_allclose(
         probabilities(model, [WITH_FACT]), stock_probabilities(folder, [as_read]), atol=1e-5
     )
+
+
+def test_results_name_a_terminology_only_if_it_was_read(stock, tiny_tasks):
+    plain, with_facts = biomtdnn.load(stock()), biomtdnn.load(stock(), terminology="embedded")
+    for model, name in ((plain, None), (with_facts, biomtdnn.open_terminology("embedded").name)):
+        assert model.evaluate(tiny_tasks["nli"])["terminology"] == name
+        assert model.explain(*WITH_FACT).terminology == name
+
+
+@pytest.mark.xfail(strict=True, reason="the checker does not yet write the facts itself")
+def test_the_checker_writes_facts_unless_told_not_to(stock):
+    default, with_facts, plain = (
+        biomtdnn.load(stock(), terminology=one).verify(WITH_FACT[0], [WITH_FACT[1]])[0].probabilities
+        for one in (None, "embedded", "none")
+    )
+    assert default == with_facts != plain
 
 
 def test_labels_are_mapped_by_name(stock, relabelled):
@@ -122,7 +138,7 @@ def test_every_command_takes_one(stock, tiny_tasks, tmp_path, capsys):
         ["explain", stock("bart"), *WITH_FACT, "--html", tmp_path / "page.html"],
         ["verify", folder, note, note],
         ["export", folder, tmp_path / "onnx", "--format=onnx"],
-        ["export", folder, tmp_path / "hf", "--format=hf", "--terminology=none"],
+        ["export", folder, tmp_path / "hf", "--format=hf"],
         ["ensemble", folder, stock("roberta"), "--task", task, "--output", tmp_path / "both"],
     ):
         assert main(list(map(str, command))) == 0, capsys.readouterr().err
@@ -132,6 +148,10 @@ def test_every_command_takes_one(stock, tiny_tasks, tmp_path, capsys):
     )
     np.testing.assert_allclose(exported, first, atol=1e-4)
     np.testing.assert_allclose(joined, (first + second) / 2, atol=1e-5)
+    assert json.loads((tmp_path / "both/results.json").read_text())["terminology"] is None
+    for terminology in ("embedded", "none"):  # an export takes the choice as its source does
+        ours, theirs = (biomtdnn.load(one, terminology=terminology) for one in (tmp_path / "onnx", folder))
+        np.testing.assert_allclose(*(probabilities(one, [WITH_FACT]) for one in (ours, theirs)), atol=1e-4)
 
 
 def test_labels_that_contradict_the_models_own_are_refused(stock):

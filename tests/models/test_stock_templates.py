@@ -65,14 +65,9 @@ def test_the_input_is_kept_by_exports_training_and_a_saved_second_reader(checker
     again = run("again", encoder=None, init_from=str(first), **settings) / "model"  # as adapt does
     forms = ["hf", "onnx"] if "FactCG" in checker.name else ["hf"]  # tracing is slow
     for form in forms:
-        assert (
-            main(["export", str(checker), str(tmp_path / form), f"--format={form}", "--terminology=none"])
-            == 0
-        )
+        assert main(["export", str(checker), str(tmp_path / form), f"--format={form}"]) == 0
     for model in (first / "second-reader", again, *(tmp_path / form for form in forms)):
-        np.testing.assert_allclose(
-            support(model, terminology="none"), makers_support(checker, PAIRS), atol=1e-4
-        )
+        np.testing.assert_allclose(support(model), makers_support(checker, PAIRS), atol=1e-4)
     shown = json.dumps(MAKERS[checker.name].format("PREMISE", "HYPOTHESIS"))
     assert f"classify({shown}" in (tmp_path / "hf/README.md").read_text()
 

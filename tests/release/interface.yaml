@@ -74,12 +74,12 @@ commands:
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none]
   review MODEL FILE --output FOLDER:
-    defaults: {precision: auto, flag_below: 0.5}
+    defaults: {precision: fp32, flag_below: 0.5}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --flag-below 0.8, --note-column C,
       --summary-column C, --id-column C, --label-column C]
   serve MODEL:
-    defaults: {precision: auto, host: 127.0.0.1, port: 8000, max_requests: 64}
+    defaults: {precision: fp32, host: 127.0.0.1, port: 8000, max_requests: 64}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --host H, --port 0, --max-requests 8]
   export MODEL OUT --format hf: {flags: [--format onnx, --task T, --int8]}

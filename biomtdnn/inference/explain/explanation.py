@@ -8,7 +8,7 @@ import numpy as np
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.engines import Engine
+from biomtdnn.inference.engines import Engine, scoring_linking
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.knowledge.terminology.terminology import Terminology
@@ -58,14 +58,14 @@ def explain(engine: Engine, head: HeadSpec, example: Example, abstain_below: flo
         return head.task_type.writer.decode(scored.scores[0], bool(scored.stats.truncated[0]), abstain_below)
 
     plain = Explanation(premise, hypothesis, head.name, answer(engine))
-    if engine.linking is None:
+    if (linking := scoring_linking(engine)) is None:
         return plain
-    first, second = engine.linking.linker.link([premise, hypothesis])
-    paths, count = _paths(engine.linking.terminology, first, second)
+    first, second = linking.linker.link([premise, hypothesis])
+    paths, count = _paths(linking.terminology, first, second)
     return replace(
         plain,
         without_knowledge=answer(engine.without_knowledge()),
-        terminology=engine.linking.terminology.name + (", shuffled" if engine.linking.shuffled else ""),
+        terminology=linking.terminology.name + (", shuffled" if linking.shuffled else ""),
         premise_concepts=tuple(first),
         hypothesis_concepts=tuple(second),
         paths=paths,

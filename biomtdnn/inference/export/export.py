@@ -45,6 +45,8 @@ def export_model(
             "An export holds one network. To verify with both, give --second-reader %s.", folder / FOLDER
         )
     if form == "hf":
+        if manifest.knowledge and manifest.knowledge.for_checker_only:  # as for any stock folder
+            manifest = manifest.model_copy(update={"knowledge": None})
         _require_stock(manifest)
     else:
         require_onnx("onnx", "onnxruntime", "onnxscript")
@@ -104,7 +106,7 @@ def _require_stock(manifest: Manifest) -> None:
         reason, setting = "would read the premise, which this model never sees", "hypothesis_only=false"
     else:
         return
-    remedy = f"train with {setting}" if manifest.stages else "give --terminology none"
+    remedy = f"train with {setting}" if manifest.stages else "leave out --terminology"
     raise BiomtdnnError(f"A stock transformers classifier {reason}. Use --format onnx, or {remedy}.")
 
 

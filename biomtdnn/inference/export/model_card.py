@@ -51,7 +51,7 @@ def _details(manifest: Manifest) -> str:
         "precision": manifest.onnx or "fp32",
         "fingerprint of the source weights": manifest.fingerprint,
     }
-    if manifest.knowledge:
+    if manifest.knowledge and not manifest.knowledge.for_checker_only:
         details["terminology, not included"] = manifest.knowledge.terminology
         details["another runtime must, as biomtdnn does"] = METHODS[manifest.method_name].description
     if manifest.knowledge and manifest.knowledge.shuffled:
