@@ -65,7 +65,7 @@ class Engine(Protocol):
 
 
 def scoring_linking(engine: Engine) -> Linking | None:
-    """Give the terminology and linker that `engine.score` reads, which are the ones that results may name."""
+    """Give the terminology and linker that plain pairs get, which are the ones that results may name."""
     return None if engine.linking and engine.linking.for_checker_only else engine.linking
 
 
@@ -118,7 +118,7 @@ class SingleModelEngine:
         return [one for one in maps if one.values.size]
 
     def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
-        limit, linking = self.manifest.max_length, self.reader.linking
+        limit, linking = self.manifest.max_length, scoring_linking(self)
         return self.reader.method.attention_maps(linking, example, limit) if linking else ()
 
     def without_knowledge(self) -> Any:
@@ -134,7 +134,7 @@ class TorchEngine(SingleModelEngine):
         self.system = system
         move_to_device(system.model, options)
         super().__init__(manifest, self.system.method, options)
-        self.reader = self.system.reader(scoring_linking(self))
+        self.reader = self.system.reader(self.linking)
         device, encoder = system.model.device, system.model.encoder
         can_halve = manifest.kind.trains_by_gradient if options.precision == "bf16" else encoder is not None
         self._bf16 = can_halve and uses_bf16(options, device)
@@ -176,7 +176,7 @@ class OnnxEngine(SingleModelEngine):
         self.model = OnnxModel(manifest, folder, reads_knowledge=method.module is not None)
         super().__init__(manifest, method, options)
         plain = PieceFeaturizer(self.model.pieces)
-        self.reader = InputReader(plain, method, scoring_linking(self), manifest.hypothesis_only)
+        self.reader = InputReader(plain, method, self.linking, manifest.hypothesis_only)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features = self.reader(examples, self.manifest.head(task).task_type)

@@ -54,11 +54,11 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> _Opene
         raise BiomtdnnError(f"second_reader is a model's folder or hub name, not {type(chosen).__name__}.")
     own = Options(options.device, options.precision, data=options.data, packing=options.packing)
     try:
-        # Only the checker consults it, so a stock one reads facts if the first model has a terminology.
-        terminology = ("embedded" if first.linking else NONE) if stock.is_stock(chosen) else None
+        is_stock = stock.is_stock(chosen)
+        terminology = NONE if is_stock and first.linking is None else None
         reader = _OpenedOnDemand(chosen, replace(own, terminology=terminology, second_reader=NONE))
         if options.second_reader:
-            if terminology:
+            if is_stock:
                 second_reader.require_usable(os.path.expanduser(chosen))
             reader()
     except BiomtdnnError as error:

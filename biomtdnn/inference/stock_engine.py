@@ -9,7 +9,7 @@ import transformers
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, scoring_linking, uses_bf16
+from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, uses_bf16
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.progress import ProgressBar
@@ -36,9 +36,7 @@ class StockEngine(SingleModelEngine):
         manifest = manifest.model_copy(update={"fingerprint": stock_fingerprint(self._model)})
         super().__init__(manifest, method, options)
         pieces = WordPieces(self._tokenizer, min(manifest.max_length, self._tokenizer.model_max_length))
-        self.reader = InputReader(
-            PieceFeaturizer(pieces), method, scoring_linking(self), hypothesis_only=False
-        )
+        self.reader = InputReader(PieceFeaturizer(pieces), method, self.linking, hypothesis_only=False)
         self._bf16 = uses_bf16(options, self._model.device)
 
     @torch.no_grad()

@@ -37,7 +37,10 @@ class InputReader:
             return in_windows(self.plain.pieces, examples)
         if self.hypothesis_only:
             examples = [item if item.second is None else replace(item, first="") for item in examples]
-        return self._featurizer(examples)
+        is_unasked = (
+            self.linking and self.linking.for_checker_only and not any(one.excerpt for one in examples)
+        )
+        return self.plain(examples) if is_unasked else self._featurizer(examples)
 
     def facts(self, example: Example) -> list[Fact]:
         """List what is written into the example's premise."""

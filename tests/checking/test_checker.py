@@ -135,3 +135,13 @@ def test_a_real_model_checks_a_note():
         pytest.skip(str(error))
     verdicts = biomtdnn.load(name).verify(note, summary)
     assert [one.label == "supported" for one in verdicts] == [True, True, False, False, False, True]
+
+
+def test_a_plain_pair_gets_no_facts_from_sharing_a_batch_with_the_checker(stock):
+    engine = load_engine(stock, Options())
+    [[_, [window]]] = Checker(engine).gather("Sodium 121.", ["She has hyponatremia."])
+    plain = replace(window.example, excerpt=None)
+    together, alone = (engine.score("nli", batch).scores for batch in ([plain, window.example], [plain]))
+    assert together[0] == pytest.approx(alone[0], abs=1e-5) and together[1] != pytest.approx(
+        alone[0], abs=1e-5
+    )

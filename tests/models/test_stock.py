@@ -89,7 +89,6 @@ def test_results_name_a_terminology_only_if_it_was_read(stock, tiny_tasks):
         assert model.explain(*WITH_FACT).terminology == name
 
 
-@pytest.mark.xfail(strict=True, reason="the checker does not yet write the facts itself")
 def test_the_checker_writes_facts_unless_told_not_to(stock):
     default, with_facts, plain = (
         biomtdnn.load(stock(), terminology=one).verify(WITH_FACT[0], [WITH_FACT[1]])[0].probabilities

@@ -39,7 +39,7 @@ def test_a_clinician_reads_and_corrects_by_keyboard(model, page, tmp_path):
     page.keyboard.press("n")
     expect(page.locator("#summary-title")).to_have_text("Summary <i>dose")
     expect(page.locator("#sentences [aria-current]")).to_contain_text("\u2717 contradicted")
-    assert page.locator("#note").text_content() == NOTE.replace("\r\n", "\n")
+    assert page.locator("#note").text_content() == NOTE
     assert page.locator("#note mark").all_text_contents() == [item["text"] for item in lines[61]["evidence"]]
     for key in "2k1":
         page.keyboard.press(key)

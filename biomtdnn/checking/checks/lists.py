@@ -26,10 +26,8 @@ class ListCheck(Check):
 
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
         items = [(found, self.analyser.stems(found[0])) for found in _ITEM.finditer(claim.document.text)]
-        if (
-            sum(len(stems) <= _LONGEST_ITEM and found[0].endswith((", ", "; ")) for found, stems in items)
-            < _COMMAS
-        ):
+        short = [found[0] for found, stems in items if len(stems) <= _LONGEST_ITEM]
+        if sum(item.endswith((", ", "; ")) for item in short) < _COMMAS:
             return
         missing = []
         for number, (found, stems) in enumerate(items):

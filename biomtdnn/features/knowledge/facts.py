@@ -29,6 +29,7 @@ class FactFeaturizer:
 
     pieces: WordPieces
     writer: FactWriter
+    only_excerpts: bool = False  # the server may put plain pairs in one batch with the checker's
 
     def __call__(self, examples: Sequence[Example]) -> PieceFeatures:
         read, linked, with_fact, words = [], [], 0, 0
@@ -46,7 +47,8 @@ class FactFeaturizer:
         """Write facts into each premise, unless the pair would then exceed `max_length`."""
         # Asking first spares the work on long texts, which grows with both of their lengths.
         wanted = [
-            fits and bool(one.second) for one, fits in zip(examples, self.pieces.fit(examples), strict=True)
+            fits and bool(one.second) and (one.excerpt is not None or not self.only_excerpts)
+            for one, fits in zip(examples, self.pieces.fit(examples), strict=True)
         ]
         pairs = [(example.first, example.second or "") for example in examples]
         found, mentions = self.writer.facts(pairs, wanted, [example.excerpt for example in examples])

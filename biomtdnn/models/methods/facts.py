@@ -32,7 +32,7 @@ class Facts(KnowledgeMethod):
 
     def featurizer(self, plain: Any, linking: Linking) -> Featurizer:
         writer = FactWriter(linking.terminology, linking.linker, self.lists, linking.shuffled, self.rules)
-        return FactFeaturizer(plain.pieces, writer)
+        return FactFeaturizer(plain.pieces, writer, linking.for_checker_only)
 
     def featurizer_without_knowledge(self, plain: Any, linking: Linking) -> Featurizer:
         return plain  # the glossary and the ranges would give facts even with no links

@@ -16,7 +16,7 @@ class Linking:
     linker: Linker
     shuffled: bool = False  # whether the linker leads each term to a random concept, as a control
     rules: TextRules = field(default_factory=TextRules.built_in)
-    for_checker_only: bool = False  # then the model's own reader leaves it unused
+    for_checker_only: bool = False  # then only an excerpt of a note gets facts, and no plain pair
 
     def without_knowledge(self) -> "Linking":
         """Return a copy whose linker finds nothing, to measure what knowledge adds."""
