@@ -18,6 +18,7 @@ from biomtdnn.models.encoders.hub import load_part
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.input_reader import InputReader
+from biomtdnn.models.kernels import limit_kernel_caches
 from biomtdnn.models.stock import read_config, untrained_head
 
 
@@ -25,6 +26,7 @@ class StockEngine(SingleModelEngine):
     """An engine that runs a stock classifier through transformers' own forward pass."""
 
     def __init__(self, name: str, options: Options) -> None:
+        limit_kernel_caches()
         manifest, method = describe_stock(name, options)
         config, family = read_config(name), transformers.AutoModelForSequenceClassification
         with explaining_load_errors(f"the model '{name}'"):

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import os
 import platform
 import re
 import signal
@@ -323,6 +324,13 @@ def test_a_running_server_gives_back_cycles_and_the_holes_in_its_heap(monkeypatc
     with listening.bind("127.0.0.1", 0, has_key=False) as listener:
         listening.run(None, listener)
     gc.unfreeze()
+
+
+def test_a_model_that_transformers_runs_keeps_few_kernels_too(encoder, monkeypatch):
+    folder = encoder("longformer", nli_head=True)
+    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
+    load_engine(folder, Options(terminology="none"))
+    assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "32"
 
 
 def test_the_openapi_description_holds(engine):
