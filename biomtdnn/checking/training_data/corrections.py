@@ -52,11 +52,11 @@ class Corrections:
         self._head, self._labels, self._gathered = head, verdict_labels(head), []
         checker = Checker(engine, head.name)
         read = cache(checker.read)
-        for row in rows.summaries:
+        for summary in rows.summaries:
             try:
-                self._gathered.append(gather_row(checker, read, row))
+                self._gathered.append(gather_row(checker, read, summary))
             except BiomtdnnError as error:
-                raise BiomtdnnError(f"{rows.source}, row {row.number}: {error}") from None
+                raise BiomtdnnError(f"{rows.source}, row {summary.number}: {error}") from None
         self.before = self.verdicts(engine, range(len(rows.summaries)))
         # The reader leaves out evidence that does not fit the model, and so must training.
         windows = [window for row in self._gathered for one in row for window in one.windows]
