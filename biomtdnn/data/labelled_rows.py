@@ -9,23 +9,9 @@ import networkx
 
 from biomtdnn.data.audit import folded
 from biomtdnn.data.examples import Example
-from biomtdnn.data.summaries import (
-    CORRECTION_NAMES,
-    IS_FAITHFUL,
-    NOTE_NAMES,
-    SUMMARY_NAMES,
-    SummaryRow,
-    summary_row,
-)
-from biomtdnn.data.tables.rows import (
-    ID_NAMES,
-    Row,
-    WantedColumns,
-    column_names,
-    normalise_label,
-    require_split_fits,
-)
-from biomtdnn.data.tables.tables import read_table
+from biomtdnn.data.summaries import CORRECTION_NAMES, IS_FAITHFUL, TEXT_NAMES, SummaryRow, summary_row
+from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, normalise_label
+from biomtdnn.data.tables.tables import read_whole_table
 from biomtdnn.data.task_spec import TypeAndLabels
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
@@ -64,23 +50,15 @@ def read_labelled_rows(
     is_pair, group_names = head.task_type.reads_pairs, (group,) if group else _GROUP_NAMES
     names = {"first": column_names("first", first, not is_pair), "label": column_names("label", label)}
     names |= {"second": column_names("second", second)} if is_pair else {}
-    groups = {f"group {name}": (name,) for name in group_names}
-    optional = {"id": ID_NAMES} | ({} if group else groups)
+    groups: dict[str, tuple[str, ...]] = {f"group {name}": (name,) for name in group_names}
+    optional: dict[str, tuple[str, ...]] = {"id": ID_NAMES} | ({} if group else groups)
     if can_check and not (first or second):
-        names |= {"first": names["first"] + NOTE_NAMES, "second": names["second"] + SUMMARY_NAMES}
-        optional |= {"note": NOTE_NAMES, "summary": SUMMARY_NAMES, **CORRECTION_NAMES}
-    wanted = WantedColumns(names | groups | optional, frozenset(optional))
-    rows: list[Row] = []
-    characters = 0
-    for row in read_table(file, wanted):
-        rows.append(row)
-        characters += sum(len(row.text(role, allow_empty=True)) for role in row.cells)
-        require_split_fits(row, len(rows), characters)
-    summaries = _as_summaries(rows)
-    if summaries:
-        aliases = {word: "entailment" if is_so else FALSE for word, is_so in IS_FAITHFUL.items()} | {
-            **aliases
-        }
+        names |= {role: names[role] + others for role, others in TEXT_NAMES.items()}
+        optional |= {"note": TEXT_NAMES["first"], "summary": TEXT_NAMES["second"], **CORRECTION_NAMES}
+    rows = read_whole_table(file, WantedColumns(names | groups | optional, frozenset(optional)))
+    if summaries := _as_summaries(rows):
+        of_review = {word: "entailment" if is_so else FALSE for word, is_so in IS_FAITHFUL.items()}
+        aliases = {**of_review, **aliases}
     spellings = {normalise_label(word): name for word, name in aliases.items() if word not in head.labels}
     task_type = replace(head.task_type, aliases=spellings)
     # Unless every row has one, a column called "note" holds comments.
@@ -103,7 +81,7 @@ def read_labelled_rows(
 
 def _as_summaries(rows: list[Row]) -> list[SummaryRow]:
     """If the rows have notes and statements, make those their two texts, whatever pair stands beside them."""
-    if not (rows and all(rows[0].text(role, allow_empty=True) for role in ("note", "summary"))):
+    if not all(rows[0].text(role, allow_empty=True) for role in ("note", "summary")):
         return []
     for row in rows:
         row.cells |= {"first": row.cells.get("note"), "second": row.cells.get("summary")}

@@ -7,14 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from biomtdnn.data.plain_columns import plain_columns
-from biomtdnn.data.tables.rows import (
-    Row,
-    WantedColumns,
-    column_names,
-    normalise_label,
-    require_split_fits,
-)
-from biomtdnn.data.tables.tables import read_table
+from biomtdnn.data.tables.rows import Row, WantedColumns, column_names, normalise_label
+from biomtdnn.data.tables.tables import read_whole_table
 from biomtdnn.data.task_spec import TaskSpec, TypeAndLabels
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.data.task_types.base import OneOrTwoTexts
@@ -110,14 +104,7 @@ def _read_splits(files: dict[str, SourceFile], folder: bool, keeps_space: bool) 
 
 
 def _read_rows(file: SourceFile, columns: WantedColumns) -> list[Row]:
-    rows: list[Row] = []
-    characters = 0
-    for row in read_table(file, columns):
-        rows.append(row)
-        characters += sum(len(row.text(role, allow_empty=True)) for role in ("first", "second"))
-        require_split_fits(row, len(rows), characters)
-    if not rows:
-        raise BiomtdnnError(f"{file} has no rows.")
+    rows = read_whole_table(file, columns)
     ids = {row.text("id", allow_empty=True) for row in rows}
     if len(ids - {""}) < len(rows):
         if ids != {""}:

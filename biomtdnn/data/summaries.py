@@ -9,19 +9,12 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 
 _FAITHFUL = ("supported", "entailment", "faithful")
-_FALSE = (
-    "contradicted",
-    "not_stated",
-    "contradiction",
-    "neutral",
-    "not_entailment",
-    "unsupported",
-    "unfaithful",
-)
-IS_FAITHFUL = dict.fromkeys(_FAITHFUL, True) | dict.fromkeys(_FALSE, False)
-NOTE_NAMES, SUMMARY_NAMES = ("note",), ("summary", "statement")
+_FALSE = ("contradicted", "not_stated", "contradiction", "neutral")
+_FALSE_OF_EITHER_KIND = ("not_entailment", "unsupported", "unfaithful")
+IS_FAITHFUL = dict.fromkeys(_FAITHFUL, True) | dict.fromkeys(_FALSE + _FALSE_OF_EITHER_KIND, False)
+TEXT_NAMES: dict[str, tuple[str, ...]] = {"first": ("note",), "second": ("summary", "statement")}
 CORRECTION_NAMES = {"statement": ("statement",), "previous": ("previous",)}  # the review page writes both
-_USUAL_NAMES = {"first": NOTE_NAMES, "second": SUMMARY_NAMES, "id": ID_NAMES, "label": ("label",)}
+_USUAL_NAMES = TEXT_NAMES | {"id": ID_NAMES, "label": ("label",)}
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,21 @@ def exclusive_lock(path: Path, wait: bool = False) -> Iterator[None]:
                 path.unlink()
 
 
+def claim_output(folder: Path, command: str, held: ExitStack) -> None:
+    """Make a command's output folder, and keep other such commands out of it until `held` closes."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held.enter_context(exclusive_lock(folder / "unfinished.lock"))
+    except Timeout:
+        raise BiomtdnnError(
+            f"Another {command} is writing {folder}.", "Wait, or name another --output."
+        ) from None
+    except OSError as error:
+        raise BiomtdnnError(
+            f"--output must be a folder that can be written: {folder}: {error.strerror}."
+        ) from None
+
+
 def _flush(path: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(path, os.O_RDONLY)

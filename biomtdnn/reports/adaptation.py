@@ -57,6 +57,7 @@ def compare(change: Change, task_type: TaskType) -> dict[str, Any]:
     estimate = Estimate.from_seeds([difference], bootstrap.means([gains]), bootstrap.groups)
     margin = estimate.margin_of_error() if bootstrap.groups > 1 else 1
     low, high = max(difference - margin, -1), min(difference + margin, 1)
+    finding = "A gain" if low > 0 else "A loss" if high < 0 else "No change"
     names = ("accuracy", "macro_f1")
     return {
         "data": change.name,
@@ -68,11 +69,7 @@ def compare(change: Change, task_type: TaskType) -> dict[str, Any]:
         "broken": int((before & ~after).sum()),
         "difference": difference,
         "interval": [low, high],
-        "finding": "A gain is established"
-        if low > 0
-        else "A loss is established"
-        if high < 0
-        else "No change is established",
+        "finding": f"{finding} is established",
     }
 
 

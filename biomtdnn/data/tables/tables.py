@@ -9,7 +9,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, TextIO
 
 from biomtdnn.data.tables import annotated, delimited, records
-from biomtdnn.data.tables.rows import MAX_ROW_CHARACTERS, Row, WantedColumns, too_long_error
+from biomtdnn.data.tables.rows import (
+    MAX_ROW_CHARACTERS,
+    Row,
+    WantedColumns,
+    require_split_fits,
+    too_long_error,
+)
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import ZIP_START, SourceFile
 
@@ -59,6 +65,18 @@ def read_table(
                 raise _encoding_error(problem, file) from None
             finally:
                 text.detach()  # or it would close standard input
+
+
+def read_whole_table(file: SourceFile, wanted: WantedColumns) -> list[Row]:
+    """List the rows. Refuse a table that has none, or more than memory is sure to hold."""
+    rows, characters = list[Row](), 0
+    for row in read_table(file, wanted):
+        rows.append(row)
+        characters += sum(len(row.text(role, allow_empty=True)) for role in ("first", "second", "note"))
+        require_split_fits(row, len(rows), characters)
+    if not rows:
+        raise BiomtdnnError(f"{file} has no rows.")
+    return rows
 
 
 def read_ahead(rows: Iterable[object]) -> int:

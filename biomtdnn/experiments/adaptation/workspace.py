@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import Timeout
-
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.storage import exclusive_lock, write_text
+from biomtdnn.files.storage import claim_output, write_text
 
 
 @contextmanager
@@ -16,17 +14,12 @@ def workspace(output: Path) -> Iterator[Path]:
     """Yield a folder for the runs. The last one's model moves to OUTPUT/model when the block has ended."""
     work = output / "unfinished"
     mark = work / ".biomtdnn"
-    for name in ("model", *([] if mark.exists() else [work.name, "report.html", "report.json"])):
-        if (output / name).exists():
-            raise BiomtdnnError(f"{output / name} exists already.", "Give a new --output.")
-    write_text(mark, "")
     with ExitStack() as held:
-        try:
-            held.enter_context(exclusive_lock(output / "unfinished.lock"))
-        except Timeout:
-            raise BiomtdnnError(
-                f"Another adapt is using {output}.", "Wait, or give a new --output."
-            ) from None
+        claim_output(output, "adapt", held)
+        for name in ("model", *([] if mark.exists() else [work.name, "report.html", "report.json"])):
+            if (output / name).exists():
+                raise BiomtdnnError(f"{output / name} exists already.", "Give a new --output.")
+        write_text(mark, "")
         try:
             yield work
             (work / "final" / "model").rename(output / "model")

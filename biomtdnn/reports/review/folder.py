@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import Timeout
-
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.storage import exclusive_lock
+from biomtdnn.files.storage import claim_output
 
 FILES = ("verdicts.jsonl", "verdicts.csv", "review.html", "review.json")
 
@@ -34,17 +32,7 @@ class ReviewFolder:
 
     def claim(self, source: Path, held: ExitStack) -> None:
         """Lock the folder until `held` closes."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            held.enter_context(exclusive_lock(self.path / "unfinished.lock"))
-        except Timeout:
-            raise BiomtdnnError(
-                f"Another review is writing {self.path}.", "Wait for it, or name another --output."
-            ) from None
-        except OSError as error:
-            raise BiomtdnnError(
-                f"--output must be a folder that can be written: {self.path}: {error.strerror}."
-            ) from None
+        claim_output(self.path, "review", held)
         self.require_free(source)  # another review may have ended while the model loaded
 
     @contextmanager
