@@ -14,6 +14,7 @@ from biomtdnn.text.values.quantities import find_quantities
         ("two thousand and eight", [(2008, 2008, None)]),
         ("four and a half years", [(4.5, 4.5, "time")]),
         ("for 6-8 weeks", [(6, 8, "time")]),
+        ("a one by two inch wound", [(1, 1, "length"), (2, 2, "length")]),
         ("a 5 x 4 cm mass", [(5, 5, "length"), (4, 4, "length")]),
         ("two packs a day", [(2, 2, None)]),
         ("q6h, or t.i.d.", [(4, 4, "frequency"), (3, 3, "frequency")]),

@@ -18,7 +18,7 @@ _QUANTITY = re.compile(
     re.I,
 )
 _VAGUE = {"half": (0.5, 0.5), "couple": (2, 3), "few": (2, 5), "several": (3, 9)}
-_OTHER_SIDES = re.compile(r"(?: ?(?:x|\u00d7|by) ?[\d.]{1,8}){1,2}")
+_OTHER_SIDES = re.compile(rf"(?: ?(?:x|\u00d7|by) ?{NUMBER}){{1,2}}", re.IGNORECASE)
 _PER = r" ?(?:(?:a|an|per|each|every) |/ ?)?(?P<period>da(?:y|ily)|w(?:ee)?k(?:ly)?|month(?:ly)?)\b"
 _FREQUENCY = re.compile(
     rf"\b(?:(?:(?P<least_count>once|{NUMBER}) ?(?:-|to|or) ?)?"
