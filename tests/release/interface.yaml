@@ -1,6 +1,7 @@
-# The interface of the release at commit ee21e7a. Take from it only with an upgrade step in CHANGELOG.md.
-exports: [BiomtdnnError, Explanation, Linker, Mention, Prediction, Predictor, Span, Verdict, build_terminology,
-  load, open_linker, open_terminology, train]
+# The documented interface: that of the release at commit ee21e7a, and what was added since.
+# Take from it only with an upgrade step in CHANGELOG.md.
+exports: [BiomtdnnError, Explanation, Linker, Mention, Prediction, Predictor, Review, Span, Verdict,
+  build_terminology, load, open_linker, open_terminology, train]
 
 functions:
   biomtdnn:load: >-
@@ -17,6 +18,8 @@ functions:
   biomtdnn:Predictor.evaluate: self, task, split=None, *, head=None, data=None, location=None
   biomtdnn:Predictor.explain: self, premise, hypothesis, task=None
   biomtdnn:Predictor.verify: self, note, statements, task=None
+  biomtdnn:Predictor.review: self, source, summary, task=None
+  biomtdnn:Review.to_dict: self
   biomtdnn.knowledge.linking.metamap:write_metamap_input: texts, stream
   biomtdnn.text.document:Document.parse: text
   biomtdnn.text.document:Document.assertion: self, start, end
@@ -28,8 +31,11 @@ records:
   Explanation: >-
     premise, hypothesis, task, prediction, without_knowledge=None, terminology=None, premise_concepts=(),
     hypothesis_concepts=(), paths=(), paths_left_out=0, facts=()
-  Verdict: statement, label, conflicting, evidence, truncated=False, probabilities=FACTORY, claims=()
-  Claim: text, start, end, label, probabilities, evidence, mismatch=None
+  Review: verdicts, omissions, faithfulness, coverage, passed, model
+  Verdict: >-
+    statement, label, conflicting, evidence, truncated=False, probabilities=FACTORY, claims=(), flagged=True,
+    reason='', start=None, end=None, section=None
+  Claim: text, start, end, label, probabilities, evidence, mismatch=None, reason=''
   Mention: start, end, text, id, name, negated=False, uncertain=False, relative=False,
     hypothetical=False, historical=False, trigger=None, drug_status=None
   Evidence: label, probability, start, end, text
@@ -47,7 +53,7 @@ commands:
   sweep CONFIG learning_rate=1e-5,3e-5: {flags: ['seed=1,2', --dry-run]}
   adapt MODEL FILE --output FOLDER:
     flags: [--task T, --earlier none, --premise-column C, --hypothesis-column C, --label-column C, --group-column C,
-      --data D, --terminology T, '--labels A,B']
+      --data D, --terminology T, '--labels A,B', --encoding cp1252]
   ensemble A B --output FOLDER:
     defaults: {precision: fp32, device: null}
     flags: [--task T, --location P, --device cpu, --precision bf16, --data D, --terminology T, --accept-terminology,
@@ -60,7 +66,7 @@ commands:
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --output F, --format jsonl, --format csv, --format mediqa, --format glue,
       --premise-column C, --hypothesis-column C, --id-column C, --split S, --location P, --packing false,
-      '--labels A,B', --keep-columns all]
+      '--labels A,B', --keep-columns all, --encoding cp1252]
   evaluate MODEL TASK:
     defaults: {precision: fp32}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --split S,
@@ -72,12 +78,12 @@ commands:
   verify MODEL NOTE -:
     defaults: {precision: fp32}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
-      --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none]
+      --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --encoding cp1252]
   review MODEL FILE --output FOLDER:
     defaults: {precision: fp32, flag_below: 0.5}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --flag-below 0.8, --note-column C,
-      --summary-column C, --id-column C, --label-column C]
+      --summary-column C, --id-column C, --label-column C, --encoding cp1252, --overwrite]
   serve MODEL:
     defaults: {precision: fp32, host: 127.0.0.1, port: 8000, max_requests: 64}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
@@ -109,7 +115,7 @@ config:
    max_steps: null, eval_steps: null, task_weights: {}, class_weights: null, freeze: null, lora.rank: null,
    lora.alpha: null, lora.dropout: 0, weights: fp32, gradient_checkpointing: false, second_reader: null, packing: auto}
 
-recipe keys: output pretrain finetune seeds control sweep ensemble examples
+recipe keys: output pretrain finetune seeds control sweep ensemble examples next_command
 
 config choices:
   model: [mtdnn, features, bicnn-mi, infersent, esim]
