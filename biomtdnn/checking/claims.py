@@ -14,6 +14,7 @@ _MAX_ITEM_WORDS = 5
 _EMPHASIS = re.compile(r"\*\*|__")
 _EMPTY_IT = re.compile(r"It (?:is|was) \w+ (?:that|to|whether|if)\b")
 _HEADING = re.compile(r" *[^\W\d][\w /&-]{0,40}: +")
+_ANY_HEADING = re.compile(r" *[^\W\d][\w /&,()-]{0,60}?(?:(?: ?:)+| [-\u2013\u2014]) +")
 _BRACKETS = re.compile(r"\([^()]{0,200}\)")
 _FULL_STOP = re.compile(r"; |(?<=[a-z]{3}[.!?]) (?=[A-Z])(?<!Mrs\. )(?<!Prof\. )")
 _JOINT = re.compile(r",? (?:and|but|yet|whereas|although|though) |, ")
@@ -44,7 +45,7 @@ class ClaimSplitter:
         """Blank each heading, such as "Assessment:", that adds nothing and could only sway a model."""
         statement, done = _EMPHASIS.sub("  ", statement), 0
         verbs, framing = self._verbs | self._analyser.rules.words.verbs, self._own.framing_headings
-        while (heading := _HEADING.match(statement, done)) and (rest := statement[heading.end() :]):
+        while (heading := _ANY_HEADING.match(statement, done)) and (rest := statement[heading.end() :]):
             title, done = re.findall(r"[^\W_]+", heading[0].lower()), heading.end()
             # Later in a list, a verb such as "resolved" is more often a participle.
             has_verb = verbs & set(_words(rest.partition(",")[0])) or self._auxiliaries & set(_words(rest))

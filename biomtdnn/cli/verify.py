@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.options import add_answer_options, add_model, add_second_reader, open_model
+from biomtdnn.cli.options import add_answer_options, add_encoding, add_model, add_second_reader, open_model
 from biomtdnn.errors import BiomtdnnError
 
 _NOT_PLAIN_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz", ".docx", ".rtf", ".pdf")
@@ -21,7 +21,7 @@ def add_commands(commands: Any) -> None:
     verify.add_argument(
         "statements", metavar="STATEMENTS", help="the same: a summary, or a statement on each line"
     )
-    verify.add_argument("--encoding", help="of both files, such as cp1252; default: UTF-8, -16 or -32")
+    add_encoding(verify)
     add_answer_options(verify)
     add_second_reader(verify)
     verify.set_defaults(run=_verify)
@@ -44,7 +44,7 @@ def _verify(arguments: argparse.Namespace) -> None:
         print(json.dumps(asdict(verdict)))
 
 
-def _read(file: str, role: str, encoding: str | None) -> str:
+def _read(file: str, role: str, encoding: str) -> str:
     """Read a text file. Line ends are kept, so that offsets point into the file's own text."""
     from biomtdnn.text.document import MAX_TEXT
 
@@ -60,8 +60,6 @@ def _read(file: str, role: str, encoding: str | None) -> str:
     except OSError as error:
         # The argument is not repeated: it may be the patient's text, given in place of a file's name.
         raise BiomtdnnError(f"{role} must name a text file: {error.strerror}.") from None
-    except LookupError:
-        raise BiomtdnnError(f"There is no text encoding called {encoding}.") from None
     except UnicodeError:
         text = "\0"
     if "\0" in text:

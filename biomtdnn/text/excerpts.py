@@ -23,16 +23,17 @@ class Excerpt(NamedTuple):
     document: Document
     parts: tuple[ExcerptPart, ...]
 
-    def alignments(self, note: Tokens) -> Iterator[dict[int, tuple[int, int]]]:
-        """Yield for each part where the note's tokens, by their numbers, stand in the premise."""
+    def alignments(self, note: Tokens) -> Iterator[tuple[dict[int, tuple[int, int]], int]]:
+        """Yield for each part where the note's tokens, by number, stand in the premise, and where it ends."""
         offset = 0
         for text, start, end in self.parts:
             spans = [*self.document.headings_of(start), (start, end)]
             numbers, own = [number for span in spans for number in range(*note.within(*span))], Tokens(text)
             words = [note.folded[number] for number in numbers]
-            yield {
+            places = {
                 numbers[first + step]: (offset + own.starts[place + step], offset + own.ends[place + step])
                 for first, place, size in LCSseq.editops(words, own.folded).as_matching_blocks()
                 for step in range(size)
             }
+            yield places, offset + len(text.partition(" (reference range")[0].rstrip("."))
             offset += len(text) + 1

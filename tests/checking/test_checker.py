@@ -89,6 +89,20 @@ def test_a_fact_is_read_from_the_whole_note(stock, far_above, line, statement, t
     assert term in alone and in_context.get(term) != alone[term]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Potassium (mmol/L): 6.5",
+        "Test | Range | Result\nPotassium | 3.5-5.0 | 6.5",
+        "Test | Units | Result\nPotassium | mmol/L | 6.5",
+        "Potassium | 6.5 | mmol/L | 3.5-5.0",
+    ],
+)
+def test_a_reworded_row_gets_its_fact_after_its_value(stock, table):
+    [(text, meaning)] = facts_read(load_engine(stock, Options()), table, "She has hyperkalemia.").items()
+    assert meaning == "hyperkalemia" and text.endswith(("6.5", "6.5 mmol/L"))
+
+
 def test_a_model_keeps_its_answers_when_the_package_changes_its_lists(run, monkeypatch, tmp_path):
     def windows(folder):
         note = f"{WARD_ROUNDS}Ten cigarettes.\n{WARD_ROUNDS}On Lasix.\n{WARD_ROUNDS}"

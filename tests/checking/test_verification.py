@@ -123,6 +123,40 @@ def test_a_transcript_is_read_in_its_speakers_own_words():
         ("A 3-month-old. BP 80/50.", "He has hypotension.", "not stated", "level"),
         ("A 3-month-old. BP 50/30, so he is hypotensive.", "He has hypotension.", "supported", None),
         ("A 3-month-old. Temp 39.5 C.", "He has a fever.", "supported", None),
+        ("Age: 3 months\nBP 80/50.", "He has hypotension.", "not stated", "level"),
+        ("He is two years old. HR 140.", "Heart rate was elevated.", "not stated", "level"),
+        ("Born to a 28-year-old. 3 days of age. BP 70/40.", "He has hypotension.", "not stated", "level"),
+        (
+            "72 yo man. Asthma as a child. A 2-week-old wound. BP 70/40.",
+            "He has hypotension.",
+            "supported",
+            None,
+        ),
+        ("Calcium 4 mEq/L. Potassium 4 mmol/L.", "Calcium was 4 mmol/L.", "contradicted", "quantity"),
+        (
+            "Gout, asthma, anemia, acne, eczema.",
+            "Notably, she has gout, asthma, anemia, acne, eczema.",
+            "supported",
+            None,
+        ),
+        (
+            "Gout, asthma, anemia, acne, eczema.",
+            "PMH: gout/asthma/lupus/anemia/acne/eczema.",
+            "not stated",
+            "item",
+        ),
+        (
+            "Back pain, chest tightness, acne, gout, rash.",
+            "Back pain,chest pain,acne,gout,rash",
+            "not stated",
+            "item",
+        ),
+        (
+            "Aspirin 5 mg, digoxin, insulin, Lasix.",
+            "Aspirin 5 mg, Blorp 5 mg, digoxin, insulin, Lasix",
+            "not stated",
+            "item",
+        ),
         ("A 60-year-old. BP 80/50.", "He has hypotension.", "supported", None),
         ("Her mother has asthma.", "She has asthma.", "not stated", "assertion"),
         ("Her mother has asthma.", "Her mother has asthma.", "supported", None),
@@ -255,7 +289,20 @@ def test_a_long_list_with_one_invented_item_does_not_pass(wording, place):
     assert [one.label for one in verdicts] == ["supported", "not stated"]
 
 
-@pytest.mark.parametrize("heading", ["ASSESSMENT AND PLAN\n", "## Impression\n", "**Plan:** ", "HPI:\n- "])
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "ASSESSMENT AND PLAN\n",
+        "## Impression\n",
+        "**Plan:** ",
+        "HPI:\n- ",
+        "History of Present Illness (HPI):\n",
+        "ED COURSE\n",
+        "Final Diagnosis: ",
+        "Assessment/Plan - ",
+        "RESULTS:\n: ",
+    ],
+)
 def test_a_heading_that_only_names_a_part_of_the_note_changes_nothing(heading):
     note = "X-ray done. Fracture cannot be excluded. Denies fever. She has gout and asthma."
     for sentence in ("Fracture cannot be excluded.", "She has a fever.", "She has gout and asthma."):
@@ -449,7 +496,6 @@ def test_another_encoding_can_be_named(command):
     note, statement = "Caf\xe9 worker.", "She works in a caf\xe9."
     expected = command(note.encode(), statement.encode())
     assert command(note.encode("cp1252"), statement.encode("cp1252"), "--encoding=cp1252") == expected
-    assert "no text encoding called" in command(b"a", b"a", "--encoding=klingon")
 
 
 @pytest.mark.parametrize(

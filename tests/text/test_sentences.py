@@ -65,11 +65,32 @@ def test_what_the_model_is_shown(text, expected, line_end):
         "She has gout|CT shows a stone.",
         "She has had gout for ten years|MRI was normal|She smokes|No rash.",
         "the patient has type 2 diabetes|the patient takes metformin daily|the patient denies chest pain",
+        "No chest pain|COPD exacerbation.",
+        "Heparin started|Aspirin stopped",
+        "No mass felt|Tenderness in the right lower quadrant",
+        "The pain is severe|MRI of the knee.",
+        "Pain on the left|Lasix 40 mg daily.",
         "Gout|Type 2 diabetes|Metformin 500 mg",
     ],
 )
 def test_lines_that_are_statements_of_their_own_stay_apart(lines):
     assert statements(lines.replace("|", "\n")) == lines.split("|")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "She was started on oral|Lasix for her edema.",
+        "She stopped|Eliquis last week.",
+        "She continues|Lasix 40 mg daily.",
+        "She takes warfarin 5|mg daily",
+        "It is unlikely that the patient's|MRI shows a tumor.",
+        "She came in with a week of cough and fever and had an urgent chest|CT yesterday.",
+        "the patient has had chest|pain for two days.",
+    ],
+)
+def test_a_line_that_cannot_end_a_sentence_goes_on(lines):
+    assert statements(lines.replace("|", "\n")) == [lines.replace("|", " ")]
 
 
 @pytest.mark.parametrize("width", range(15, 80, 3))

@@ -26,14 +26,18 @@ class LevelCheck(Check):
         for passage in evidence:
             # The passage is read alone and as an adult's, since that is how a model reads it.
             for value in self.analyser.lists.ranges.read(Document.parse(passage.text, rules), rules, True):
-                implied = [set(self.analyser.stems(meaning)) for meaning in value.meanings]
+                flags = [flag for flag in getattr(rules.words, f"{value.level}_flags") if len(flag) > 2]
+                wordings = [*value.meanings, *(f"{flag} {value.name}" for flag in flags)]
+                implied = [set(self.analyser.stems(wording)) for wording in wordings]
                 is_said = any(stems <= own for stems in implied for own in self._stems_by_passage)
                 if value.name not in _AGELESS and not is_said and any(stems <= claimed for stems in implied):
                     yield self.at(passage.start, passage.end, NOT_STATED)
 
     @cached_property
     def _is_about_child(self) -> bool:
-        return self.analyser.lists.ranges.is_about_child(self.mentions.document.unwrapped)
+        return self.analyser.lists.ranges.is_about_child(
+            self.mentions.document.unwrapped, self.analyser.rules
+        )
 
     @cached_property
     def _stems_by_passage(self) -> list[set[str]]:

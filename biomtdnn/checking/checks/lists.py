@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from biomtdnn.checking.analysis import AnalysedText
+from biomtdnn.checking.analysis import AnalysedText, AssertedTerm
 from biomtdnn.checking.checks.check import Check, Mismatch
 from biomtdnn.checking.findings import NOT_STATED
 from biomtdnn.text.parts import Passage
 
-_ITEM = re.compile(r"(?:(?![,;] | (?:and|or) ).)+(?:[,;] | (?:and|or) |$)")
-_COMMAS, _LONGEST_ITEM = 4, 4  # a long list has this many commas, after items of so many content words
+_MARK = r"[,;](?!\d)|(?<=[^\W\d]{3}) ?/ ?(?=[^\W\d]{3})"  # not that of "1,000", "n/v" or "mg/dL"
+_ITEM = re.compile(rf"((?:(?!{_MARK}| (?:and|or) ).)+)(?:({_MARK})| (?:and|or) |$)")
+_MARKS, _LONGEST_ITEM = 4, 4  # a long list has this many marks, after items of so many content words
 
 
 class ListCheck(Check):
@@ -20,20 +21,38 @@ class ListCheck(Check):
     reason = "An item of this list was not found in the source."
 
     @cached_property
-    def _known(self) -> set[str]:
-        stems = {stem for passage in self.passages for stem in self.analyser.stems(passage.text)}
-        return stems.union(*(self.analyser.related.get(stem, ()) for stem in stems))
+    def _phrases(self) -> list[set[str]]:
+        """The stems of each of the note's phrases, with the stems that are related to them."""
+        parts = (part for passage in self.passages for part in re.split("[,;]", passage.text))
+        related = self.analyser.related
+        return [
+            {key for stem in self.analyser.stems(part) for key in (stem, *related.get(stem, ()))}
+            for part in parts
+        ]
 
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
-        items = [(found, self.analyser.stems(found[0])) for found in _ITEM.finditer(claim.document.text)]
-        short = [found[0] for found, stems in items if len(stems) <= _LONGEST_ITEM]
-        if sum(item.endswith((", ", "; ")) for item in short) < _COMMAS:
+        doses = set(self.analyser.stems(" ".join(self.analyser.rules.words.doses)))
+        items = [(found, self.analyser.stems(found[1])) for found in _ITEM.finditer(claim.document.text)]
+        items = [(found, [stem for stem in stems if stem not in doses]) for found, stems in items]
+        if sum(bool(found[2]) and len(stems) <= _LONGEST_ITEM for found, stems in items) < _MARKS:
             return
-        missing = []
-        for number, (found, stems) in enumerate(items):
+        # The list starts after the sentence's verb, and so after any opening such as "Overall,".
+        words = self.analyser.rules.claim_words
+        verbs = words.finite_verbs | words.finite_auxiliaries
+        first = int(not verbs.isdisjoint(items[1][0][1].lower().split()))
+        known = []
+        for number, (found, stems) in enumerate(items[first:]):
             terms = [one for one in claim.terms if found.start() <= one.term.start < found.end()]
-            # The first item follows the sentence's own words, which the note need not have.
-            own = stems if number else list(terms[-1].stems) if terms else stems[-1:]
-            missing.append(own and self._known.isdisjoint(own) and not any(map(self.mentions.of, terms)))
-        if any(missing) and not all(missing):  # a list that is wholly in other words is left to the model
+            own = stems if number else stems[-1:]
+            if terms:
+                known.append(all(map(self._is_named, terms if number else terms[-1:])))
+            elif own:
+                known.append(any(not phrase.isdisjoint(own) for phrase in self._phrases))
+        if any(known) and not all(known):  # a list that is wholly in other words is left to the model
             yield self.at(evidence[0].start, evidence[0].end, NOT_STATED)
+
+    def _is_named(self, term: AssertedTerm) -> bool:
+        names = (term.stems, *term.synonyms)
+        return bool(self.mentions.of(term)) or any(
+            one.issuperset(name) for name in names for one in self._phrases
+        )

@@ -56,7 +56,9 @@ class QuantityCheck(Check):
             is_count = not claimed.dimension and not re.fullmatch(r"\d\d\d?|\d+\.\d+", claimed.number)
             if is_count or _DATE.search(text[max(claimed.start - 12, 0) : claimed.end + 12]):
                 continue
-            agreeing = [own for own in self._quantities if own.agrees_with(claimed)]
+            # Potassium's "4 mmol/L" says nothing for calcium's.
+            same = (own for own in self._quantities if len({own.substance, claimed.substance} - {None}) < 2)
+            agreeing = [own for own in same if own.agrees_with(claimed)]
             is_per_day = _PER_DAY.match(text, claimed.end) and "times" not in text
             if is_per_day and any(_is_daily_total(claimed, passage.text) for passage in evidence):
                 continue

@@ -17,6 +17,7 @@ from biomtdnn.text.document import Document
 from biomtdnn.text.layout.labs import flagged_level
 from biomtdnn.text.parts import LabRow
 from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.values.ages import patient_age
 from biomtdnn.text.values.numbers import DECADE, FIGURES, TO
 from biomtdnn.text.values.ranges import Level, PrintedRange, ranges_after
 from biomtdnn.text.values.substances import substance_in
@@ -24,6 +25,7 @@ from biomtdnn.text.values.units import unit_at
 
 _NUMBER = rf"(?>{FIGURES})(?:{DECADE})?+"
 _GAP = r"[ \t\xa0]{0,3}+"
+_ADULT = 18  # years
 _WINDOW = 40  # How far back a qualifier is sought; bounded, like every repeat, to keep the time linear.
 _SPELLED_OUT = r"[a-z]{1,20}(?: per |/)[a-z]{0,5}lit(?:er|re)"  # "millimoles per litre"
 _THEN_A_NUMBER = re.compile(r"[ \t|:)\]]{1,40}+[<>]?\.?\d")
@@ -100,7 +102,7 @@ class Ranges:
     def read(self, document: Document, rules: TextRules, as_adult: bool = False) -> list[Measurement]:
         """Return the values whose level is clear, in order and not overlapping."""
         text, found = document.unwrapped, list[Measurement]()
-        is_adult = as_adult or not self.is_about_child(text)
+        is_adult = as_adult or not self.is_about_child(text, rules)
         for named, scope in self._names_in_scope(document):
             start, name = named.start(), self._names.get(_key(named[0]))
             if not name or (found and start < found[-1].end):
@@ -112,10 +114,10 @@ class Ranges:
                 continue
             sentence = document.sentence_at(start)
             row = sentence.lab_row if sentence else None
-            if row and (row.printed_range or row.flag):
+            is_table = row and (row.printed_range or row.flag)
+            reading = None if is_table else self._read_prose(text, named, measure, rules)
+            if row and (is_table or (not reading and row.unit and row.unit.start < row.value.start)):
                 reading = self._read_row(text, named, measure, row)
-            else:
-                reading = self._read_prose(text, named, measure, rules)
             # A value with its own range is a result, even below a column that is headed "reference range".
             if not reading or ("goal" in scope and not reading.printed):
                 continue
@@ -123,8 +125,10 @@ class Ranges:
                 found.append(Measurement(start, reading.end, name, *settled))
         return found
 
-    def is_about_child(self, text: str) -> bool:
-        return bool(self._child.search(text))
+    def is_about_child(self, text: str, rules: TextRules) -> bool:
+        """Go by the patient's age. Only without one does a word such as "boy" or "NICU" decide."""
+        age = patient_age(text, rules)
+        return bool(self._child.search(text)) if age is None else age < _ADULT
 
     def _names_in_scope(self, document: Document) -> Iterator[tuple[re.Match[str], set[str]]]:
         """Yield each measure's name, and whether a goal or another specimen was named earlier in its clause.

@@ -98,15 +98,16 @@ class FactWriter:
 
 def _shown_in(excerpt: Excerpt, note: _Terms) -> Iterator[tuple[Term, FactDirection]]:
     """Yield the note's terms that an excerpt shows whole, each moved to its place in the premise."""
-    for places in excerpt.alignments(note.tokens):
+    for places, end in excerpt.alignments(note.tokens):
         for term, direction in (note.by_token[number] for number in places if number in note.by_token):
-            # A table's row is reworded, and loses the bars and colons between its cells.
-            own = [
-                n
-                for n in range(*note.tokens.within(term.start, term.end))
-                if note.tokens.words[n] not in "|:"
-            ]
-            if all(number in places for number in own):
+            own, sentence = (
+                range(*note.tokens.within(term.start, term.end)),
+                excerpt.document.sentence_at(term.start),
+            )
+            if sentence and sentence.lab_row and "reference range" in term.meanings:
+                # A table's row is reworded, with its value and its unit last.
+                yield replace(term, start=places[own[0]][0], end=end), direction
+            elif all(number in places for number in own):
                 yield replace(term, start=places[own[0]][0], end=places[own[-1]][1]), direction
 
 

@@ -12,7 +12,7 @@ from biomtdnn.text.layout.sentences import trimmed
 from biomtdnn.text.layout.titles import LABEL, title_of_line
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.rules.triggers import Direction
-from biomtdnn.text.tokens import cue_words
+from biomtdnn.text.tokens import cue_words, word_set
 
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:(?:\r\n|[\r\n\f\v\x85\u2028\u2029])\f?|$)")
 _FULL_STOP = re.compile(r"[.!?][\"')\]*]{0,3}$")
@@ -30,6 +30,10 @@ _RARE_SIGNS = {
 _RARE_SIGN = re.compile(f"[{''.join(_RARE_SIGNS)}]")
 _CIRCLES = re.compile(r"[\u25cb\u25cf](?:[^\r\n\u25cb\u25cf]{1,80}[\u25cb\u25cf])++")
 _DATED = re.compile(r"\d{1,4}[/-]\d\d?(?:[/-]\d{1,4})?\b")  # a row of one day's results
+_PEOPLE = word_set("she he they patient pt")
+_SUBJECTS = word_set("she he they the there her his no")  # with a capital, one of these starts a sentence
+_JOINERS = word_set("and or but that which who")
+_WIDE = 50  # characters; a full line of this length was wrapped by a program
 _NARROWEST = 30  # characters; in a narrower block, a line's length says nothing
 _SLACK = 0.9  # of the block's width that a wrapped line fills, for fonts whose letters differ in width
 
@@ -260,18 +264,34 @@ class _SummaryBlock(_Block):
         before, line = self._lines[place - 1], self._lines[place]
         if not before[-1].isalnum() or self._dangles(before) or self._stands_alone(before, line):
             return super().continues(place)
-        verbs = self._rules.claim_words.finite_verbs | self._rules.claim_words.finite_auxiliaries | {"no"}
-        words, earlier = cue_words(line[:60]), cue_words(before[-200:])
-        joiners = self._words.prepositions | {"and", "or", "but", "that", "which", "who"}
-        is_clause = not verbs.isdisjoint(words[:5]) and joiners.isdisjoint(words[:1])
-        # Wrapped prose starts with a capital, and goes on without one or after a full line.
-        if line[0].islower():
-            looks_wrapped = not self._lines[0][0].islower() or (
-                self._is_full(place - 1) and len(before) >= 60
-            )
-        else:
-            looks_wrapped = self._is_wrapped and self._is_full(place - 1)
-        if is_clause and not verbs.isdisjoint(earlier) and not looks_wrapped:
+        own, words = self._rules.claim_words, cue_words(line[:60])
+        verbs = own.finite_verbs | own.finite_auxiliaries | {"no"}
+        is_full = self._is_full(place - 1) and (self._is_wrapped or len(before) >= _WIDE)
+        is_clause = not verbs.isdisjoint(words[:5]) and _JOINERS.union(self._words.prepositions).isdisjoint(
+            words[:1]
+        )
+        if line[0].isupper() and words[0] in _SUBJECTS:
             return False
-        # "She takes" is no statement, whatever the case of the next line.
-        return earlier[-1] in self._rules.claim_words.needing_objects or super().continues(place)
+        if self._is_unfinished(cue_words(_ANY_STOP.split(before)[-1][-200:]), before, words):
+            return True
+        if line[0].isupper():  # a name or an acronym goes on with a sentence only where a program wrapped it
+            return is_full and self._reaches_stop[place] and (self._is_wrapped or not is_clause)
+        # Wrapped prose starts with a capital, so lines that all start without one may each be a clause.
+        is_list = self._lines[0][0].islower() and not (is_full and len(before) >= _WIDE)
+        is_apart = is_list and is_clause and not verbs.isdisjoint(cue_words(before[-200:]))
+        return not is_apart and super().continues(place)
+
+    def _is_unfinished(self, words: tuple[str, ...], before: str, following: tuple[str, ...]) -> bool:
+        """Say whether a line ends as "She takes", "on oral", "the patient's" or the "5" of "5 mg" does."""
+        own, has_subject = self._rules.claim_words, not _PEOPLE.isdisjoint(words[:2])
+        if before[-1].isdigit():
+            return not self._words.doses.union(self._words.time_units).isdisjoint(following[:1])
+        # "Severe" ends a sentence in "the pain is severe", but not in "she has severe".
+        needs_noun = words[-1] in own.needing_nouns and {"is", "are", "was", "were", "the"}.isdisjoint(
+            words[-3:-1]
+        )
+        return (
+            before.endswith(("'s", "\u2019s"))
+            or needs_noun
+            or (has_subject and words[-1] in own.needing_objects)
+        )

@@ -36,6 +36,7 @@ class ClaimWords(_Classes):
     finite_auxiliaries: frozenset[str]
     finite_verbs: frozenset[str]
     needing_objects: frozenset[str]
+    needing_nouns: frozenset[str]
     list_openers: frozenset[str]
     before_verbs: frozenset[str]
     referring_back: frozenset[str]
