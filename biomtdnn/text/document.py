@@ -64,10 +64,9 @@ class Document:
 
     def assertion(self, start: int, end: int) -> Assertion:
         """Return what the note asserts about a span. A trigger inside the span does not mark it."""
-        place = self._place_of(start)
-        return (
-            AFFIRMED if place is None else self._assertion(self._context.cues(place, [Extent(start, end)])[0])
-        )
+        if (place := self._place_of(start)) is None:
+            return AFFIRMED
+        return self._assertion(self._context.cues(place, [Extent(start, end)])[0])
 
     def assertions(self, terms: Sequence[tuple[int, int]]) -> list[Assertion]:
         """Do as `assertion` does for terms in order, and let no word inside one act as a trigger.
@@ -89,12 +88,8 @@ class Document:
     def passages(self) -> list[Passage]:
         """Return the note as short, ordinary sentences, for a model to read."""
         sentences = set(map(id, self.sentences))
-        return [
-            passage
-            for place, part in enumerate(self._parts)
-            if id(part) in sentences
-            for passage in self._rewriter.passages(place, part)
-        ]
+        placed = [(place, part) for place, part in enumerate(self._parts) if id(part) in sentences]
+        return [passage for place, part in placed for passage in self._rewriter.passages(place, part)]
 
     def statements(self) -> list[str]:
         """Return each sentence in its own words, after its heading and what introduces it."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from biomtdnn.text.assertion.context import Context
 from biomtdnn.text.assertion.scope import Denial
 from biomtdnn.text.layout.sentences import trimmed
-from biomtdnn.text.layout.speakers import offers_choice
+from biomtdnn.text.layout.speakers import leaves_open
 from biomtdnn.text.parts import Answer, Extent, LabRow, Passage, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import cue_words, word_set
@@ -27,6 +27,7 @@ _PREVENTION = re.compile(r"immuni[sz]|vaccin|prophyla|prevent", re.IGNORECASE)
 _WHEN = re.compile(r"home|admission|discharge|patient|new|start|prn", re.IGNORECASE)  # which list of drugs
 _ECHOES = word_set("i he she not t n nt don doesn didn haven really at all")  # as in "No, I don't"
 _SUBJECTS = word_set("the patient pt he she i also specifically currently further otherwise and but , ; is")
+_IN_DOSES = word_set("on as for per by")  # "as needed for pain"
 _THIRD_PERSON = {"do": "does", "have": "has", "are": "is", "were": "was"}
 # How an item with no verb of its own reads under each mark. The first that applies is used.
 _FRAMES = {
@@ -94,14 +95,9 @@ class Rewriter:
             return False
         # A frame fits only a name, with its dose or its reaction in brackets.
         named = words[: words.index("(")] if "(" in words else words
-        is_phrase = "-" in named or not (classes.prepositions - {"on", "as", "for", "per", "by"}).isdisjoint(
-            named
-        )
-        if (
-            is_phrase
-            or not {"taken", "include", "includes"}.isdisjoint(named)
-            or self._is_preventive(sentence)
-        ):
+        is_phrase = "-" in named or not (classes.prepositions - _IN_DOSES).isdisjoint(named)
+        is_lead = not {"taken", "include", "includes"}.isdisjoint(named)
+        if is_phrase or is_lead or self._is_preventive(sentence):
             return False
         is_empty = " ".join(words) in classes.no | classes.unknown | classes.nothing_to_report
         return not is_empty and words[0] not in classes.affirming
@@ -162,7 +158,7 @@ class Rewriter:
     def _answered(self, place: int, sentence: Sentence, answer: Answer, marks: set[str]) -> Iterator[Passage]:
         start, end = sentence.start, max(sentence.end, answer.given.end)
         label, given = self._phrase(answer.label), self._words(answer.given).lower()
-        is_open = answer.value == "unknown" or (answer.value == "yes" and offers_choice(self._flat, answer))
+        is_open = leaves_open(self._flat, answer)
         if is_open and given in ("", "?"):
             yield Passage(start, end, self.with_heading(sentence))
             return
@@ -222,11 +218,10 @@ class Rewriter:
             if denial.cue.start < place:
                 continue
             before = Extent(place, denial.cue.start)
-            is_when = self._words(before).partition(" ")[0].lower() in self._rules.words.prepositions
-            is_opening = before.end - place <= _LONGEST_OPENING and (
-                is_when or "," not in self._words(before)
-            )
-            is_patients = is_opening and _SUBJECTS.issuperset(cue_words(self._words(before)))
+            lead = self._words(before)
+            is_when = lead.partition(" ")[0].lower() in self._rules.words.prepositions
+            is_opening = before.end - place <= _LONGEST_OPENING and (is_when or "," not in lead)
+            is_patients = is_opening and _SUBJECTS.issuperset(cue_words(lead))
             yield from () if is_patients else self._stretch(headings, before)
             trigger = self._words((place if is_opening else before.end, denial.cue.end)).lstrip(",; ")
             is_denier = self._words(denial.cue[1:]).lower() in self._rules.words.deniers

@@ -45,13 +45,8 @@ CUE_WORD = re.compile(
     )(?:['\u2019](?:s|ve|m|re|ll)\b)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SAME_CUE = dict.fromkeys(["n't", "n\u2019t", "nt"], "not") | {
-    "\u2013": "-",
-    "\u2014": "-",
-    "&": "and",
-    "[": "(",
-    "]": ")",
-}
+_SAME_CUE = dict.fromkeys(["n't", "n\u2019t", "nt"], "not")
+_SAME_CUE |= {"\u2013": "-", "\u2014": "-", "&": "and", "[": "(", "]": ")"}
 
 split_tokens = TERM_TOKEN.findall
 
@@ -116,9 +111,8 @@ def singular(word: str) -> str:
         return word
     if word.endswith("ies") and len(word) > 4:
         return word[:-3] + "y"
-    if word.endswith(("sses", "xes", "shes", "uses", "ches")) and not word.endswith(
-        ("aches", "auses", "buses")
-    ):
+    keeps_e = word.endswith(("aches", "auses", "buses"))
+    if word.endswith(("sses", "xes", "shes", "uses", "ches")) and not keeps_e:
         return word[:-2]
     if word.endswith(("oses", "yses", "eses", "stases", "iases")) and len(word) > 6:
         return word[:-2] + "is"

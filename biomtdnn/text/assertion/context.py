@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from biomtdnn.text.assertion.marks import Cue
 from biomtdnn.text.assertion.scope import Scopes
 from biomtdnn.text.assertion.wording import Wording
-from biomtdnn.text.layout.speakers import offers_choice
+from biomtdnn.text.layout.speakers import leaves_open
 from biomtdnn.text.parts import Answer, Extent, Section, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.rules.triggers import Direction
@@ -71,18 +71,13 @@ class Context:
 
     def _read(self, place: int, terms: Sequence[tuple[int, int]]) -> list[Scopes]:
         sentence, inherited = self._sentences[place], self.inherited(place)
-        if not (
-            inherited
-            or sentence.answer
-            or self._rules.triggers.may_mark(self._flat[sentence.body : sentence.end])
-        ):
+        body = self._flat[sentence.body : sentence.end]
+        if not (inherited or sentence.answer or self._rules.triggers.may_mark(body)):
             return []
         parts = [(Extent(sentence.body, sentence.end), inherited)]
         if answer := sentence.answer:
             given = answer.given if answer.given.start < answer.given.end else answer.label
-            is_open = answer.value == "unknown" or (
-                answer.value == "yes" and offers_choice(self._flat, answer)
-            )
+            is_open = leaves_open(self._flat, answer)
             own = [Cue("uncertain", *given)] if is_open else [Cue("negated", *given)] * (answer.value == "no")
             outer = [cue for cue in inherited if cue.mark not in ("negated", "uncertain")]
             if answer.value == "no" and self.denies_a_denial(answer):
@@ -93,11 +88,8 @@ class Context:
                 (Extent(max(answer.label.end, given.end), sentence.end), outer),
             ]
         kin = sentence.role != "companion"
-        return [
-            Scopes(Wording(self._flat, span, self._rules, terms), cues, kin)
-            for span, cues in parts
-            if span.start < span.end
-        ]
+        filled = [(span, cues) for span, cues in parts if span.start < span.end]
+        return [Scopes(Wording(self._flat, span, self._rules, terms), cues, kin) for span, cues in filled]
 
     def denies_a_denial(self, answer: Answer) -> bool:
         """Say whether "no" affirms the finding, as after "Has the pain gone away?" or "Pain free:"."""
@@ -111,11 +103,8 @@ class Context:
 
     def _turns_to_patient(self, place: int, opening: list[str]) -> bool:
         """Say whether a sentence in a family history is about the patient: "She presents with fever"."""
-        classes, triggers = self._rules.words, self._rules.triggers
-        if (
-            opening[0] in classes.present
-            or self._rules.headings.listed_kind(" ".join(opening[:2])) == "other"
-        ):
+        classes, triggers, headings = self._rules.words, self._rules.triggers, self._rules.headings
+        if opening[0] in classes.present or headings.listed_kind(" ".join(opening[:2])) == "other":
             return bool(opening[2])  # "On examination there is edema"
         if opening[0] not in ("he", "she", "they") and not classes.verbs.isdisjoint(opening[1:5]):
             return "family" not in opening and not any("relative" in triggers.get([word]) for word in opening)

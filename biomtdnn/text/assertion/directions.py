@@ -6,6 +6,7 @@ from biomtdnn.text.rules.triggers import Direction
 from biomtdnn.text.tokens import word_set
 
 _COPULAS = word_set("is are was were been")
+_PATIENT = word_set("he she you patient pt")
 _BEFORE_INSTRUCTIONS = word_set("to should will must please or and can may , : - ; ( advised plan")
 _LOOK_AHEAD = 12  # words
 
@@ -25,15 +26,11 @@ def has_usual_meaning(wording: Wording, place: int, mark: str) -> bool:
     if word == "were":  # "were fever to develop", but "were you dizzy"
         return "to" in wording.words[place + 2 : place + 5] and after != "you"
     if word == "when":  # "when wheezing occurs", but "when he arrived"
-        return any(
-            later[:-1] in classes.onsets for later in wording.words[place + 2 : place + 6] if later[-1] == "s"
-        )
+        ahead = wording.words[place + 2 : place + 6]
+        return any(later[:-1] in classes.onsets for later in ahead if later[-1] == "s")
     if word == "should" and place:  # "call should fever occur", but "she should return"
-        return not classes.onsets.isdisjoint(wording.words[place + 2 : place + 7]) and not (
-            after in classes.onsets
-            or after in classes.empty
-            or before in ("he", "she", "you", "patient", "pt")
-        )
+        is_advice = after in classes.onsets or after in classes.empty or before in _PATIENT
+        return not is_advice and not classes.onsets.isdisjoint(wording.words[place + 2 : place + 7])
     if (word == "could" and after == "not") or (word.endswith(" like") and after in ("you", "he", "she")):
         return False
     if word == "without":  # "cannot walk without pain"
@@ -71,9 +68,8 @@ def way_of_attached(wording: Wording, place: int) -> Direction:
     before = wording.word(place - 1)
     if wording.word(place + 1) == ":" and (not wording.is_content(place - 1) or before in ("ros", "systems")):
         return Direction.FORWARD
-    follows_noun = before not in ("a", "has", "had") and (
-        wording.is_content(place - 1) or before in wording.classes.auxiliaries
-    )
+    may_be_subject = wording.is_content(place - 1) or before in wording.classes.auxiliaries
+    follows_noun = may_be_subject and before not in ("a", "has", "had")
     return Direction.BACK if follows_noun or not wording.is_content(place + 1) else Direction.BRIEFLY
 
 
@@ -92,9 +88,7 @@ def tells_the_story(wording: Wording, place: int) -> bool:
 def way_of_kin(wording: Wording, place: int) -> Direction:
     """A relative may have the disease, or only bring the patient in and tell the story."""
     classes, first = wording.classes, place
-    while first > place - 5 and (
-        wording.word(first - 1) in classes.kin_modifiers or wording.word(first - 1) in classes.definite
-    ):
+    while first > place - 5 and wording.word(first - 1) in classes.before_kin:
         first -= 1
     before, after = wording.word(first - 1), wording.word(place + 1)
     stands_last = after in ("", ")", ",", ";", "(", "and") or after in classes.prepositions - {"with"}

@@ -11,6 +11,8 @@ from biomtdnn.text.assertion.wording import OR, PAUSES, SEPARATORS, Wording
 from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.triggers import DRUG_MARKS, STOPS, Direction
 
+_OF_PLACE = ("in", "on", "at", "from")
+_POSSESSIVES = ("his", "her", "my", "your")
 _ITEM = 9  # words in one item of a list; past that, a sentence has run on without punctuation
 _ASIDE = 16  # words in an item with the phrases that qualify it
 _ITEM_BACK = 5
@@ -74,9 +76,8 @@ class ForwardScan:
         if word != "/" and not self._depth:
             self._end_item(place)
         self._length = 0
-        self._aside = self._aside and (
-            word == "/" or (word != "," and before in wording.classes.prepositions)
-        )
+        joins_phrases = word == "/" or (word != "," and before in wording.classes.prepositions)
+        self._aside = self._aside and joins_phrases
         return True
 
     def _is_stopped(self, place: int, before: str) -> bool:
@@ -86,9 +87,8 @@ class ForwardScan:
         if "contrast" in trigger or (mark in DRUG_MARKS and trigger.keys() & {"negated", *DRUG_MARKS}):
             return True
         if mark in trigger and trigger[mark] != Direction.ADJACENT:
-            return (
-                mark != "historical" or trigger[mark] == Direction.FORWARD or len(self.places) > _MOST_STEPS
-            )
+            is_new_list = mark != "historical" or trigger[mark] == Direction.FORWARD
+            return is_new_list or len(self.places) > _MOST_STEPS
         return self._started and before not in OR and ("claim" in trigger or "subject" in trigger)
 
     def _pass_word(self, place: int, word: str, before: str) -> bool:
@@ -114,9 +114,7 @@ class ForwardScan:
             after = wording.word(place + 1)
             self._aside |= bool(before) and after not in classes.placeholders and after != "patient"
         elif word == "of":
-            is_owned = (
-                wording.word(place + 1) in ("his", "her", "my", "your") and before not in classes.carriers
-            )
+            is_owned = wording.word(place + 1) in _POSSESSIVES and before not in classes.carriers
             self._aside |= before in classes.shields or (is_owned and self._length > 0)
         elif word not in classes.empty and word not in classes.doses and place not in wording.triggers:
             self._started, self._length = True, self._length + 1
@@ -149,24 +147,16 @@ class ForwardScan:
         if not self.firm and (is_scored or not classes.sides.isdisjoint(item)):
             return True
         ends_in_time = wording.trigger(first + len(item) - 1).get("historical") == Direction.BACK
-        lasts = (
-            ends_in_time
-            or item[-1] == "yesterday"
-            or "since" in item
-            or not classes.time_units.isdisjoint(item[2:])
-            or "x" in item[1:]
-        )
-        return not self.firm and (
-            word in classes.qualifiers or word in ("a", "an") or word[0].isdigit() or lasts
-        )
+        is_dated = ends_in_time or item[-1] == "yesterday" or "since" in item
+        lasts = not classes.time_units.isdisjoint(item[2:]) or "x" in item[1:]
+        is_qualified = word in classes.qualifiers or word in ("a", "an") or word[0].isdigit()
+        return not self.firm and (is_qualified or is_dated or lasts)
 
     def _item_at(self, first: int) -> list[str]:
         wording, stop = self.wording, first + 1
         while stop < first + _ITEM and wording.word(stop) not in SEPARATORS:
-            if (
-                wording.trigger(stop).keys() & {"claim", "contrast"}
-                and wording.word(stop) not in wording.classes.affirming
-            ):
+            is_turn = wording.trigger(stop).keys() & {"claim", "contrast"}
+            if is_turn and wording.word(stop) not in wording.classes.affirming:
                 break
             stop += 1
         return wording.words[first:stop]
@@ -180,11 +170,8 @@ def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
         depth += (word == "(") - (word == ")")
         if depth < 0 or (word == ";" and not wording.lists_after_colon):
             return
-        if (
-            mark == "relative"
-            and "subject" in trigger
-            and not (has_verb and before in ("when", "that", "after"))
-        ):
+        is_subordinate = has_verb and before in ("when", "that", "after")
+        if mark == "relative" and "subject" in trigger and not is_subordinate:
             return
         may_end = mark == "relative" and word in (",", "and") and not depth
         if may_end and (
@@ -201,9 +188,8 @@ def clause_after(wording: Wording, position: int, mark: str) -> Iterator[int]:
             return
         yield place
         direction = way_of_kin(wording, place) if trigger.get(mark) == Direction.KIN else trigger.get(mark)
-        if direction == Direction.CLAUSE or (
-            direction == Direction.TEACHING and teaches_signs(wording, place)
-        ):
+        teaches = direction == Direction.TEACHING and teaches_signs(wording, place)
+        if direction == Direction.CLAUSE or teaches:
             return
 
 
@@ -226,9 +212,8 @@ def compound_before(wording: Wording, position: int) -> Iterator[int]:
     """Yield the words that qualify a noun, as "deep vein thrombosis" does "prophylaxis"."""
     joiners = ("/", "and") if wording.words[position].endswith("s") else ("/",)
     for place in range(position - 1, max(position - 1 - _COMPOUND - len(joiners) // 2, -1), -1):
-        if wording.words[place] not in joiners and (
-            place in wording.triggers or not wording.is_content(place)
-        ):
+        is_name = place not in wording.triggers and wording.is_content(place)
+        if not is_name and wording.words[place] not in joiners:
             return
         yield place
 
@@ -262,9 +247,7 @@ def list_before(wording: Wording, position: int, mark: str) -> Iterator[int]:
             depth = max(depth, 0)
         elif found and (word in classes.all_verbs or word in classes.affirming):
             return  # "HIV positive and syphilis negative"
-        elif word in classes.prepositions and not (
-            word in ("in", "on", "at", "from") and (has_verb or not found)
-        ):
+        elif word in classes.prepositions and (word not in _OF_PLACE or (found and not has_verb)):
             if found or word == "with":
                 return
         else:

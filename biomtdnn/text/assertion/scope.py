@@ -103,15 +103,10 @@ class Scopes:
 
     def _apply(self, place: int, cue: Cue, direction: Direction) -> None:
         wording = self.wording
-        is_last = place + 1 == len(wording.words)
-        if (
-            is_last
-            and direction in (Direction.EITHER, Direction.ATTACHED)
-            and not wording.is_content(place - 1)
-        ):
-            self._waiting.append(cue)  # a lead such as "Negative:"
-        elif is_last and direction == Direction.EITHER and wording.word(place - 1) in ("patient", "pt"):
-            self._waiting.append(cue)
+        if place + 1 == len(wording.words) and direction in (Direction.EITHER, Direction.ATTACHED):
+            has_subject = direction == Direction.EITHER and wording.word(place - 1) in ("patient", "pt")
+            if has_subject or not wording.is_content(place - 1):
+                self._waiting.append(cue)  # a lead such as "Negative:"
         direction = self._resolved(place, cue.mark, direction)
         if direction in (Direction.BACK, Direction.BOTH):
             self._mark(list_before(wording, place, cue.mark), cue)
@@ -160,10 +155,7 @@ class Scopes:
 
     def _verb(self, position: int, cue: Cue) -> None:
         wording, classes, place = self.wording, self.wording.classes, position + 1
-        while place < position + 5 and (
-            wording.word(place) in classes.adverbs
-            or wording.word(place) in ("yet", "to", "been", "be", "being")
-        ):
+        while place < position + 5 and wording.word(place) in classes.before_participles:
             place += 1
         head, after = wording.word(place).partition(" ")[0], wording.word(place + 1)
         is_verb = wording.word(position - 1) in classes.modals or head.endswith(("ed", "ing"))

@@ -14,6 +14,7 @@ from biomtdnn.text.tokens import CUE_WORD, spell_cues, word_set
 OR = word_set("or nor")
 SEPARATORS = word_set(", ; / and") | OR
 PAUSES = word_set(": - = |")
+_ENDING_LISTS = {"negated", *STOPS}
 _NO_TRIGGER: Trigger = {}
 
 
@@ -83,14 +84,10 @@ class Wording:
         """For each word and for the end, whether the list that it is in goes on to an "or"."""
         reaches, ahead = [False] * (len(self.words) + 1), False
         for place in range(len(self.words) - 1, -1, -1):
-            word = self.words[place]
+            word, is_stop = self.words[place], self.trigger(place).keys() & _ENDING_LISTS
             if word in OR:
                 ahead = True
-            elif (
-                word in self.classes.all_verbs
-                or word == ":"
-                or self.trigger(place).keys() & {"negated", *STOPS}
-            ):
+            elif is_stop or word == ":" or word in self.classes.all_verbs:
                 ahead = False
             reaches[place] = ahead
         return reaches

@@ -83,9 +83,7 @@ def signed_lines(lines: list[str]) -> list[bool]:
     for edge, run in groupby(found, key=lambda sign: sign and sign.lastgroup):
         signs = [sign[0][0] if sign else "" for sign in run]
         signed += [bool(edge) and len(set(signs)) == 2] * len(signs)
-    return [
-        is_signed or bool(_SIGNED_LIST.search(line)) for is_signed, line in zip(signed, lines, strict=True)
-    ]
+    return [in_run or bool(_SIGNED_LIST.search(line)) for in_run, line in zip(signed, lines, strict=True)]
 
 
 def ends_in_answer(line: str, words: WordClasses) -> bool:
@@ -140,10 +138,8 @@ def _worded(flat: str, start: int, end: int, words: WordClasses) -> Iterator[_Fo
     for place in range(len(matches) - 1, -1, -1):
         match = matches[place]
         is_first = not place or _PROMPT.fullmatch(matches[place - 1][0])
-        answer, free = (
-            (match["word"] or match["sign"]).lower(),
-            start if is_first else matches[place - 1].end(),
-        )
+        answer = (match["word"] or match["sign"]).lower()
+        free = start if is_first else matches[place - 1].end()
         before = flat[max(free, match.start() - _LABEL_LENGTH) : match.start()]
         if is_reference_value(answer, cue_words(before[-30:]), words):
             continue
@@ -166,11 +162,8 @@ def _worded(flat: str, start: int, end: int, words: WordClasses) -> Iterator[_Fo
 
 
 def _is_one_label(text: str, words: WordClasses) -> bool:
-    return (
-        bool(_LABEL_ONLY.fullmatch(text))
-        and not re.search(r"[a-z] [A-Z][a-z]", text)
-        and _is_label(text, words)
-    )
+    is_one = _LABEL_ONLY.fullmatch(text) and not re.search(r"[a-z] [A-Z][a-z]", text)
+    return bool(is_one) and _is_label(text, words)
 
 
 def _is_label(text: str, words: WordClasses) -> bool:
@@ -197,17 +190,13 @@ def _boxes_and_signs(flat: str, start: int, end: int, words: WordClasses, signed
     if not markers:
         return []
     opening = flat[start : markers[0].start].strip("| \t\x1f")
-    gaps = [
-        flat[one.end : stop]
-        for one, stop in zip(markers, [*(one.start for one in markers[1:]), end], strict=True)
-    ]
+    stops = [*(one.start for one in markers[1:]), end]
+    gaps = [flat[one.end : stop] for one, stop in zip(markers, stops, strict=True)]
     next_words = ["".join(cue_words(gap[:40])[:1]) for gap in gaps]
     trails = [not word.isalnum() or word in words.dangling or word.isdigit() for word in next_words]
-    if not opening or opening[-1] == "," or not any(trails):
-        return [one._replace(leads=True) for one in markers]
-    if opening[-1] == ":" and not trails[-1] and not trails[0]:
-        return [one._replace(leads=True) for one in markers]
-    return markers
+    opens_list = opening.endswith(":") and not trails[0] and not trails[-1]
+    leads = not opening or opening[-1] == "," or not any(trails) or opens_list
+    return [one._replace(leads=True) for one in markers] if leads else markers
 
 
 def _bare_signs(flat: str, start: int, end: int, signed: bool) -> list[_Found]:
@@ -227,9 +216,7 @@ def _bare_signs(flat: str, start: int, end: int, signed: bool) -> list[_Found]:
                 for sign in minus
             )
         if minus and (is_sure or len(minus) < len(own)):
-            return [
-                _Found(sign.start(), sign.start() + len(sign[0].rstrip()), _ticked(sign[0])) for sign in own
-            ]
+            return [_Found(one.start(), one.start() + len(one[0].rstrip()), _ticked(one[0])) for one in own]
     return []
 
 
@@ -241,9 +228,6 @@ def _chosen(group: str, words: WordClasses) -> str:
     """Return the answer whose box is ticked, in a group such as "[ ] Yes [x] No"."""
     patterns = patterns_of(words)
     options = patterns.option.findall(patterns.box.sub(" ", group))
-    ticked = [
-        _value_of(option, words)
-        for box, option in zip(patterns.box.findall(group), options, strict=False)
-        if _ticked(box) == "yes"
-    ]
+    boxes = zip(patterns.box.findall(group), options, strict=False)
+    ticked = [_value_of(option, words) for box, option in boxes if _ticked(box) == "yes"]
     return ticked[0] if len(ticked) == 1 else "unknown"

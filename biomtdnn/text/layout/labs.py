@@ -30,13 +30,10 @@ def read_lab_rows(flat: str, start: int, end: int, words: WordClasses) -> list[L
             return []
         parts, start = _parts(flat, name.end(), end, words)
         label = name["name"].lower().split()
-        is_prose = not words.all_verbs.isdisjoint(label) or (
-            len(label[-1]) > 1 and label[-1] in words.dangling
-        )
+        dangles = len(label[-1]) > 1 and label[-1] in words.dangling
         # In "ceftriaxone 1 g, saline 2 L", the "g" would start a name.
-        is_prose |= bool(rows) and (
-            label[0].rstrip(",") in words.doses or not words.prepositions.isdisjoint(label[1:])
-        )
+        goes_on = label[0].rstrip(",") in words.doses or not words.prepositions.isdisjoint(label[1:])
+        is_prose = dangles or (rows and goes_on) or not words.all_verbs.isdisjoint(label)
         row = None if is_prose else _row(flat, Extent(*name.span("name")), parts, words)
         if row is None:
             return []
@@ -54,9 +51,8 @@ def lab_row_of_cells(
     flat: str, name: Extent, cells: Mapping[str, Extent], words: WordClasses
 ) -> LabRow | None:
     """Read a row whose range has a column for each bound."""
-    value, low, high = (
-        patterns_of(words).lab_part.fullmatch(flat, *cells[role]) for role in ("value", "low", "high")
-    )
+    part = patterns_of(words).lab_part
+    value, low, high = (part.fullmatch(flat, *cells[role]) for role in ("value", "low", "high"))
     if not (value and low and high and value["number"] and low["number"] and high["number"]):
         return None
     bounds = read_number(low["number"]), read_number(high["number"])
@@ -97,9 +93,8 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
     elif ranges:
         bound = read_number(ranges[0]["number"])
         low, high = (None, bound) if ranges[0]["bound"][0] in "<\u2264" else (bound, None)
-    unit, flag = (
-        next((Extent(*part.span()) for part in parts if part[kind]), None) for kind in ("unit", "flag")
-    )
+    firsts = (next((part for part in parts if part[kind]), None) for kind in ("unit", "flag"))
+    unit, flag = (Extent(*part.span()) if part else None for part in firsts)
     # "1.8 mEq/L  0.7-1.0 mmol/L": the value and the range may each have a unit of their own.
     units = {part: after for part, after in pairwise(parts) if after["unit"]}
     if ranges and value in units and ranges[0] in units:
@@ -112,9 +107,8 @@ def _row(flat: str, name: Extent, parts: list[re.Match[str]], words: WordClasses
     printed = Extent(*ranges[0].span()) if ranges else None
     written = flat[flag.start : flag.end] if flag else ""
     level = flagged_level([written], words) or _level(written, value, low, high)
-    return LabRow(
-        name, Extent(*value.span()), unit, printed, flag, read_number(value["number"]), low, high, level
-    )
+    number = read_number(value["number"])
+    return LabRow(name, Extent(*value.span()), unit, printed, flag, number, low, high, level)
 
 
 def flagged_level(said: Sequence[str], words: WordClasses) -> str | None:

@@ -180,9 +180,8 @@ class Layout:
                 self.labels.append(self._sentence(before, body))
             else:
                 self._add(before, body)
-        for (start, answer, row), end in zip(
-            fields, [*(one[0] for one in fields[1:]), span.end], strict=True
-        ):
+        ends = [*(start for start, _, _ in fields[1:]), span.end]
+        for (start, answer, row), end in zip(fields, ends, strict=True):
             end = start + len(self._flat[start:end].rstrip().rstrip(",;| \t"))
             self._add(Extent(start, end), start, answer, row)
 

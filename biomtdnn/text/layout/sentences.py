@@ -60,10 +60,8 @@ def _ends_sentence(
     following = _NEXT_WORD.match(flat, stop.end(), end)
     after = following[1] if following else ""
     if stop[0][0] == "?":
-        queries_next = (
-            not before.strip() or before.rstrip()[-1] in ":,(" or (before[-1] == " " and not spoken)
-        )
-        return not answer_follows(flat, stop.end(), end, words) and not queries_next
+        is_query = not before.strip() or before.rstrip()[-1] in ":,(" or (before[-1] == " " and not spoken)
+        return not answer_follows(flat, stop.end(), end, words) and not is_query
     if stop[0].startswith(".."):
         return not answer_follows(flat, stop.end(), end, words)
     last = _LAST_WORD.search(before)

@@ -42,19 +42,12 @@ def find_turns(text: str, words: WordClasses) -> list[Turn]:
         before = text[max(found.start() - 9, 0) : found.start()]
         if found["open"] or before.rstrip(" \t")[-1:] in "\r\n.?!" or before.endswith("  "):
             name = found["name"].lower().replace("_", " ")
-            role = (
-                "clinician"
-                if name in words.clinicians
-                else "patient"
-                if name in words.patients
-                else "companion"
-            )
+            other_role = "patient" if name in words.patients else "companion"
+            role = "clinician" if name in words.clinicians else other_role
             turns.append(Turn(*found.span(), found["label"], role))
+    replied = [(turn, reply) for turn, reply in pairwise(turns) if reply.speaker != turn.speaker]
     asks = any(
-        turn.role == "clinician"
-        and other.speaker != turn.speaker
-        and _ADDRESSES.match(text, turn.end, other.start)
-        for turn, other in pairwise(turns)
+        one.role == "clinician" and _ADDRESSES.match(text, one.end, reply.start) for one, reply in replied
     )
     return turns if asks or any(text[turn.start] == "[" and len(turn.speaker) > 1 for turn in turns) else []
 
@@ -94,10 +87,8 @@ def answer_questions(flat: str, sentences: list[Sentence], words: WordClasses) -
             given = Extent(*reply.span(value))
             # In a note, "Pneumonia? No fever." is a query and then a finding.
             if sentence.speaker or not flat[given.end : following.end].lstrip()[:1].isalpha():
-                is_short = (
-                    following.end - following.start <= _LONGEST_REPLY and flat[following.end - 1] != "?"
-                )
-                end = following.end if is_short else sentence.end
+                is_short = following.end - following.start <= _LONGEST_REPLY
+                end = following.end if is_short and flat[following.end - 1] != "?" else sentence.end
                 if _is_mixed(value, flat[given.end : min(following.end, given.end + _LONGEST_REPLY)]):
                     value = "unknown"
                 if value == "no":
@@ -125,8 +116,10 @@ def _deny_series(answered: list[Sentence], last: Sentence, given: Extent) -> Non
         answered[place], last = earlier._replace(answer=Answer("no", answer.label, given)), earlier
 
 
-def offers_choice(flat: str, answer: Answer) -> bool:
-    """Say whether a question lists several things, so that "yes" does not say which of them holds."""
+def leaves_open(flat: str, answer: Answer) -> bool:
+    """Say whether an answer is unknown, or a "yes" that does not say which of several things holds."""
+    if answer.value != "yes":
+        return answer.value == "unknown"
     asked = flat[answer.label.start : answer.label.end]
     if asked[:3].lower() == "no ":
         return False  # "No fever or chills?" "Right."
@@ -147,7 +140,6 @@ def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses
     if last != "?" or not edges or edges[0] in words.open_questions or edges[-1] in words.tags:
         return None
     if not sentence.speaker and "," in asked[:-1] and " or " not in asked:
-        return Extent(
-            start + asked.rindex(",", 0, -1) + 1, start + len(asked)
-        )  # "Fever and cough, pneumonia?"
+        after_comma = start + asked.rindex(",", 0, -1) + 1  # "Fever and cough, pneumonia?"
+        return Extent(after_comma, start + len(asked))
     return Extent(start, start + len(asked)) if asked else None

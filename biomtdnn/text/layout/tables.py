@@ -20,9 +20,8 @@ class Columns:
 
     @classmethod
     def of_header(cls, flat: str, line: Extent, indent: int, words: WordClasses) -> "Columns | None":
-        columns = [
-            (_role(flat[cell.start : cell.end], words), place) for cell, place in _cells(flat, line, indent)
-        ]
+        cells = _cells(flat, line, indent)
+        columns = [(_role(flat[cell.start : cell.end], words), place) for cell, place in cells]
         roles = {role for role, _ in columns}
         # With no ticks below it, "Ketones | Positive | Negative" is a result and its reference value.
         has_ticks = {"yes", "no"} <= roles and _TICKED_CELL.search(flat, line.end, line.end + 3 * _LONGEST)
@@ -50,15 +49,12 @@ def _cells(flat: str, line: Extent, indent: int) -> list[tuple[Extent, float]]:
     if len(row) > _LONGEST or not ("|" in row or "\t" in row or "  " in row):
         return []
     divider = "|" if "|" in row else "\t" if "\t" in row else ""
-    return [
-        (
-            Extent(line.start + cell.start(), line.start + cell.end()),
-            row.count(divider, 0, cell.start()) + indent * (divider == "\t")
-            if divider
-            else indent + (cell.start() + cell.end()) / 2,
-        )
-        for cell in _CELL.finditer(row)
-    ]
+    cells = []
+    for start, end in map(re.Match.span, _CELL.finditer(row)):
+        middle = indent + (start + end) / 2
+        place = row.count(divider, 0, start) + indent * (divider == "\t") if divider else middle
+        cells.append((Extent(line.start + start, line.start + end), place))
+    return cells
 
 
 def _role(title: str, words: WordClasses) -> str:

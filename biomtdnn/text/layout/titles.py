@@ -14,9 +14,8 @@ _MARKED_UP = re.compile(
     r"(?P<title>[^\W\d_][\w /&(),'\u2019-]{0,70}?)(?P<close>(?:[-=*_~>\]#:;\u2013 ]|</\w\d?>){0,30})"
 )
 _DASHED = re.compile(r"[*_]{0,3}([^\W\d_][\w /&]{0,40}?)[*_]{0,3}(?: ?[-\u2013\u2014=] |(?<=\*\*) )")
-_DOTTED = re.compile(
-    r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\w{0,3}\. ?){1,4}[A-Z]\w{0,3})\.?:"
-)  # "F.H.:"
+# "Family History." and "F.H.:"
+_DOTTED = re.compile(r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\w{0,3}\. ?){1,4}[A-Z]\w{0,3})\.?:")
 _TWO_STYLES = re.compile(r"\w  +\w|[a-z] [A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z](?<!\S.)[A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")
@@ -60,11 +59,8 @@ def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Titl
     if not (marked or level or ":" in found["close"]):
         is_listed = rules.headings.listed_kind(title) and len(title) > 1
         is_order = kind in ("stopped", "medications") and title.split()[0].lower() in _ORDERS
-        kind = (
-            kind
-            if is_listed or (is_order and title[:2].isupper()) or title.isupper() or title.istitle()
-            else None
-        )
+        if not (is_listed or (is_order and title[:2].isupper()) or title.isupper() or title.istitle()):
+            kind = None
     if kind is None and (not marked or (framed and ":" in found["close"])):
         return None  # a single # starts an entry of a problem list, and a colon leads into a list
     return Title(Extent(*found.span("title")), len(line), kind, level)
@@ -72,9 +68,7 @@ def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Titl
 
 def has_capitals(text: str) -> bool:
     """Say whether a sentence has words in capitals that may be a heading, and not only short acronyms."""
-    return any(
-        not found.start() or len(found[0]) > 5 or found[0] == "SHx" for found in _CAPITALS.finditer(text)
-    )
+    return any(not one.start() or len(one[0]) > 5 or one[0] == "SHx" for one in _CAPITALS.finditer(text))
 
 
 def inline_titles(flat: str, start: int, end: int, rules: TextRules) -> Iterator[tuple[int, Title]]:
@@ -130,14 +124,9 @@ def _in_capitals(flat: str, start: int, end: int, rules: TextRules) -> Iterator[
         following = flat[found.end() : min(found.end() + 30, end)].lstrip(" ,;\x1f")
         if not kind or following.isupper() or "".join(following.split()[:1]) in rules.words.dangling:
             continue
-        opens = found.start() == start
+        opens = found.start() == start and kind in ("family", "history", "medications")
         is_dashed = following.startswith("- ") and flat[max(found.start() - 2, 0)] in ";|"
-        if (
-            is_dashed
-            or len(found[0]) > 5
-            or (opens and kind in ("family", "history", "medications"))
-            or found[0] == "SHx"
-        ):
+        if opens or is_dashed or len(found[0]) > 5 or found[0] == "SHx":
             last = "".join(flat[max(found.start() - 20, start) : found.start()].lower().split()[-1:])
             if last not in rules.words.dangling:
                 yield found.start(), Title(Extent(*found.span()), found.end(), kind)

@@ -26,9 +26,8 @@ class ListFile:
             raise BiomtdnnError(f"{path}: cannot read the file ({error.strerror}).") from error
         except UnicodeDecodeError as error:
             number = error.object.count(b"\n", 0, error.start) + 1
-            raise BiomtdnnError(
-                f"{path}, line {number}: this is not UTF-8 text. Save it as UTF-8."
-            ) from error
+            problem = f"{path}, line {number}: this is not UTF-8 text."
+            raise BiomtdnnError(problem, "Save it as UTF-8.") from error
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line of content with its number in the file."""

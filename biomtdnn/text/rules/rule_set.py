@@ -9,8 +9,8 @@ from pathlib import Path
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.rules.headings import HeadingTable
 from biomtdnn.text.rules.list_files import ListFile
-from biomtdnn.text.rules.senses import SenseCues, parse_senses
-from biomtdnn.text.rules.shorthand import ShortForms, parse_shorthand
+from biomtdnn.text.rules.senses import parse_senses
+from biomtdnn.text.rules.shorthand import parse_shorthand
 from biomtdnn.text.rules.triggers import TriggerTable
 from biomtdnn.text.rules.word_classes import ClaimWords, WordClasses
 from biomtdnn.text.tokens import plain_form
@@ -95,41 +95,18 @@ class TextRules:
             firsts |= {plain_form(word): plain_form(group[0]) for word in group}
         return firsts
 
-    @cached_property
-    def function_words(self) -> frozenset[str]:
-        return self.function_words_list.words()
-
-    @cached_property
-    def general_words(self) -> frozenset[str]:
-        return self.general_words_list.words()
-
-    @cached_property
-    def headings(self) -> HeadingTable:
-        return HeadingTable(self.headings_list)
-
-    @cached_property
-    def words(self) -> WordClasses:
-        return WordClasses(self.words_list)
-
-    @cached_property
-    def claim_words(self) -> ClaimWords:
-        return ClaimWords(self.claim_words_list)
+    function_words = cached_property(lambda self: ListFile.words(self.function_words_list))
+    general_words = cached_property(lambda self: ListFile.words(self.general_words_list))
+    headings = cached_property(lambda self: HeadingTable(self.headings_list))
+    words = cached_property(lambda self: WordClasses(self.words_list))
+    claim_words = cached_property(lambda self: ClaimWords(self.claim_words_list))
+    senses = cached_property(lambda self: parse_senses(self.senses_list))
+    shorthand = cached_property(lambda self: parse_shorthand(self.shorthand_list))
+    triggers = cached_property(lambda self: TriggerTable(self.triggers_list))
 
     @cached_property
     def related_words(self) -> list[list[str]]:
         return [line.split() for _, line in self.related_words_list.lines()]
-
-    @cached_property
-    def senses(self) -> dict[str, SenseCues]:
-        return parse_senses(self.senses_list)
-
-    @cached_property
-    def shorthand(self) -> ShortForms:
-        return parse_shorthand(self.shorthand_list)
-
-    @cached_property
-    def triggers(self) -> TriggerTable:
-        return TriggerTable(self.triggers_list)
 
 
 def _list_names() -> list[str]:
@@ -143,7 +120,6 @@ def _read_version(path: Path) -> int:
     if not re.fullmatch(r"\s*[0-9]{1,6}\s*", written.text):
         raise written.fault(1, "expected the rules' version, a whole number")
     if int(written.text) > RULES_VERSION:
-        raise BiomtdnnError(
-            f"{path.parent} holds the rules of a newer biomtdnn. Upgrade biomtdnn to open it."
-        )
+        problem = f"{path.parent} holds the rules of a newer biomtdnn."
+        raise BiomtdnnError(problem, "Upgrade biomtdnn to open it.")
     return int(written.text)

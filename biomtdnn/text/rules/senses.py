@@ -28,9 +28,8 @@ class SenseCues:
 
     def allow(self, surroundings: str) -> bool:
         only, never = self._compiled
-        return not (self.never and never.search(surroundings)) and bool(
-            not self.only or only.search(surroundings)
-        )
+        is_ruled_out = self.never and never.search(surroundings)
+        return not is_ruled_out and bool(not self.only or only.search(surroundings))
 
     @cached_property
     def _compiled(self) -> list[re.Pattern[str]]:

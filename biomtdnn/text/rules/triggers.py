@@ -56,9 +56,8 @@ class TriggerTable:
             first, *rest = words[words[0] == SENTENCE_START :]
             self._seconds[first].update(rest[:1])
         marking = [words for words, marks in self._triggers.items() if marks.keys() - STOPS]
-        self._openings = {
-            word for words in marking if words[0] == SENTENCE_START for word in _outline(words[1])
-        }
+        openings = [words[1] for words in marking if words[0] == SENTENCE_START]
+        self._openings = {word for opening in openings for word in _outline(opening)}
         marking = [words for words in marking if words[0] != SENTENCE_START]
         outlines = {_outline(" ".join(words))[:2] for words in marking}
         self._outline_words = {outline[0] for outline in outlines if len(outline) == 1}

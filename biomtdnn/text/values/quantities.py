@@ -70,10 +70,8 @@ class Quantity:
     def converts_exactly(self, other: "Quantity") -> bool:
         """Say whether the units are the same, or metric ones that differ only in their prefix."""
         is_metric = round(math.log10(self.size / other.size), 6).is_integer()
-        return (is_metric and self.dimension == other.dimension) or self.converted(other) == (
-            self.low,
-            self.high,
-        )
+        is_metric &= self.dimension == other.dimension
+        return is_metric or self.converted(other) == (self.low, self.high)
 
     def agrees_with(self, claimed: "Quantity") -> bool:
         """Say whether this could be what `claimed` reports, given rounding and the looseness of its words."""
@@ -90,12 +88,9 @@ class Quantity:
         figures = claimed.number if "." in claimed.number else f"{claimed.low:g}"  # 4.4 rounds to 4, not 4.0
         last_digit = 10.0 ** -len(figures.partition(".")[2])
         is_dose = claimed.dimension == "mass" and claimed.size < 1.5
-        is_rounded = (
-            claimed.low == claimed.high and abs(own[0] - claimed.low) < last_digit / 2 and not is_dose
-        )
-        return (is_rounded and claimed.dimension not in ("time", "frequency")) or (
-            own[0] * (1 - slack) <= claimed.high and claimed.low <= own[1] * (1 + slack)
-        )
+        may_round = not is_dose and claimed.dimension not in ("time", "frequency")
+        is_rounded = may_round and claimed.low == claimed.high and abs(own[0] - claimed.low) < last_digit / 2
+        return is_rounded or (own[0] * (1 - slack) <= claimed.high and claimed.low <= own[1] * (1 + slack))
 
     def is_within(self, limit: "Quantity") -> bool | None:
         """Say whether this is on the side of `limit` that its bound names, or None if that is unclear."""
@@ -151,11 +146,8 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
         return None
     before = text[max(start - 20, 0) : start]
     bound = _BOUND.search(before)
-    is_pressure = (
-        bound is not None
-        and bound[0].lower().startswith("over")
-        and bool(re.search(rf"(?:\d|{NUMBER_WORD}) over $", before))
-    )
+    is_over = bound and bound[0].lower().startswith("over")
+    is_pressure = is_over and re.search(rf"(?:\d|{NUMBER_WORD}) over $", before)
     kind = None if bound is None or is_pressure else bound.lastgroup
     is_chemical = unit.is_concentration or (unit.dimension or "").startswith(("moles", "equivalents"))
     substance = substance_at(text, start, end) if is_chemical else None
