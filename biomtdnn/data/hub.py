@@ -19,11 +19,8 @@ def read_hub(hub: Hub, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
     import datasets
 
     dataset = _load(hub, split)
-    names = {
-        column: feature.names
-        for column, feature in dataset.features.items()
-        if isinstance(feature, datasets.ClassLabel)
-    }
+    features = dataset.features.items()
+    names = {column: one.names for column, one in features if isinstance(one, datasets.ClassLabel)}
     source = hub_source(hub, split)
 
     def records() -> Iterator[tuple[str, dict[str, Any]]]:

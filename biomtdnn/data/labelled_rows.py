@@ -102,9 +102,8 @@ def _label(task_type: TaskType, row: Row) -> str:
 def _groups(rows: list[Row], column: str | None, by_note: bool) -> tuple[list[int], list[str]]:
     """Number the rows' groups, and join those that share text. Warn where that would leave too few."""
     advice = "Fill it in, or name another column with --group-column."
-    own = (
-        replace(row, if_empty=advice).text(f"group {column}") if column else row.text("first") for row in rows
-    )
+    advised = (replace(row, if_empty=advice) for row in rows) if column else rows
+    own = (row.text(f"group {column}" if column else "first") for row in advised)
     numbers, warnings = _numbered([folded(text) for text in own]), []
     links = (
         {"note": ["group note"], "whole text": ["first", "second"]} if column else {"hypothesis": ["second"]}

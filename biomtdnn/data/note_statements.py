@@ -5,6 +5,7 @@ import urllib.parse
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from biomtdnn.data.sources import MissingData
 from biomtdnn.data.tables.rows import Row, WantedColumns
@@ -50,21 +51,16 @@ def read_statements(split: str, data: str | Path | None = None) -> list[NoteStat
     lines = (builtin_folder("tasks") / "note-statements" / f"{split}.jsonl").read_bytes().splitlines()
     records = [json.loads(line) for line in lines]
     ids = dict.fromkeys(record["note"] for record in records)
-    notes = dict(
-        note for source in {id.partition("/")[0] for id in ids} for note in _notes(source, ids, data)
-    )
-    return [
-        NoteStatement(
-            record["note"],
-            notes[record["note"]],
-            record["statement"],
-            record["label"],
-            record["kind"],
-            tuple((start, end) for start, end in record["evidence"]),
-            tuple(record["wrong"]) if "wrong" in record else None,
-        )
-        for record in records
-    ]
+    sources = {id.partition("/")[0] for id in ids}
+    notes = {id: note for source in sources for id, note in _notes(source, ids, data)}
+    return [_statement(record, notes[record["note"]]) for record in records]
+
+
+def _statement(record: dict[str, Any], note: str) -> NoteStatement:
+    evidence = tuple((start, end) for start, end in record["evidence"])
+    wrong = tuple(record["wrong"]) if "wrong" in record else None
+    judged = record["statement"], record["label"], record["kind"]
+    return NoteStatement(record["note"], note, *judged, evidence, wrong)
 
 
 def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Iterator[tuple[str, str]]:
@@ -82,9 +78,8 @@ def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Ite
 
 def source_rows(name: str, data: str | Path | None, *columns: str) -> Iterator[Row]:
     """Read some columns of a file that `sources.yaml` lists, from the data folder or a download."""
-    return read_table(
-        SourceFile(_locate(name, data)), WantedColumns({column: (column,) for column in columns})
-    )
+    wanted = WantedColumns({column: (column,) for column in columns})
+    return read_table(SourceFile(_locate(name, data)), wanted)
 
 
 def _locate(name: str, data: str | Path | None) -> Path:
@@ -95,6 +90,5 @@ def _locate(name: str, data: str | Path | None) -> Path:
     try:
         return download(f"{source['url']}/{urllib.parse.quote(name)}", source["checksums"][name])
     except BiomtdnnError as error:
-        raise MissingData(
-            f"{error} Or put {name} in DATA/{source['folder']}/ and set BIOMTDNN_DATA=DATA."
-        ) from None
+        remedy = f"Or put {name} in DATA/{source['folder']}/ and set BIOMTDNN_DATA=DATA."
+        raise MissingData(f"{error} {remedy}") from None

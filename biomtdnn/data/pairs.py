@@ -47,13 +47,7 @@ def read_pairs(
         if has_ids and first_gap and not warned:
             log.warning("%s has no id. Such rows get their number, which may be another row's id.", first_gap)
             warned = True
-        yield Example(
-            id=own_id or str(number),
-            first=row.text("first", keep_space=is_exact),
-            second=None if single else row.text("second"),
-            carried=tuple(
-                (role.removeprefix(CARRIED), cell)
-                for role, cell in row.cells.items()
-                if role.startswith(CARRIED)
-            ),
-        )
+        texts = row.text("first", keep_space=is_exact), None if single else row.text("second")
+        roles = [role for role in row.cells if role.startswith(CARRIED)]
+        carried = tuple((role.removeprefix(CARRIED), row.cells[role]) for role in roles)
+        yield Example(own_id or str(number), *texts, carried=carried)

@@ -58,9 +58,8 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
                 f"Rename yours, or {_USE_YAML}."
             )
     if TASK_TYPES[kind].scores_tokens:  # offsets count the spaces and line ends that were just tidied
-        rows = _read_splits(
-            {name: second for name, (_, second) in readings.items()}, folder, keeps_space=True
-        )
+        second_readings = {name: second for name, (_, second) in readings.items()}
+        rows = _read_splits(second_readings, folder, keeps_space=True)
     values = {
         "name": file.path.resolve().name if folder else file.stem,
         "type": kind,
@@ -80,11 +79,9 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
 
 
 def _split_files(folder: Path) -> dict[str, SourceFile]:
-    files = {}
+    files, paths = {}, sorted(folder.glob("*.*"))
     for split, names in _SPLIT_NAMES.items():
-        found = [
-            p for p in sorted(folder.glob("*.*")) if re.fullmatch(names, SourceFile(p).stem, re.IGNORECASE)
-        ]
+        found = [path for path in paths if re.fullmatch(names, SourceFile(path).stem, re.IGNORECASE)]
         if len(found) > 1:
             raise BiomtdnnError(f"Both {found[0]} and {found[1]} could be the {split} split. Keep one.")
         if found:

@@ -14,16 +14,14 @@ _SPAN, _SPANS = SpanReader.column_names, TaggingReader.column_names["label"]
 _USUAL = {"first": _PREMISE + _TEXT, "label": column_names("label", None)}
 _QUESTIONS = _SPAN | {"first": _SPAN["first"] + _TEXT}
 _PAIR = {"second": column_names("second", None), "premise": _PREMISE}
+_ANSWER_EXTRAS = SpanReader.optional_columns | {"premise": _QUESTIONS["first"], "answers": _SPAN["label"]}
 
 # A layout is the columns that a header must have, and those that it may. The first that fits is used.
 # Most of the latter repeat a column under another role, which tells the task types how it was named.
 _LAYOUTS: Mapping[str, tuple[_Names, _Names]] = {
     "usual": (_USUAL, _PAIR | {"class": ("label", "gold_label")}),
     "labels": (_USUAL | {"label": ("labels",)}, _PAIR | {"class": ("labels",), "labels": ("labels",)}),
-    "answers": (
-        _QUESTIONS,
-        SpanReader.optional_columns | {"premise": _QUESTIONS["first"], "answers": _SPAN["label"]},
-    ),
+    "answers": (_QUESTIONS, _ANSWER_EXTRAS),
     "spans": (_USUAL | {"label": _SPANS}, {"spans": _SPANS}),
 }
 
@@ -35,15 +33,10 @@ class _AnyLayout(WantedColumns):
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         titles = set(map(normalise_name, header))
 
-        def fits(needed: _Names, spared: frozenset[str]) -> bool:
+        def fits(needed: _Names, spared: Iterable[str]) -> bool:
             return all(titles & set(map(normalise_name, needed[role])) for role in needed.keys() - spared)
 
-        fitting = (
-            one
-            for spared in (frozenset[str](), self.optional)
-            for one in self.layouts
-            if fits(one[0], spared)
-        )
+        fitting = (one for spared in ((), self.optional) for one in self.layouts if fits(one[0], spared))
         needed, others = next(fitting, self.layouts[0])
         return WantedColumns({**needed, **others, "id": ID_NAMES}).locate(header, where)
 

@@ -32,7 +32,7 @@ def open_rows(
         return iter(spec._rows[split]), names[0]
     files = _find_files(spec, names, data, location)
     if names and len(files) == len(names):
-        return _file_rows(spec, split, files), _source_names(files)
+        return _file_rows(spec, split, files), ", ".join(_source_name(*named) for named in files.items())
 
     lacking = [name for name in names if name not in files]
     trouble = ""
@@ -63,21 +63,15 @@ def local_files(spec: TaskSpec, data: str | Path | None, location: str | Path | 
 def _find_files(
     spec: TaskSpec, names: Sequence[str], data: str | Path | None, location: str | Path | None
 ) -> dict[str, SourceFile]:
-    if location:
-        found = {name: _find_at(Path(location).expanduser(), name, spec) for name in names}
-    else:
-        found = {name: _find_local(spec, name, data) for name in names}
+    place = Path(location).expanduser() if location else None
+    found = {name: _find_at(place, name, spec) if place else _find_local(spec, name, data) for name in names}
     return {name: file for name, file in found.items() if file}
 
 
-def _source_names(files: Mapping[str, SourceFile]) -> str:
-    """Name the files, with a folder only where the task's YAML file gives one below its own."""
-    return ", ".join(
-        name
-        if file.title == PurePosixPath(name).name and not name.startswith(("/", "~", ".."))
-        else file.title
-        for name, file in files.items()
-    )
+def _source_name(name: str, file: SourceFile) -> str:
+    """Name a file, with a folder only where the task's YAML file gives one below its own."""
+    is_below = file.title == PurePosixPath(name).name and not name.startswith(("/", "~", ".."))
+    return name if is_below else file.title
 
 
 def _find_local(spec: TaskSpec, name: str, data: str | Path | None) -> SourceFile | None:
@@ -128,11 +122,9 @@ def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
         names["group"] = (spec.columns.group,)
     if spec.columns.id:
         names["id"] = (spec.columns.id, "idx") if on_hub else (spec.columns.id,)
-    optional = ["id"] * on_hub + [*others, "label"] * bool(others)
     extras = spec.task_type.reader.optional_columns
-    return WantedColumns(
-        names | others | extras, frozenset([*optional, *extras]), keeps_space=spec.task_type.scores_tokens
-    )
+    optional = frozenset(["id"] * on_hub + [*others, "label"] * bool(others) + [*extras])
+    return WantedColumns(names | others | extras, optional, keeps_space=spec.task_type.scores_tokens)
 
 
 def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> Iterator[Row]:
@@ -143,10 +135,9 @@ def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> I
         names["key"] = (join.key,)
         if join.pick:
             names["pick"] = (join.pick.partition(".")[0],)
+    wanted = replace(wanted, names=names)
     for name in spec.splits[split].files:
-        for row in read_table(
-            files[name], replace(wanted, names=names), spec.splits[split].header, spec.quoting
-        ):
+        for row in read_table(files[name], wanted, spec.splits[split].header, spec.quoting):
             if join and "key" in names:
                 if row.text("key") not in joined:
                     raise BiomtdnnError(f"{row.where}: this {join.key} is not in {files[join.file]}.")

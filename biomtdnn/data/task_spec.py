@@ -85,11 +85,9 @@ class TypeAndLabels(Settings):
 
     def fits(self, other: "TypeAndLabels") -> bool:
         """Say whether one head could serve both. Only a label's letter case and the order may differ."""
-        own, others = (
-            (one.type, one.task_type.reads_pairs, {label.lower() for label in one.labels})
-            for one in (self, other)
-        )
-        return own == others
+        own, others = ({label.lower() for label in one.labels} for one in (self, other))
+        has_same_texts = self.task_type.reads_pairs == other.task_type.reads_pairs
+        return self.type == other.type and has_same_texts and own == others
 
 
 class TaskSpec(TypeAndLabels):
@@ -158,7 +156,7 @@ class TaskSpec(TypeAndLabels):
         return ({"texts": 2} if takes_either and names_second else {}) | values | {"metrics": metrics}
 
     @model_validator(mode="after")
-    def _check_labels(self) -> Self:
+    def _check_labels_and_metrics(self) -> Self:
         if self.thresholds:
             raise ValueError("thresholds are fitted on dev, and cannot be given.")
         self.task_type.check(self.metrics)
@@ -167,10 +165,6 @@ class TaskSpec(TypeAndLabels):
         for name in self.aliases.values():
             if name not in self.labels:
                 raise ValueError(f"aliases: '{name}' is not in labels. {suggestion(name, self.labels)}")
-        return self
-
-    @model_validator(mode="after")
-    def _check_metrics(self) -> Self:
         known = self.task_type.scorer.formulas
         for metric in self.metrics:
             if metric not in known:

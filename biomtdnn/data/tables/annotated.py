@@ -32,11 +32,8 @@ def _conll_fields(line: str) -> list[str]:
     """Split a line at its tabs, or else its spaces. A header, a comment or a new document gives none."""
     fields = line.strip("\r\n").rstrip(" \t").split("\t") if "\t" in line else re.findall(r"[^ \r\n]+", line)
     is_comment = line.startswith("# ") and not _TAG.fullmatch(fields[-1])
-    return (
-        []
-        if not line.strip() or is_comment or _HEADER.fullmatch(line) or fields[0] == "-DOCSTART-"
-        else fields
-    )
+    has_no_word = not line.strip() or is_comment or _HEADER.fullmatch(line) or fields[0] == "-DOCSTART-"
+    return [] if has_no_word else fields
 
 
 def read_conll(lines: _Lines, name: str) -> Iterator[Record]:
@@ -45,17 +42,15 @@ def read_conll(lines: _Lines, name: str) -> Iterator[Record]:
     for has_words, group in itertools.groupby(split, lambda item: bool(item[1])):
         rows = list(group) if has_words else []
         counts = [fields[0] for _, fields in rows if len(fields) > 2]
-        if any(
-            counts == [str(first + n) for n in range(len(rows))] for first in (0, 1)
-        ):  # words are numbered
+        is_numbered = any(counts == [str(first + n) for n in range(len(rows))] for first in (0, 1))
+        if is_numbered:
             rows = [(number, fields[1:]) for number, fields in rows]
         spans: list[dict[str, Any]] = []
         start, open_label = 0, None
         for number, fields in rows:
+            where = f"{name}, line {number}"
             if len(fields) < 2 or not (tag := _TAG.fullmatch(fields[-1])):
-                raise BiomtdnnError(
-                    f"{name}, line {number}: give a word and then its tag, such as B-Disease or O."
-                )
+                raise BiomtdnnError(f"{where}: give a word and then its tag, such as B-Disease or O.")
             end, label = start + len(fields[0]), tag[1] and (tag[2] or UNNAMED_KIND)
             if label and (tag[1] in "BSU" or label != open_label):
                 spans.append({"start": start, "end": end, "label": label})
@@ -70,42 +65,35 @@ def read_pubtator(lines: _Lines, name: str) -> Iterator[Record]:
     """Make each title and abstract a text. Relations between concepts are not part of a row."""
     where, record = "", dict[str, Any]()
     for number, line in lines:
-        fields = line.rstrip("\r\n").split("\t")
+        here, fields = f"{name}, line {number}", line.rstrip("\r\n").split("\t")
         part = _PUBTATOR_TEXT.fullmatch(line.rstrip("\r\n"))
+        is_annotation = len(fields) >= 4 and fields[0] == record.get("id")
         if part and part[2] == "t":
             if record:
                 yield where, record
-            where, record = f"{name}, line {number}", {"id": part[1], "text": part[3], "spans": []}
+            where, record = here, {"id": part[1], "text": part[3], "spans": []}
         elif part and part[1] == record["id"]:
             record["text"] += " " + part[3]
-        elif fields[0] == record["id"] and len(fields) >= 5 and fields[1].isdigit():
+        elif is_annotation and len(fields) >= 5 and fields[1].isdigit():
             record["spans"].append(dict(zip(("start", "end", "text", "label"), fields[1:5], strict=True)))
-        elif line.strip() and not (
-            fields[0] == record["id"] and len(fields) >= 4 and not fields[1].isdigit()
-        ):
-            raise BiomtdnnError(
-                f"{name}, line {number}: not a text, mention or relation of the document above."
-            )
+        elif line.strip() and (not is_annotation or fields[1].isdigit()):
+            raise BiomtdnnError(f"{here}: not a text, mention or relation of the document above.")
     yield where, record
 
 
 def with_squad_unfolded(records: Iterable[Record]) -> Iterator[Record]:
     """Replace a SQuAD document by a record for each of its questions, and let other records pass."""
     for where, record in records:
-        articles = record.get("data") if isinstance(record, dict) else None
-        if not (
-            isinstance(articles, list)
-            and articles
-            and all(isinstance(a, dict) and "paragraphs" in a for a in articles)
-        ):
+        data = record.get("data") if isinstance(record, dict) else None
+        articles = data if isinstance(data, list) else []
+        if not (articles and all(isinstance(a, dict) and "paragraphs" in a for a in articles)):
             yield where, record
             continue
         try:
             questions = [(p["context"], q) for a in articles for p in a["paragraphs"] for q in p["qas"]]
             rows = [{**question, "context": context} for context, question in questions]
         except (KeyError, TypeError):
-            raise BiomtdnnError(
-                f"{where}: each of SQuAD's paragraphs needs a context and a list of qas."
-            ) from None
+            problem = "each of SQuAD's paragraphs needs a context and a list of qas"
+            raise BiomtdnnError(f"{where}: {problem}.") from None
         for number, row in enumerate(rows, 1):
             yield f"{where.rpartition(', line')[0]}, question {number}", row

@@ -7,16 +7,8 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 
-from biomtdnn.data.tables.rows import (
-    HEADER_WITHIN_LINES,
-    MAX_ROW_CHARACTERS,
-    RepeatedHeaders,
-    Row,
-    WantedColumns,
-    no_header_error,
-    normalise_name,
-    too_long_error,
-)
+from biomtdnn.data.tables.headers import HEADER_WITHIN_LINES, RepeatedHeaders, no_header_error
+from biomtdnn.data.tables.rows import MAX_ROW_CHARACTERS, Row, WantedColumns, normalise_name, too_long_error
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 
@@ -62,14 +54,10 @@ def read_delimited(
     # Corpora, which are read without quoting, have such texts as published.
     texts = [positions[role] for role in ("first", "second") if quoting and role in positions]
     for number, cells in records:
-        if not any(map(str.strip, cells)):
-            continue
         where = f"{name}, line {number}"
-        if headers.skip(cells, where):
+        if not any(map(str.strip, cells)) or headers.skip(cells, where):
             continue
-        wanted_cells = {
-            role: cells[position] for role, position in positions.items() if position < len(cells)
-        }
+        wanted_cells = {role: cells[place] for role, place in positions.items() if place < len(cells)}
         if len(cells) < width or any(map(str.strip, cells[len(header) :])):
             problem = (
                 f"{where}: the table has {width} columns, but this row has {len(cells)}. "
@@ -156,24 +144,20 @@ def _tab_records(lines: _Lines, name: str, width: int) -> _Records:
     """
     ahead: collections.deque[tuple[int, str]] = collections.deque()
 
+    def has_line(position: int) -> bool:
+        if position == len(ahead):
+            ahead.extend(itertools.islice(lines, 1))
+        return position < len(ahead)
+
     def feed() -> Iterator[str]:
         size = 0
-        for position in itertools.count():
-            if position == len(ahead):
-                ahead.extend(itertools.islice(lines, 1))
-                if position == len(ahead):
-                    return
-            line = ahead[position][1]
-            size += len(line)
+        for position in itertools.takewhile(has_line, itertools.count()):
+            size += len(ahead[position][1])
             if size > MAX_ROW_CHARACTERS + 1:
                 return
-            yield line
+            yield ahead[position][1]
 
-    while True:
-        if not ahead:
-            ahead.extend(itertools.islice(lines, 1))
-            if not ahead:
-                return
+    while has_line(0):
         number, line = ahead[0]
         cells, used = _split_line(line, "\t", quoting=False), 1
         if '"' in line:

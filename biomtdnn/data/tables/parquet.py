@@ -25,10 +25,8 @@ def read_parquet(stream: BinaryIO, name: str, wanted: WantedColumns) -> Iterator
             raise BiomtdnnError(f"{name}: no column called {missing}. Rename yours, or name them.{hint}")
         columns = {role: schema.names[position] for role, position in positions.items()}
         classes = _class_names(schema, columns.get("label"))
-        number = 0
-        for batch in table.iter_batches(
-            _ROWS_A_BATCH, columns=sorted({*columns.values()}), use_threads=False
-        ):
+        number, read = 0, sorted(set(columns.values()))
+        for batch in table.iter_batches(_ROWS_A_BATCH, columns=read, use_threads=False):
             values = [_column_values(batch[column]) for column in columns.values()]
             for cells in zip(*values, strict=True):
                 number += 1

@@ -70,10 +70,9 @@ def read_json(document: str, name: str, first_line: int) -> Iterator[Record]:
 
 
 def _json_error(name: str, line: int, error: Exception) -> BiomtdnnError:
+    cause = "nested too deeply"
     if isinstance(error, json.JSONDecodeError):
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    else:
-        cause = "nested too deeply"
     return BiomtdnnError(f"{name}, line {line}: not valid JSON ({cause}).")
 
 

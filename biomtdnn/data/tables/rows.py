@@ -4,7 +4,6 @@ import ast
 import datetime
 import functools
 import json
-import logging
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +16,6 @@ from biomtdnn.errors import BiomtdnnError
 MAX_ROW_CHARACTERS = 1_000_000
 MAX_SPLIT_ROWS = 5_000_000
 MAX_SPLIT_CHARACTERS = 2_000_000_000
-HEADER_WITHIN_LINES = 50
 
 UNPARSED = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 CARRIED = "column "
@@ -29,17 +27,13 @@ _USUAL_NAMES = {
 }
 _ROLE_WORDS = {"first": "first text", "second": "second text"}
 _NUMPY_GAP = re.compile(r"(?<=')\s+(?=')|(?<=})\s+(?={)")
+_TYPE_BY_FIELD = {"spans": "tagging", "entities": "tagging", "answers": "span", "labels": "multilabel"}
 _HINTS = {
-    name: f" A file with {name} is for a task of `type: {kind}`."
-    for kind, names in {
-        "tagging": "spans entities",
-        "span": "answers",
-        "multilabel": "labels",
-    }.items()
-    for name in names.split()
-} | {"nertags": " For `type: tagging`, save words and their tags as CoNLL: a word and its tag on each line."}
-
-log = logging.getLogger(__name__)
+    name: f" A file with {name} is for a task of `type: {kind}`." for name, kind in _TYPE_BY_FIELD.items()
+}
+_HINTS["nertags"] = (
+    " For `type: tagging`, save words and their tags as CoNLL: a word and its tag on each line."
+)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -134,41 +128,6 @@ class WantedColumns:
         return next((_HINTS[name] for name in names if name in _HINTS), "")
 
 
-class RepeatedHeaders:
-    """A filter for the header rows inside a table that was joined from several."""
-
-    def __init__(self, wanted: WantedColumns, header: Sequence[str], positions: Mapping[str, int]) -> None:
-        self._wanted, self._positions = wanted, positions
-        self._header = [normalise_name(title) for title in header]
-        self._required = [
-            set(map(normalise_name, names))
-            for role, names in wanted.names.items()
-            if role not in wanted.optional
-        ]
-        titles = [*header, *(name for names in wanted.names.values() for name in names)]
-        self._titles = {title.strip().casefold() for title in titles} - {""}
-
-    def skip(self, cells: Sequence[str], where: str) -> bool:
-        """Say whether the row repeats the header. Refuse a header that moves the columns."""
-        if len(self._header) < 2 or self._titles.isdisjoint(cell.strip().casefold() for cell in cells):
-            return False
-        plain = [normalise_name(cell) for cell in cells]
-        if plain[: len(self._header)] != self._header:
-            # One column's name, such as "text", could as well be a value.
-            if len(self._required) < 2 or any(names.isdisjoint(plain) for names in self._required):
-                return False
-            found = self._wanted.locate(cells, where)
-            if found.items() < self._positions.items():
-                return False
-            if found != self._positions:
-                raise BiomtdnnError(
-                    f"{where} is a second header, with other columns or another order than the first. "
-                    "Keep one header, with every row in its order."
-                )
-        log.warning("%s repeats the header; it is not read as a row.", where)
-        return True
-
-
 @dataclass(slots=True)
 class Row:
     """One row of a table in any format, with only the cells that were wanted."""
@@ -211,14 +170,6 @@ class Row:
         if len(text) > MAX_ROW_CHARACTERS:
             raise too_long_error(self.where)
         return str(value) if keep_space and text else text
-
-
-def no_header_error(name: str, missing: str, hint: str, lines: str = "lines") -> BiomtdnnError:
-    # The columns found are not listed: without a header, they would be a patient's text.
-    return BiomtdnnError(
-        f"{name}: no column called {missing} in the first {HEADER_WITHIN_LINES} {lines}. "
-        f"Add or rename the header, or name your own columns.{hint}"
-    )
 
 
 def require_split_fits(row: Row, rows: int, characters: int) -> None:

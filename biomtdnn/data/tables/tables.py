@@ -52,12 +52,9 @@ def read_table(
         else:
             # Unless one is named, it is UTF-8, or the UTF-16 or UTF-32 that the first bytes state.
             # Bad bytes are kept until their line is known, so that the message can name it.
-            text = io.TextIOWrapper(
-                stream,
-                file.encoding or json.detect_encoding(start),
-                errors="surrogateescape",
-                newline="" if wanted.keeps_space else None,
-            )
+            encoding = file.encoding or json.detect_encoding(start)
+            newline = "" if wanted.keeps_space else None
+            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=newline)
             try:
                 yield from _read_text(text, file, wanted, header, quoting)
             except UnicodeError:

@@ -14,14 +14,8 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 
-from biomtdnn.data.tables.rows import (
-    HEADER_WITHIN_LINES,
-    RepeatedHeaders,
-    Row,
-    WantedColumns,
-    no_header_error,
-    value_as_text,
-)
+from biomtdnn.data.tables.headers import HEADER_WITHIN_LINES, RepeatedHeaders, no_header_error
+from biomtdnn.data.tables.rows import Row, WantedColumns, value_as_text
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 

@@ -27,6 +27,7 @@ class TaskType:
     writer_class: ClassVar[type[AnswerWriter]] = AnswerWriter
     reads_pairs: ClassVar[bool] = True
     scores_tokens: ClassVar[bool] = False  # see `tokens.py`
+    scores_labels: ClassVar[bool] = False  # whether each label has an output of its own
     picks_one_label: ClassVar[bool] = False
     names_labels: ClassVar[bool] = True  # whether a task lists its labels
     groups_rows: ClassVar[bool] = False  # whether rows that share a group belong together
@@ -47,7 +48,7 @@ class TaskType:
     @property
     def outputs(self) -> tuple[str, ...]:
         """The name of each column of the scores."""
-        return ("score",)
+        return self.labels if self.scores_labels else ("score",)
 
     @property
     def takes_knowledge(self) -> bool:
@@ -56,6 +57,8 @@ class TaskType:
 
     def check(self, metrics: Sequence[str]) -> None:
         """Raise ValueError if the task's labels or metrics do not go with this type."""
+        if self.scores_labels and len(self.labels) < 2:
+            raise ValueError("labels must list at least two names.")
 
     def output_weights(self, weights: dict[str, float]) -> list[float] | None:
         """Turn weights by label into one for each output, or give None if the loss takes none."""

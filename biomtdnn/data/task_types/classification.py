@@ -1,6 +1,7 @@
 """Tasks that give one text, or a pair, one of several labels. Scores are the labels' log-probabilities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,17 +18,14 @@ from biomtdnn.data.task_types.writing import AnswerWriter
 from biomtdnn.text.assertion.cues import NEGATION, NUMBER
 
 
-def _from_scikit_learn(name: str, **options: Any) -> Callable[..., float]:
-    def formula(gold: np.ndarray, answers: np.ndarray) -> float:
-        from sklearn import metrics  # slow to import, and prediction does not need it
+def _from_scikit_learn(name: str, gold: np.ndarray, answers: np.ndarray, **options: Any) -> float:
+    from sklearn import metrics  # slow to import, and prediction does not need it
 
-        return getattr(metrics, name)(gold, answers, **options)
-
-    return formula
+    return getattr(metrics, name)(gold, answers, **options)
 
 
 def _matthews(gold: np.ndarray, answers: np.ndarray) -> float:
-    return _from_scikit_learn("matthews_corrcoef")(gold, answers) if np.ptp(answers) else 0
+    return _from_scikit_learn("matthews_corrcoef", gold, answers) if np.ptp(answers) else 0
 
 
 class ClassReader(LabelReader):
@@ -65,11 +63,11 @@ class ClassScorer(Scorer):
     """Scores the likeliest label, and calibrates the probabilities."""
 
     formulas: ClassVar = {
-        "accuracy": _from_scikit_learn("accuracy_score"),
-        "f1": _from_scikit_learn("f1_score", labels=[1], average="macro", zero_division=0),
-        "macro_f1": _from_scikit_learn("f1_score", average="macro", zero_division=0),
-        "macro_precision": _from_scikit_learn("precision_score", average="macro", zero_division=0),
-        "macro_recall": _from_scikit_learn("recall_score", average="macro", zero_division=0),
+        "accuracy": partial(_from_scikit_learn, "accuracy_score"),
+        "f1": partial(_from_scikit_learn, "f1_score", labels=[1], average="macro", zero_division=0),
+        "macro_f1": partial(_from_scikit_learn, "f1_score", average="macro", zero_division=0),
+        "macro_precision": partial(_from_scikit_learn, "precision_score", average="macro", zero_division=0),
+        "macro_recall": partial(_from_scikit_learn, "recall_score", average="macro", zero_division=0),
         "matthews": _matthews,
         "auroc": None,  # of the scores, and not of the answers
     }
@@ -107,18 +105,14 @@ class ClassScorer(Scorer):
         gold, answers, size = self.reader.targets(examples), scores.argmax(1), len(self.reader.labels)
         counts = np.bincount(gold * size + answers, minlength=size**2).reshape(size, size).tolist()
         record["calibration_error"] = calibration.calibration_error(scores, gold)
-        record["confusion"] = {  # by the true label, then by the answer
-            label: dict(zip(self.reader.labels, row, strict=True))
-            for label, row in zip(self.reader.labels, counts, strict=True)
-        }
+        labels = self.reader.labels
+        rows = [dict(zip(labels, row, strict=True)) for row in counts]
+        record["confusion"] = dict(zip(labels, rows, strict=True))  # by the true label, then by the answer
         if abstain_below:  # the task's own metrics still count every example
             answered = np.exp(scores.max(1)).astype(np.float64) >= abstain_below
             accuracy = float((answers == gold)[answered].mean()) if answered.any() else None
-            record["abstention"] = {
-                "below": abstain_below,
-                "answered": float(answered.mean()),
-                "accuracy": accuracy,
-            }
+            share = float(answered.mean())
+            record["abstention"] = {"below": abstain_below, "answered": share, "accuracy": accuracy}
         return record
 
     def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
@@ -140,15 +134,10 @@ class PairClassification(TaskType):
     reader_class = ClassReader
     scorer_class = ClassScorer
     writer_class = ClassWriter
-    has_glue_format = picks_one_label = True
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.labels
+    has_glue_format = scores_labels = picks_one_label = True
 
     def check(self, metrics: Sequence[str]) -> None:
-        if len(self.labels) < 2:
-            raise ValueError("labels must list at least two names.")
+        super().check(metrics)
         if "f1" in metrics and len(self.labels) != 2:
             raise ValueError("f1 needs two labels, the positive one second. Use macro_f1 for more.")
 

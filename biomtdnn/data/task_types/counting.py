@@ -71,7 +71,6 @@ def mean_auroc(gold: np.ndarray, scores: np.ndarray) -> float:
     """Average the area under the ROC curve over the columns with both answers. With none it is a half."""
     from sklearn.metrics import roc_auc_score  # slow to import, and prediction does not need it
 
-    areas = [
-        roc_auc_score(own, column) for own, column in zip(gold.T, scores.T, strict=True) if 0 < own.mean() < 1
-    ]
+    columns = zip(gold.T, scores.T, strict=True)
+    areas = [roc_auc_score(own, column) for own, column in columns if 0 < own.mean() < 1]
     return float(np.mean(areas)) if areas else 0.5

@@ -1,6 +1,7 @@
 """Tasks that give a text any number of labels. Scores are each label's log-odds."""
 
 import collections
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -37,11 +38,8 @@ class MultilabelReader(LabelReader):
         cells = {tuple(self.label_names(row)) for row in rows}
         parts = collections.Counter(normalise_label(name) for cell in cells for name in cell)
         may_have_none = () in cells and all("labels" in row.cells for row in rows)
-        return (
-            may_have_none
-            or any(not row.is_text("label") for row in rows)
-            or (any(len(cell) > 1 for cell in cells) and max(parts.values()) > 1)
-        )
+        shares_a_part = any(len(cell) > 1 for cell in cells) and max(parts.values()) > 1
+        return may_have_none or shares_a_part or any(not row.is_text("label") for row in rows)
 
     def label_names(self, row: Row) -> list[str]:
         items = row.items("label")
@@ -58,16 +56,11 @@ class MultilabelReader(LabelReader):
     def parse_label(self, row: Row) -> tuple[str, ...]:
         if "label" in row.cells and not self.label_columns.keys() <= row.cells.keys():
             found = self._listed(row)
-            if not found and any(
-                _MARKS.get(normalise_label(row.text(role, True))) for role in self.label_columns
-            ):
-                found = self._marked(row)  # which names the label whose column is missing
-        else:
-            found = self._marked(row)
-        return tuple(label for label in self.labels if label in found)
-
-    def _marked(self, row: Row) -> set[str]:
-        return {label for label in self.labels if _is_marked(row, label)}
+            marks = (_MARKS.get(normalise_label(row.text(role, True))) for role in self.label_columns)
+            if found or not any(marks):
+                return tuple(label for label in self.labels if label in found)
+        # If the row has only some of the labels' columns, this names one that is missing.
+        return tuple(label for label in self.labels if _is_marked(row, label))
 
     def _listed(self, row: Row) -> set[str]:
         names = self.label_names(row)
@@ -75,9 +68,8 @@ class MultilabelReader(LabelReader):
             raise BiomtdnnError(f"{row.where}: the labels must be names. For spans, set `type: tagging`.")
         is_marks = len(names) == len(self.labels) and {*map(normalise_label, names)} <= {"0", "1"}
         if is_marks and not {"0", "1"} & {*self.labels, *self.aliases}:
-            return {
-                label for label, mark in zip(self.labels, names, strict=True) if _MARKS[normalise_label(mark)]
-            }
+            marks = (_MARKS[normalise_label(name)] for name in names)
+            return set(itertools.compress(self.labels, marks))
         if len(set(names)) < len(names) or (is_marks and names == ["1", "0"]):
             raise BiomtdnnError(
                 f"{row.where}: the labels repeat, or are marks. For a list of 0s and 1s, name its labels "
@@ -110,7 +102,7 @@ class MultilabelWriter(AnswerWriter):
         return self.values(scores) >= np.array([self.thresholds.get(label, 0.5) for label in self.labels])
 
     def decode(self, scores: np.ndarray, truncated: bool, abstain_below: float) -> Prediction:
-        chosen = tuple(label for label, has in zip(self.labels, self.chosen(scores), strict=True) if has)
+        chosen = tuple(itertools.compress(self.labels, self.chosen(scores)))
         probabilities = dict(zip(self.labels, self.values(scores).tolist(), strict=True))
         return Prediction(None, probabilities, None, truncated, labels=chosen)
 
@@ -167,14 +159,7 @@ class Multilabel(OneOrTwoTexts):
     reader_class = MultilabelReader
     scorer_class = MultilabelScorer
     writer_class = MultilabelWriter
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.labels
-
-    def check(self, metrics: Sequence[str]) -> None:
-        if len(self.labels) < 2:
-            raise ValueError("labels must list at least two names.")
+    scores_labels = True
 
 
 def _is_marked(row: Row, label: str) -> bool:

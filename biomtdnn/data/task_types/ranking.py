@@ -44,9 +44,8 @@ class RankingScorer(Scorer):
 
     def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
         column, right = scores[:, 0], self.reader.targets(examples)
-        losses = [
-            logsumexp(column[rows]) - logsumexp(column[rows], b=right[rows]) for rows in _questions(examples)
-        ]
+        questions = _questions(examples)
+        losses = [logsumexp(column[rows]) - logsumexp(column[rows], b=right[rows]) for rows in questions]
         return float(np.mean(losses))
 
     def metric_inputs(self, examples: Examples, scores: np.ndarray) -> dict[str, np.ndarray]:

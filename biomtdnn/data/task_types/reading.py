@@ -55,12 +55,10 @@ class LabelReader:
             near_miss = difflib.get_close_matches(text.casefold(), self._spellings, 1, 0.8)
             shown = f" '{text}'" if near_miss or re.fullmatch(r"-?\d?", text) else ""
             known = ", ".join([*self.labels, *self.aliases])
-            raise BiomtdnnError(
-                f"{where}: unknown label{shown}. The task takes {known}.",
-                "Correct it, or add it to `aliases` or `skip_labels` in a YAML file for the task."
-                + " For numbers on a scale, set `type: regression`."
-                * bool(re.fullmatch(r"-?\d*\.\d+", text)),
-            )
+            remedy = "Correct it, or add it to `aliases` or `skip_labels` in a YAML file for the task."
+            if re.fullmatch(r"-?\d*\.\d+", text):
+                remedy += " For numbers on a scale, set `type: regression`."
+            raise BiomtdnnError(f"{where}: unknown label{shown}. The task takes {known}.", remedy)
         return name
 
     @functools.cached_property

@@ -32,12 +32,8 @@ class RegressionReader(SimilarityReader):
         if not self.reads_pairs:
             repeats = collections.Counter(texts).values()
             is_measured = len(repeats) > _MOST_CLASSES or 2 * list(repeats).count(1) > len(repeats)
-            return (
-                is_measured
-                and len(numbers) >= _SHARE_OF_NUMBERS * len(rows)
-                and any(number % 1 for number in numbers)
-                and not listed
-            )
+            is_numeric = len(numbers) >= _SHARE_OF_NUMBERS * len(rows) and not listed
+            return is_measured and is_numeric and any(number % 1 for number in numbers)
         return super().suits(rows) and any(abs(number) > SCALE for number in numbers)
 
     def training_doubts(self, examples: Examples) -> list[str]:

@@ -12,17 +12,9 @@ from scipy.special import expit, log_softmax
 
 from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.tables.rows import UNPARSED, Row, normalise_label, parse_written
+from biomtdnn.data.task_types import tokens
 from biomtdnn.data.task_types.base import TaskType
 from biomtdnn.data.task_types.prediction import Prediction, Span
-from biomtdnn.data.task_types.tokens import (
-    IGNORED,
-    TextScores,
-    TokenReader,
-    TokenScorer,
-    TokenWindow,
-    TokenWriter,
-    checked_offsets,
-)
 from biomtdnn.errors import BiomtdnnError
 
 ANSWER = "answer"  # the label of a span, and the name of the threshold for giving one
@@ -40,7 +32,7 @@ def _overlap(answer: list[str], gold: list[str]) -> float:
     return 2 * shared / (len(answer) + len(gold)) if answer or gold else 1.0
 
 
-class SpanReader(TokenReader):
+class SpanReader(tokens.TokenReader):
     """Reads each question's answers as offsets in its context."""
 
     column_names: ClassVar = {"first": ("context",), "second": ("question",), "label": ("answers", "answer")}
@@ -61,7 +53,7 @@ class SpanReader(TokenReader):
                 pairs = [(one["text"], one["answer_start"]) for one in answers]
             else:
                 pairs = [_found_in_text(row, text) for text in [row.text("label", allow_empty=True)] if text]
-            return tuple(checked_offsets(row, at, int(at) + len(text), text) for text, at in pairs)
+            return tuple(tokens.checked_offsets(row, at, int(at) + len(text), text) for text, at in pairs)
         except (LookupError, *UNPARSED):
             raise BiomtdnnError(
                 f'{row.where}: the answers must be a list like [{{"text": "gout", "answer_start": 8}}].'
@@ -71,23 +63,21 @@ class SpanReader(TokenReader):
         answerable = sum(bool(example.label) for example in examples)
         return {"labels": {"answerable": answerable, "unanswerable": len(examples) - answerable}}
 
-    def token_targets(self, example: Example, windows: Sequence[TokenWindow]) -> Iterator[np.ndarray]:
-        return (self._window_targets(example, window) for window in windows)
-
-    def _window_targets(self, example: Example, window: TokenWindow) -> np.ndarray:
+    def token_targets(self, example: Example, windows: Sequence[tokens.TokenWindow]) -> Iterator[np.ndarray]:
         """Mark the first answer's first and last tokens with 1, or the anchor if the window lacks it."""
-        targets = np.full((len(window.offsets), 2), IGNORED)
-        targets[_allowed(window)] = 0
-        own, ends = np.flatnonzero(window.in_text), [window.anchor] * 2
-        for start, end in example.label[:1]:
-            inside = own[(window.offsets[own, 0] < end) & (window.offsets[own, 1] > start)]
-            if len(inside) and window.offsets[own[0], 0] <= start and end <= window.offsets[own[-1], 1]:
-                ends = [inside[0], inside[-1]]
-        targets[ends, [0, 1]] = 1
-        return targets
+        for window in windows:
+            targets, offsets = np.full((len(window.offsets), 2), tokens.IGNORED), window.offsets
+            targets[_allowed(window)] = 0
+            own, ends = np.flatnonzero(window.in_text), [window.anchor] * 2
+            for start, end in example.label[:1]:
+                inside = own[(offsets[own, 0] < end) & (offsets[own, 1] > start)]
+                if len(inside) and offsets[own[0], 0] <= start and end <= offsets[own[-1], 1]:
+                    ends = [inside[0], inside[-1]]
+            targets[ends, [0, 1]] = 1
+            yield targets
 
 
-class SpanWriter(TokenWriter):
+class SpanWriter(tokens.TokenWriter):
     """Answers with the likeliest span, or with none if it is under the threshold."""
 
     def abstaining(self, below: float) -> Self:
@@ -107,14 +97,14 @@ class SpanWriter(TokenWriter):
         return {"answer": getattr(span, "text", ""), **cells, "score": prediction.score}
 
 
-class SpanScorer(TokenScorer):
+class SpanScorer(tokens.TokenScorer):
     """Scores answers as SQuAD does, and fits the threshold for giving one."""
 
     formulas: ClassVar = {"word_f1": _overlap, "exact_match": lambda answer, gold: float(answer == gold)}
     usual_metrics = default_metrics = ("word_f1", "exact_match")
 
     def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
-        allowed = targets[:, 0] != IGNORED
+        allowed = targets[:, 0] != tokens.IGNORED
         return float(-(log_softmax(logits[allowed], axis=0) * targets[allowed]).sum() / 2)
 
     def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
@@ -135,14 +125,12 @@ class SpanScorer(TokenScorer):
         return float(np.mean(self._each(name, examples, scores)))
 
     def outcomes(self, examples: Examples, scores: np.ndarray, linked: np.ndarray | None) -> dict[str, str]:
-        return {
-            name: " ".join(f"{x:.7g}" for x in self._each(name, examples, scores)) for name in self.formulas
-        }
+        columns = {name: self._each(name, examples, scores) for name in self.formulas}
+        return {name: " ".join(f"{value:.7g}" for value in column) for name, column in columns.items()}
 
     def doubts(self, train: Examples, dev: Examples, scores: np.ndarray, part: str = "dev") -> list[str]:
-        silent = any(one.label for one in dev) and not any(
-            self.writer.decode(own, False, 0).spans for own in scores
-        )
+        answers = (self.writer.decode(own, False, 0).spans for own in scores)
+        silent = any(one.label for one in dev) and not any(answers)
         return [f"has collapsed: it answers no question in {part}"] * silent
 
 
@@ -154,10 +142,7 @@ class SpanAnswering(TaskType):
     writer_class = SpanWriter
     scores_tokens = True
     names_labels = False
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return ("start", "end")
+    outputs = ("start", "end")
 
     def check(self, metrics: Sequence[str]) -> None:
         if self.labels:
@@ -178,17 +163,15 @@ def _found_in_text(row: Row, answer: str) -> tuple[str, int]:
 
 def _score(formula: Any, example: Example, span: Span | None) -> float:
     """Score an answer against the nearest of the right ones."""
-    golds = [_plain_words(example.first[start:end]) for start, end in example.label]
-    return max(
-        formula(_plain_words(span.text if span else ""), gold) for gold in [*filter(None, golds)] or [[]]
-    )
+    golds = [words for start, end in example.label if (words := _plain_words(example.first[start:end]))]
+    return max(formula(_plain_words(span.text if span else ""), gold) for gold in golds or [[]])
 
 
-def _allowed(window: TokenWindow) -> np.ndarray:
+def _allowed(window: tokens.TokenWindow) -> np.ndarray:
     return window.in_text | (np.arange(len(window.in_text)) == window.anchor)
 
 
-def _best_answer(scores: TextScores) -> tuple[Span | None, float]:
+def _best_answer(scores: tokens.TextScores) -> tuple[Span | None, float]:
     """Find the likeliest span of any window, and its share of the probability against giving no answer."""
     best, no_answer, found = -np.inf, 0.0, None
     for window, logits in zip(scores.windows, scores.logits, strict=True):

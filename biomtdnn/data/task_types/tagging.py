@@ -12,25 +12,16 @@ from scipy.special import log_softmax, softmax
 from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.tables.annotated import UNNAMED_KIND
 from biomtdnn.data.tables.rows import Row, normalise_name
-from biomtdnn.data.task_types import counting
+from biomtdnn.data.task_types import counting, tokens
 from biomtdnn.data.task_types.base import TaskType
 from biomtdnn.data.task_types.prediction import Prediction, Span
-from biomtdnn.data.task_types.tokens import (
-    IGNORED,
-    TextScores,
-    TokenReader,
-    TokenScorer,
-    TokenWindow,
-    TokenWriter,
-    checked_offsets,
-)
 from biomtdnn.errors import BiomtdnnError
 
 Entity = tuple[int, int, str]
 _FEWEST_FOR_A_THRESHOLD = 100  # entities in dev; fewer would fit noise
 
 
-class TaggingReader(TokenReader):
+class TaggingReader(tokens.TokenReader):
     """Reads a row's entities, and turns them into a tag for each word."""
 
     column_names: ClassVar = {"label": ("spans", "entities")}
@@ -45,13 +36,10 @@ class TaggingReader(TokenReader):
 
     def parse_label(self, row: Row) -> tuple[Entity, ...]:
         sole = {UNNAMED_KIND: self.labels[0]} if len(self.labels) == 1 else {}
-        found = {
-            (
-                *checked_offsets(row, start, end, quoted),
-                self.known_label(sole.get(str(label), str(label)), row.where),
-            )
-            for start, end, label, quoted in _written_spans(row)
-        }
+        found = set()
+        for start, end, label, quoted in _written_spans(row):
+            start, end = tokens.checked_offsets(row, start, end, quoted)
+            found.add((start, end, self.known_label(sole.get(str(label), str(label)), row.where)))
         return tuple(sorted(found, key=lambda entity: (entity[0], -entity[1], entity[2])))
 
     def label_counts(self, examples: Examples) -> collections.Counter[str]:
@@ -64,31 +52,30 @@ class TaggingReader(TokenReader):
         count = sum(len(one.label) - len(_outermost(one.label)) for one in examples)
         return [f"cannot learn {count:,} entities that overlap an earlier or longer one"] * bool(count)
 
-    def token_targets(self, example: Example, windows: Sequence[TokenWindow]) -> Iterator[np.ndarray]:
+    def token_targets(self, example: Example, windows: Sequence[tokens.TokenWindow]) -> Iterator[np.ndarray]:
         entities = [(-1, -1, self.labels[0]), *_outermost(example.label)]  # the first is before every word
         begins, finishes = np.array([entity[:2] for entity in entities]).T
         begin_tags = np.array([1 + 2 * self.labels.index(label) for _, _, label in entities])
         for window in windows:
             firsts, starts, ends = _words(window)
             latest = np.searchsorted(begins, ends) - 1  # the last entity that begins before each word ends
-            targets = np.full(len(window.offsets), IGNORED)
+            targets = np.full(len(window.offsets), tokens.IGNORED)
             targets[firsts] = (begin_tags[latest] + (starts > begins[latest])) * (starts < finishes[latest])
             yield targets
 
 
-class TaggingWriter(TokenWriter):
+class TaggingWriter(tokens.TokenWriter):
     """Joins tagged words into entities, and keeps those that reach the threshold."""
 
     def abstaining(self, below: float) -> Self:
-        return replace(
-            self, thresholds={label: max(self.thresholds.get(label, 0), below) for label in self.labels}
-        )
+        raised = {label: max(self.thresholds.get(label, 0), below) for label in self.labels}
+        return replace(self, thresholds=raised)
 
     def decode(self, scores: Any, truncated: bool, abstain_below: float) -> Prediction:
         spans = tuple(self.abstaining(abstain_below).entities(scores))
         return Prediction(None, {}, None, truncated, spans=spans)
 
-    def entities(self, scores: TextScores) -> list[Span]:
+    def entities(self, scores: tokens.TextScores) -> list[Span]:
         """Join tagged words. As in CoNLL's scorer, an I that continues nothing begins an entity."""
         runs: list[tuple[int, list[tuple[int, int, float]]]] = []
         previous = None
@@ -107,14 +94,14 @@ class TaggingWriter(TokenWriter):
         return [span for span, belief in _with_beliefs(spans) if belief >= self.thresholds.get(span.label, 0)]
 
 
-class TaggingScorer(TokenScorer, counting.CountingScorer):
+class TaggingScorer(tokens.TokenScorer, counting.CountingScorer):
     """Counts the entities whose offsets and label are exact, and fits their threshold."""
 
     writer: TaggingWriter
     usual_metrics = default_metrics = ("micro_f1", "micro_precision", "micro_recall")
 
     def window_loss(self, logits: np.ndarray, targets: np.ndarray) -> float:
-        rows = np.flatnonzero(targets != IGNORED)
+        rows = np.flatnonzero(targets != tokens.IGNORED)
         return float(-log_softmax(logits, axis=1)[rows, targets[rows]].sum() / max(len(rows), 1))
 
     def fit_thresholds(self, examples: Examples, scores: np.ndarray) -> dict[str, float]:
@@ -128,10 +115,9 @@ class TaggingScorer(TokenScorer, counting.CountingScorer):
             for span, belief in _with_beliefs(replace(self.writer, thresholds={}).entities(own))
         ]
         shares, right = np.array(found).reshape(-1, 2).T
-        best = max(
-            np.arange(20) / 20, key=lambda one: right[shares >= one].sum() / (wanted + (shares >= one).sum())
-        )
-        return dict.fromkeys(self.reader.labels, float(best))
+        choices = np.arange(20) / 20
+        f1 = [right[shares >= one].sum() / (wanted + (shares >= one).sum()) for one in choices]
+        return dict.fromkeys(self.reader.labels, float(choices[np.argmax(f1)]))
 
     def counts(self, examples: Examples, scores: np.ndarray) -> counting.Counts:
         counts = np.zeros((3, len(examples), len(self.reader.labels)), dtype=np.int64)
@@ -183,9 +169,8 @@ def _written_spans(row: Row) -> Iterator[tuple[Any, Any, Any, Any]]:
     for item in [None] if items is None and row.text("label", allow_empty=True) else items or ():
         if isinstance(item, list | tuple) and len(item) == 3:
             item = dict(zip(("start", "end", "label"), item, strict=True))
-        fields = (
-            {normalise_name(str(key)): value for key, value in item.items()} if isinstance(item, dict) else {}
-        )
+        written = item if isinstance(item, dict) else {}
+        fields = {normalise_name(str(key)): value for key, value in written.items()}
         if (label := fields.get("label", fields.get("type"))) is None:
             raise BiomtdnnError(
                 f'{row.where}: the spans must be a list like [{{"start": 0, "end": 5, "label": "Disease"}}].'
@@ -204,14 +189,14 @@ def _outermost(entities: Sequence[Entity]) -> list[Entity]:
     return kept
 
 
-def _words(window: TokenWindow) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _words(window: tokens.TokenWindow) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Give each word's first token, and its start and end in the text."""
     firsts, own = np.flatnonzero(window.starts_word), np.flatnonzero(window.in_text)
     lasts = own[np.searchsorted(own, [*firsts[1:], len(window.offsets)]) - 1] if len(firsts) else firsts
     return firsts, window.offsets[firsts, 0], window.offsets[lasts, 1]
 
 
-def _tagged_words(scores: TextScores) -> Iterator[tuple[int, int, int, float]]:
+def _tagged_words(scores: tokens.TextScores) -> Iterator[tuple[int, int, int, float]]:
     """Yield each word's start, end, tag and probability. Two windows share their overlap at its middle."""
     filled = [pair for pair in zip(scores.windows, scores.logits, strict=True) if pair[0].in_text.any()]
     reaches = [window.offsets[window.in_text] for window, _ in filled]

@@ -62,13 +62,10 @@ class TokenScorer(Scorer):
         raise NotImplementedError
 
     def mean_loss(self, examples: Examples, scores: np.ndarray) -> float:
-        losses = [
-            self.window_loss(logits, targets)
-            for example, own in zip(examples, scores, strict=True)
-            for logits, targets in zip(
-                own.logits, self.reader.token_targets(example, own.windows), strict=True
-            )
-        ]
+        losses: list[float] = []
+        for example, own in zip(examples, scores, strict=True):
+            targets = self.reader.token_targets(example, own.windows)
+            losses += (self.window_loss(*pair) for pair in zip(own.logits, targets, strict=True))
         return float(np.mean(losses))
 
 
