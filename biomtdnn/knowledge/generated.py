@@ -31,25 +31,18 @@ _TOP_SCORE = 5
 _ATTEMPTS = 5000  # to make one new example, before the terminology counts as used up
 
 # Sentence templates, by whether they affirm the finding. All are about one patient at one time.
-_PREMISES = {
-    True: (
-        "Presents with {}.",
-        "Workup confirms {}.",
-        "Exam notable for {}.",
-        "Pt with ongoing {}.",
-        "Known {}.",
-    ),
-    False: (
-        "Negative for {}.",
-        "Workup rules out {}.",
-        "No {} on exam.",
-        "Pt without {}.",
-        "There is no {}.",
-    ),
-}
+_AFFIRMING = (
+    "Presents with {}.",
+    "Workup confirms {}.",
+    "Exam notable for {}.",
+    "Pt with ongoing {}.",
+    "Known {}.",
+)
+_DENYING = ("Negative for {}.", "Workup rules out {}.", "No {} on exam.", "Pt without {}.", "There is no {}.")
+_PREMISES = {True: _AFFIRMING, False: _DENYING}
 _STATUSES = {
-    "present": _PREMISES[True],
-    "absent": _PREMISES[False],
+    "present": _AFFIRMING,
+    "absent": _DENYING,
     "possible": ("Concern for {}.", "Workup pending for {}.", "Cannot rule out {}.", "Pt may have {}."),
 }
 _HYPOTHESES = {
@@ -222,9 +215,8 @@ def generate_split(spec: TaskSpec, split: str) -> Split:
 
 def _checked_size(spec: TaskSpec, split: str) -> int:
     if spec.generator != "terminology" or spec.type not in _MAKERS:
-        raise BiomtdnnError(
-            f"{spec.name}: the generator must be 'terminology', for {', '.join(_MAKERS)} tasks."
-        )
+        kinds = ", ".join(_MAKERS)
+        raise BiomtdnnError(f"{spec.name}: the generator must be 'terminology', for {kinds} tasks.")
     size = spec.splits[split].size if split in spec.splits else None
     if split not in ("train", "dev") or size is None:
         raise BiomtdnnError(f"{spec.name} has no '{split}' split: it generates train and dev, given a size.")

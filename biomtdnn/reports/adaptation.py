@@ -34,13 +34,8 @@ def write_report(adaptation: Adaptation, folder: Path) -> dict[str, Any]:
         "warnings": adaptation.warnings,
     }
     errors = _errors(own, task_type)
-    page = render(
-        "adaptation.html",
-        report=report,
-        in_words=in_words,
-        errors=errors[:MOST_ERRORS_SHOWN],
-        error_count=len(errors),
-    )
+    shown = errors[:MOST_ERRORS_SHOWN]
+    page = render("adaptation.html", report=report, in_words=in_words, errors=shown, error_count=len(errors))
     ids = [error["example"].id for error in errors]
     write_text(folder / "report.json", json.dumps(report | {"errors": ids}, indent=2) + "\n")
     write_text(folder / "report.html", page)

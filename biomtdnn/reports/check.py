@@ -3,12 +3,12 @@
 import functools
 import itertools
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from biomtdnn.data.audit import Audit
-from biomtdnn.data.examples import Example, Split
+from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import MissingData
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.data.tasks import load_task
@@ -53,11 +53,7 @@ def check_task(
         raise MissingData(next(iter(missing.values())))
     audits = {name: Audit(spec, split) for name, split in splits.items()}
     summaries = {name: audit.summary() for name, audit in audits.items()}
-    linked_to = None
-    if terminology:
-        linked_to, coverage = _open_coverage(terminology, data)
-        for name, split in splits.items():
-            summaries[name]["coverage"] = coverage(split.examples)
+    linked_to = _add_coverage(summaries, splits, terminology, data) if terminology else None
     return {
         "format": CHECK_FORMAT,
         "task": spec.name,
@@ -72,27 +68,26 @@ def check_task(
     }
 
 
-def _open_coverage(
-    source: str, data: str | Path | None
-) -> tuple[str, Callable[[Sequence[Example]], dict[str, int]]]:
+def _add_coverage(
+    summaries: dict[str, Any], splits: dict[str, Split], source: str, data: str | Path | None
+) -> str:
+    """Count each split's pairs that have a concept, and a path. Return the terminology's name."""
     from biomtdnn.features.knowledge.interaction import LinkedWords, interaction_matrix
     from biomtdnn.knowledge.linking.choose import open_linker
     from biomtdnn.knowledge.terminology.sources import open_terminology
 
     terminology = open_terminology(source, data)
     linker = open_linker(terminology)
-
-    def coverage(examples: Sequence[Example]) -> dict[str, int]:
+    for name, split in splits.items():
         with_concept = with_path = 0
-        for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
+        for pairs, texts in map(pairs_and_texts, in_chunks(split.examples)):
             found = (LinkedWords.of(mentions, _LINKED_WORDS) for mentions in linker.link(texts))
             linked = dict(zip(texts, found, strict=True))
             for first, second in ((linked[a], linked[b]) for a, b in pairs):
                 with_concept += bool(first.words or second.words)
                 with_path += bool((interaction_matrix(terminology, first, second) >= 0).any())
-        return {"pairs_with_concept": with_concept, "pairs_with_path": with_path}
-
-    return terminology.name, coverage
+        summaries[name]["coverage"] = {"pairs_with_concept": with_concept, "pairs_with_path": with_path}
+    return terminology.name
 
 
 def as_text(report: dict[str, Any]) -> str:
@@ -130,9 +125,8 @@ def _split_lines(split: dict[str, Any], counts_spans: bool) -> Iterator[str]:
         )
     if coverage := split.get("coverage"):
         concept, path = (_count_and_share(coverage[f"pairs_with_{one}"], size) for one in ("concept", "path"))
-        yield f"Rows with a concept: {concept}" + (
-            "" if single else f"; with a path between the sides: {path}"
-        )
+        between = "" if single else f"; with a path between the sides: {path}"
+        yield f"Rows with a concept: {concept}{between}"
     for kind, ids in split["rows"].items():
         if ids:
             yield _rows_line(_SUSPECTS.get(kind, kind), ids, size)

@@ -34,7 +34,7 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
             ("Hypothesis", explanation.hypothesis, effects[1], explanation.hypothesis_concepts),
         )
     ]
-    sections = groupby(engine.attention_maps(example), lambda matrix: (matrix.member, matrix.source))
+    maps = groupby(engine.attention_maps(example), lambda matrix: (matrix.member, matrix.source))
     shares = explanation.prediction.probabilities
     return render(
         "explanation.html",
@@ -43,9 +43,7 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
         sides=sides,
         shaded=can_ask_again,
         likeliest=max(shares, key=shares.__getitem__, default=None),
-        sections=[
-            (member, source, [_heat_map(one) for one in group]) for (member, source), group in sections
-        ],
+        sections=[(member, source, [_heat_map(one) for one in group]) for (member, source), group in maps],
         relations=RELATIONS,
         headline=headline,
         marks=marks,

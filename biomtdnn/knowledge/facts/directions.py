@@ -76,10 +76,8 @@ def _is_bare_denial(
     if sentence.section or sentence.leads or sentence.body > sentence.start:
         return False
     cues = {cue for _, assertion in pairs for cue in assertion.cues}
-    triggers = (assertion.trigger or "" for _, assertion in pairs)
-    if min(cue.start for cue in cues) > pairs[0][0].start and not _NEVER_THERE.issuperset(
-        map(str.lower, triggers)
-    ):
+    triggers = {(assertion.trigger or "").lower() for _, assertion in pairs}
+    if min(cue.start for cue in cues) > pairs[0][0].start and not triggers <= _NEVER_THERE:
         return False  # "Pain resolved" does not say that there was a chest pain
     roles = {at: "" for cue in cues for at in range(*tokens.within(cue.start, cue.end))}
     for term, _ in pairs:

@@ -51,11 +51,8 @@ def built_in_level(measure: Measure, value: Value) -> Level | None:
     least, most = value.ends
     if least > most:
         return None
-    levels = {
-        measure.level_of(_converted(measure, unit, number))
-        for unit in _units_meant(measure, value)
-        for number in (least, most)
-    }
+    units = _units_meant(measure, value)
+    levels = {measure.level_of(_converted(measure, unit, end)) for unit in units for end in (least, most)}
     level = levels.pop() if len(levels) == 1 else None
     if not value.second:
         return level
@@ -92,9 +89,8 @@ def _is_credible(measure: Measure, value: Value, printed: PrintedRange) -> bool:
 def _units_meant(measure: Measure, value: Value) -> Iterator[str]:
     for unit, (_, *usual) in measure.all_units.items():
         is_usual, is_rare = usual and usual[0] <= value.ends[0] <= usual[1], unit in measure.rare_units
-        is_meant = (
-            unit == value.unit and (is_usual or not is_rare) if value.unit else is_usual and not is_rare
-        )
+        is_named = unit == value.unit and (is_usual or not is_rare)
+        is_meant = is_named if value.unit else is_usual and not is_rare
         if is_meant and not (unit in measure.whole and "." in value.first):
             yield unit
 

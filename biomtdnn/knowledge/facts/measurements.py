@@ -157,12 +157,8 @@ class Ranges:
         end, unit = row.value.end, text[row.unit.start : row.unit.end] if row.unit else ""
         if row.unit and row.unit.start >= end and not text[end : row.unit.start].strip():
             end = row.unit.end
-        return Reading(
-            end,
-            Value(written, written, self._listed(measure, unit)),
-            printed if row.printed_range else None,
-            row.level if row.flag else None,
-        )
+        value = Value(written, written, self._listed(measure, unit))
+        return Reading(end, value, printed if row.printed_range else None, row.level if row.flag else None)
 
     def _read_prose(
         self, text: str, named: re.Match[str], measure: Measure, rules: TextRules

@@ -50,11 +50,8 @@ class TermFinder:
 
     def __init__(self, families: Families, lists: FactLists, shuffled: bool, rules: TextRules) -> None:
         self._families, self._shuffled, self._rules = families, shuffled, rules
-        self._glossary, self._ranges, self._keys = (
-            lists.glossary(rules),
-            lists.ranges,
-            Keys(rules.equivalents),
-        )
+        self._glossary, self._ranges = lists.glossary(rules), lists.ranges
+        self._keys = Keys(rules.equivalents)
 
     def find(self, document: Document, tokens: Tokens, mentions: Sequence[Mention]) -> list[Term]:
         """Return the terms in order, none overlapping. `tokens` are those of the unwrapped document."""
@@ -75,9 +72,8 @@ class TermFinder:
         words = [word for word in words if doubtful.get(word.start) != word.end]
         words += [self._linked(mention, defined) for mention in mentions]
         # "Serum sodium 118" is about the value, whatever else its words name.
-        spans = [(value.start, value.end) for value in values] + [
-            mask.span() for mask in _MASK.finditer(text)
-        ]
+        spans = [(value.start, value.end) for value in values]
+        spans += [mask.span() for mask in _MASK.finditer(text)]
         taken = {place for span in spans for place in range(*span)}
         words = [word for word in words if taken.isdisjoint(range(word.start, word.end))]
         return self._standing_alone(self._drop_overlaps(values + words, text), tokens)
@@ -133,9 +129,7 @@ class TermFinder:
             first, stop = tokens.within(term.start, term.end)
             earlier, before, after = words[first], words[first + 1], words[stop + 2]
             is_name = (earlier if before == "." else before) in _TITLES
-            is_part = (
-                before in _PREFIXES or after in _OTHER_THINGS or _HYPHEN_AND_WORD.match(tokens.text, term.end)
-            )
-            if not (is_name or is_part):
+            is_part = before in _PREFIXES or after in _OTHER_THINGS
+            if not (is_name or is_part or _HYPHEN_AND_WORD.match(tokens.text, term.end)):
                 kept.append(term)
         return kept

@@ -100,10 +100,8 @@ def _shown_in(excerpt: Excerpt, note: _Terms) -> Iterator[tuple[Term, FactDirect
     """Yield the note's terms that an excerpt shows whole, each moved to its place in the premise."""
     for places, end in excerpt.alignments(note.tokens):
         for term, direction in (note.by_token[number] for number in places if number in note.by_token):
-            own, sentence = (
-                range(*note.tokens.within(term.start, term.end)),
-                excerpt.document.sentence_at(term.start),
-            )
+            own = range(*note.tokens.within(term.start, term.end))
+            sentence = excerpt.document.sentence_at(term.start)
             if sentence and sentence.lab_row and "reference range" in term.meanings:
                 # A table's row is reworded, with its value and its unit last.
                 yield replace(term, start=places[own[0]][0], end=end), direction

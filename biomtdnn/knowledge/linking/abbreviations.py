@@ -39,13 +39,9 @@ def find_definitions(tokens: Tokens, rules: TextRules) -> Iterator[Definition]:
 
 def _is_short_form(tokens: Tokens, first: int, stop: int) -> bool:
     written = tokens.text[tokens.starts[first] : tokens.ends[stop - 1]]
-    return (
-        stop - first <= _MAX_SHORT_TOKENS
-        and 2 <= len(written) <= 10
-        and not {" ", "/"} & set(written)
-        and written[0].isalnum()
-        and any(map(str.isupper, written))
-    )
+    is_short = stop - first <= _MAX_SHORT_TOKENS and 2 <= len(written) <= 10
+    is_one_word = written[0].isalnum() and not {" ", "/"} & set(written)
+    return is_short and is_one_word and any(map(str.isupper, written))
 
 
 def _long_form_start(tokens: Tokens, short: str, stop: int, rules: TextRules) -> int | None:
@@ -60,9 +56,8 @@ def _long_form_start(tokens: Tokens, short: str, stop: int, rules: TextRules) ->
         if word in (".", ";", ":", "(", "\n"):
             return None
         for index in range(len(word) - 1, -1, -1):
-            if word[index] == letters[-1] and (
-                len(letters) > 1 or (index == 0 and word not in rules.function_words)
-            ):
+            opens_word = index == 0 and word not in rules.function_words
+            if word[index] == letters[-1] and (len(letters) > 1 or opens_word):
                 letters.pop()
                 if not letters:
                     return position if len("".join(tokens.folded[position:stop])) > len(short) else None

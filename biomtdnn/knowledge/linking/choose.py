@@ -43,8 +43,7 @@ class _CheckedLinker:
     """Checks a user's linker, whose wrong offset or id would otherwise show only as a worse model."""
 
     def __init__(self, terminology: LinkTarget, linker: Linker) -> None:
-        self._terminology = terminology
-        self._linker = linker
+        self._terminology, self._linker = terminology, linker
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
         name = type(self._linker).__name__

@@ -61,19 +61,14 @@ def spelling_checksum(tokens: Sequence[str], keep_case: bool = False) -> int:
 
 
 def _terms_of(concept: Concept) -> Iterator[tuple[str, TermKind]]:
-    listed = (
-        (TermKind.NAME, (concept.name,)),
-        (TermKind.SYNONYM, concept.synonyms),
-        (TermKind.RELATED, concept.related_terms),
-    )
-    for kind, terms in listed:
-        for term in terms:
-            for spelling in spellings(term):
-                yield spelling, kind
-                for rewording in rewordings(spelling):
-                    yield rewording, TermKind.REWORDED
-                for narrowing in narrowings(spelling) if kind is not TermKind.RELATED else ():
-                    yield narrowing, TermKind.NARROWED
+    listed = ((concept.name,), concept.synonyms, concept.related_terms)
+    for kind, terms in zip((TermKind.NAME, TermKind.SYNONYM, TermKind.RELATED), listed, strict=True):
+        for spelling in (spelling for term in terms for spelling in spellings(term)):
+            yield spelling, kind
+            for rewording in rewordings(spelling):
+                yield rewording, TermKind.REWORDED
+            for narrowing in narrowings(spelling) if kind is not TermKind.RELATED else ():
+                yield narrowing, TermKind.NARROWED
 
 
 def write_term_index(concepts: Iterable[Concept], folder: Path, rules: TextRules | None = None) -> None:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, pairwise
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from biomtdnn.knowledge.concepts import Concept, Mention
 from biomtdnn.knowledge.linking.abbreviations import find_definitions
@@ -17,6 +17,7 @@ from biomtdnn.text.document import Document
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import Tokens
 
+_Run = TypeVar("_Run", Match, Expansion)
 _LONGEST_TERM = 8  # tokens before a short form in a term that includes it
 
 
@@ -45,9 +46,8 @@ class DictionaryLinker:
     ) -> None:
         self._rules = rules = rules or TextRules.built_in()
         self._terminology = terminology
-        self._index = open_term_index(
-            terminology.folder, terminology.fingerprint, terminology.concepts, rules
-        )
+        folder, fingerprint = terminology.folder, terminology.fingerprint
+        self._index = open_term_index(folder, fingerprint, terminology.concepts, rules)
         self._shorthand = Shorthand(Matcher(self._index, rules), rules, shorthand)
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
@@ -59,30 +59,24 @@ class DictionaryLinker:
 
     def _link(self, document: Document, matcher: Matcher) -> list[Mention]:
         tokens = Tokens(document.unwrapped)
-        matches = [
-            match for match in matcher.matches(tokens.words) if tokens.stands_free(match.first, match.stop)
-        ]
+        matches = [one for one in matcher.matches(tokens.words) if tokens.stands_free(one.first, one.stop)]
         # What the text says that a short form means overrides the list, and both override the terminology.
         listed = list(self._shorthand.expansions(tokens))
         defined = _defined_in_text(tokens, matches, listed, self._rules)
         doubted = self._shorthand.in_doubt(tokens, matches, listed)
-        expansions = _without_overlaps([*defined, *doubted, *listed])
+        expansions = _without_overlaps([*defined, *doubted, *listed], len(tokens.words))
         if expansions:
             matches = _match_written_out(tokens, matches, expansions, matcher)
         if not matches:
             return []
-        chosen = self._narrow_to_drug_induced(tokens, _keep_longest(matches, len(tokens.words)), matcher)
+        # Of overlapping matches keep the longest, then the more clinical, then the later: a phrase's head.
+        matches.sort(key=lambda match: (match.first - match.stop, match.relevance, -match.first))
+        chosen = self._narrow_to_drug_induced(tokens, _without_overlaps(matches, len(tokens.words)), matcher)
         denials = {(expansion.first, expansion.stop) for expansion in expansions if expansion.negated}
-        links = [
-            Link(
-                tokens.starts[match.first],
-                tokens.ends[match.stop - 1],
-                self._terminology.id_at(match.concept),
-                self._terminology.name_at(match.concept),
-                (match.first, match.stop) in denials,
-            )
-            for match in chosen
-        ]
+        links = []
+        for first, stop, concept, _ in chosen:
+            named = self._terminology.id_at(concept), self._terminology.name_at(concept)
+            links.append(Link(tokens.starts[first], tokens.ends[stop - 1], *named, (first, stop) in denials))
         return marked_mentions(document, links, self._terminology.concept)
 
     def _narrow_to_drug_induced(self, tokens: Tokens, matches: list[Match], matcher: Matcher) -> list[Match]:
@@ -93,13 +87,11 @@ class DictionaryLinker:
             if between in (["induced"], ["induced", "by"]):
                 cause, effect = (after, before) if "by" in between else (before, after)
                 sense = matcher.sense_of(["drug", "induced", *tokens.words[effect.first : effect.stop]])
-                if sense and is_substance(
-                    self._terminology.concept(self._terminology.id_at(cause.concept)).categories
-                ):
+                cause_id = self._terminology.id_at(cause.concept)
+                if sense and is_substance(self._terminology.concept(cause_id).categories):
                     narrower[effect.concept] = sense.concept
         return [
-            match._replace(concept=narrower[match.concept]) if match.concept in narrower else match
-            for match in matches
+            one._replace(concept=narrower[one.concept]) if one.concept in narrower else one for one in matches
         ]
 
 
@@ -137,15 +129,14 @@ def _only_qualifies(words: list[str], rules: TextRules) -> bool:
     return not words or words[-1].endswith("ed") or rules.general_words.issuperset(words)
 
 
-def _without_overlaps(expansions: list[Expansion]) -> list[Expansion]:
+def _without_overlaps(runs: list[_Run], token_count: int) -> list[_Run]:
     """Keep the earlier listed of any two that overlap, and return them in the text's order."""
-    taken: set[int] = set()
-    kept = []
-    for expansion in expansions:
-        if taken.isdisjoint(span := range(expansion.first, expansion.stop)):
-            taken.update(span)
-            kept.append(expansion)
-    return sorted(kept, key=lambda expansion: expansion.first)
+    taken, kept = bytearray(token_count), []
+    for run in runs:
+        if taken.find(1, run.first, run.stop) < 0:
+            taken[run.first : run.stop] = b"\1" * (run.stop - run.first)
+            kept.append(run)
+    return sorted(kept, key=lambda run: run.first)
 
 
 def _match_written_out(
@@ -170,20 +161,6 @@ def _match_written_out(
         for first, stop, concept, relevance in matcher.matches(words, sorted(near - {len(words)}))
         if first in token_at and stop in token_at and tokens.stands_free(token_at[first], token_at[stop])
     ]
-    longer = [
-        match
-        for match in [*matches, *expanded]
-        if not (match.first in owner and match.stop <= owner[match.first].stop)
-    ]
+    found = [*matches, *expanded]
+    longer = [match for match in found if match.first not in owner or match.stop > owner[match.first].stop]
     return [Match(one.first, one.stop, one.concept) for one in expansions if one.concept is not None] + longer
-
-
-def _keep_longest(matches: list[Match], token_count: int) -> list[Match]:
-    """Of overlapping matches keep the longest, then the more clinical, then the later: a phrase's head."""
-    taken = bytearray(token_count)
-    chosen = []
-    for match in sorted(matches, key=lambda match: (match.first - match.stop, match.relevance, -match.first)):
-        if taken.find(1, match.first, match.stop) < 0:
-            taken[match.first : match.stop] = b"\1" * (match.stop - match.first)
-            chosen.append(match)
-    return sorted(chosen)

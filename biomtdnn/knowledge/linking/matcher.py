@@ -55,9 +55,8 @@ class Matcher:
         stream = "".join(keys)
         offsets = [0, *accumulate(map(len, keys))]
         idle = self._index.idle_keys
-        firsts = [
-            first for first in (range(len(keys)) if firsts is None else firsts) if keys[first] not in idle
-        ]
+        places = range(len(keys)) if firsts is None else firsts
+        firsts = [first for first in places if keys[first] not in idle]
         found = self._index.keys_at(stream, map(offsets.__getitem__, firsts))
         for first, terms in compress(zip(firsts, found, strict=True), found):
             for key in terms:
@@ -82,10 +81,8 @@ class Matcher:
         if not any(map(str.isalpha, folded)) or len("".join(words)) == 1:
             return None
 
-        written = {
-            spelling_checksum(words, keep_case=True),
-            spelling_checksum([*words[:-1], words[-1].removesuffix("s")], True),
-        }
+        in_singular = [*words[:-1], words[-1].removesuffix("s")]
+        written = {spelling_checksum(form, keep_case=True) for form in (words, in_singular)}
         acronyms = [sense for sense in senses if sense.acronym and sense.spelling in written]
         if acronyms:
             return _choose_acronym(acronyms, len("".join(words)))
@@ -99,12 +96,10 @@ class Matcher:
         return min(senses, key=lambda sense: _rank(sense, spelling), default=None)
 
     def _includes_context(self, words: tuple[str, ...], folded: tuple[str, ...]) -> bool:
-        return folded[0] in _PREFIX_STARTS and any(
-            len(words) > len(prefix)
-            and folded[: len(prefix)] == prefix
-            and self.sense_of(words[len(prefix) :])
-            for prefix in _CONTEXT_PREFIXES
-        )
+        if folded[0] not in _PREFIX_STARTS:
+            return False
+        rests = (words[len(prefix) :] for prefix in _CONTEXT_PREFIXES if folded[: len(prefix)] == prefix)
+        return any(rest and self.sense_of(rest) for rest in rests)
 
 
 def _rank(sense: Sense, spelling: int) -> tuple[bool, bool, int, int]:
@@ -115,9 +110,7 @@ def _rank(sense: Sense, spelling: int) -> tuple[bool, bool, int, int]:
 def _choose_acronym(senses: list[Sense], length: int) -> Sense | None:
     """Choose an acronym's sense. A short one stands for many things, so it must have no rival."""
     best = min(senses, key=lambda sense: (sense.kind, sense.relevance))
-    rivals = {
-        sense.concept for sense in senses if (sense.kind, sense.relevance) == (best.kind, best.relevance)
-    }
+    rivals = {one.concept for one in senses if (one.kind, one.relevance) == (best.kind, best.relevance)}
     if best.relevance == Relevance.REMOTE or (length <= 3 and len(rivals) > 1):
         return None
     return None if length <= 2 and best.kind >= TermKind.RELATED else best
@@ -138,17 +131,13 @@ def _neighbours_allow(words: Sequence[str], first: int, stop: int, sense: Sense,
         is_listed = sense.kind <= TermKind.RELATED
         if following in _PROPERTIES and is_listed and words[first].endswith(_ADJECTIVE_ENDINGS):
             return False
+        if not (words[first].isupper() and _is_common(fold(words[first]), rules)):
+            return True
         # Among capitals, "WAS" and "ALL" are words again.
         neighbours = [*words[max(first - 1, 0) : first], following]
-        return not (
-            words[first].isupper()
-            and _is_common(fold(words[first]), rules)
-            and any(word.isupper() for word in neighbours)
-            and not any(word.islower() for word in neighbours)
-        )
-    goes_on = following.isalpha() and (
-        following.lower() not in rules.function_words or following in _CONJUNCTIONS
-    )
+        return any(map(str.islower, neighbours)) or not any(map(str.isupper, neighbours))
+    is_content = following.lower() not in rules.function_words
+    goes_on = following.isalpha() and (is_content or following in _CONJUNCTIONS)
     if words[stop - 1] == "a" and goes_on and following not in _CONJUNCTIONS:  # "had hepatitis a year ago"
         return False
     if "," in words[first:stop] and goes_on:  # "pain, chest tightness" is a list, not "Pain, Chest"

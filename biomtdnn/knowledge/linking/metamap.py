@@ -111,9 +111,8 @@ class MetaMapLinker:
                     taken[start:end] = b"\1" * (end - start)
                     links.append(Link(start, end, *self._concepts[candidate.cui], negated))
         links.sort()
-        mentions = marked_mentions(
-            document, [link._replace(denies=False) for link in links], self._terminology.concept
-        )
+        undenied = [link._replace(denies=False) for link in links]
+        mentions = marked_mentions(document, undenied, self._terminology.concept)
         return [_with_negation(mention, link.denies) for mention, link in zip(mentions, links, strict=True)]
 
 
@@ -161,10 +160,9 @@ def _align(record: MetaMapRecord, line: str) -> list[tuple[Occurrence, bool]] | 
         shifts = [indent - start - (len(utterance) - len(utterance.lstrip()))]
     else:
         shifts = [indent, 0, indent - 1]  # some wrappers put the text in quotes
+    utterances = [(start, _as_input(text).rstrip()) for start, text in record.utterances]
     for shift in shifts:
-        if not all(
-            line.startswith(_as_input(text).rstrip(), start + shift) for start, text in record.utterances
-        ):
+        if not all(line.startswith(text, start + shift) for start, text in utterances):
             continue
         aligned = []
         for candidate in record.candidates:

@@ -132,19 +132,15 @@ def _read_json(path: Path, text: str) -> Iterator[tuple[str, MetaMapRecord]]:
 
 
 def _json_document(where: str, utterances: list[dict[str, Any]]) -> MetaMapRecord:
-    document = MetaMapRecord(
-        where, utterances=[(int(one["UttStartPos"]), one["UttText"]) for one in utterances]
-    )
-    for phrase in (phrase for utterance in utterances for phrase in utterance["Phrases"]):
-        for found in (found for mapping in phrase["Mappings"] for found in mapping["MappingCandidates"]):
-            spans = [(int(span["StartPos"]), int(span["Length"])) for span in found["ConceptPIs"]]
-            document.candidates.append(
-                Occurrence(
-                    found["CandidateCUI"],
-                    found["CandidatePreferred"],
-                    abs(float(found["CandidateScore"])),  # written negative: -1000 is the best
-                    tuple(sorted((start, start + size) for start, size in spans)),
-                    ((None, str(found["Negated"]) == "1"),),
-                )
-            )
-    return document
+    texts = [(int(one["UttStartPos"]), one["UttText"]) for one in utterances]
+    mappings = [mapping for one in utterances for phrase in one["Phrases"] for mapping in phrase["Mappings"]]
+    candidates = [_json_candidate(found) for mapping in mappings for found in mapping["MappingCandidates"]]
+    return MetaMapRecord(where, utterances=texts, candidates=candidates)
+
+
+def _json_candidate(found: dict[str, Any]) -> Occurrence:
+    spans = [(int(span["StartPos"]), int(span["Length"])) for span in found["ConceptPIs"]]
+    pieces = tuple(sorted((start, start + size) for start, size in spans))
+    score = abs(float(found["CandidateScore"]))  # written negative: -1000 is the best
+    reading = None, str(found["Negated"]) == "1"
+    return Occurrence(found["CandidateCUI"], found["CandidatePreferred"], score, pieces, (reading,))

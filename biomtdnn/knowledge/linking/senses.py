@@ -35,7 +35,6 @@ def unsupported_words(tokens: Tokens, terms: Iterable[tuple[int, int]], rules: T
     for place, position in enumerate(words):
         if position in ambiguous:
             before, after = words[max(place - _REACH, 0) : place], words[place + 1 : place + 1 + _REACH]
-            if not ambiguous[position].allow(
-                " ".join(["", *map(marked, before), ITSELF, *map(marked, after)])
-            ):
+            surroundings = " ".join(["", *map(marked, before), ITSELF, *map(marked, after)])
+            if not ambiguous[position].allow(surroundings):
                 yield position

@@ -65,20 +65,17 @@ class Shorthand:
             for short, forms in rules.shorthand.items()
             if tuple(map(str.lower, short)) not in own and not _is_a_term(short, forms, matcher)
         }
-        self._entries = {
-            short: _link_entry(short, forms, matcher) for short, forms in (entries | own).items()
-        }
+        entries |= own
+        self._entries = {short: _link_entry(short, forms, matcher) for short, forms in entries.items()}
         self._lengths: dict[str, list[int]] = {}
         for short in sorted(self._entries, key=len, reverse=True):
             self._lengths.setdefault(short[0].lower(), []).append(len(short))
         unknown = [
-            short for short, forms in own.items() if forms[0] and self._entries[short][0].concept is None
+            "".join(short) for short in own if own[short][0] and self._entries[short][0].concept is None
         ]
         if unknown:
-            examples = ", ".join("".join(short) for short in unknown[:5])
-            logger.warning(
-                "%s: the terminology has no term for %d entries (%s)", path, len(unknown), examples
-            )
+            shown = ", ".join(unknown[:5])
+            logger.warning("%s: the terminology has no term for %d entries (%s)", path, len(unknown), shown)
 
     def expansions(self, tokens: Tokens) -> Iterator[Expansion]:
         next_free = 0

@@ -38,14 +38,8 @@ _ROOTS = {
 }
 _ADJECTIVES = [
     ("tension", "tensive"),
-    ("osis", "otic"),
-    ("esis", "etic"),
     ("itis", "itic"),
-    ("lysis", "lytic"),
-    ("stasis", "static"),
     ("pnea", "pneic"),
-    ("pathy", "pathic"),
-    ("trophy", "trophic"),
     ("lepsy", "leptic"),
     ("plasia", "plastic"),
     ("toxicity", "toxic"),
@@ -55,9 +49,10 @@ _ADJECTIVES = [
     ("embolism", "embolic"),
     ("kinesia", "kinetic"),
     ("sonism", "sonian"),
-    ("megaly", "megalic"),
     ("rrhage", "rrhagic"),
     ("edema", "edematous"),
+    *((stem + "sis", stem + "tic") for stem in ("o", "e", "ly", "sta")),
+    *((stem + "y", stem + "ic") for stem in ("path", "troph", "megal")),
     *((stem + "ia", stem + "ic") for stem in ("em", "ur", "ox", "rd", "pen", "rm", "ton", "leg", "has")),
     *((stem + "ia", stem + "ic") for stem in ("ren", "rex", "tax", "cap", "hm")),
 ]

@@ -17,9 +17,8 @@ def read_graph(graph: "nx.Graph") -> Content:
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
-        raise BiomtdnnError(
-            f"A terminology is a name, a path or a networkx graph, not {type(graph).__name__}."
-        )
+        kind = type(graph).__name__
+        raise BiomtdnnError(f"A terminology is a name, a path or a networkx graph, not {kind}.")
     concepts = {}
     for node, values in graph.nodes(data=True):
         id, name = str(node), values.get("name")

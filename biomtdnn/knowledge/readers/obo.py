@@ -48,26 +48,21 @@ def read_obo(file: SourceFile) -> Content:
         content.aliases.update(dict.fromkeys(_tag_values(stanza, "alt_id"), id))
         links += [(id, *link) for link in _stated_edges(file, stanza)]
 
-    content.aliases = {
-        old: new
-        for old, new in content.aliases.items()
-        if new in content.concepts and old not in content.concepts
-    }
+    current = {old: new for old, new in content.aliases.items() if new in content.concepts}
+    content.aliases = {old: new for old, new in current.items() if old not in content.concepts}
     prefixes = {id.rpartition(":")[0] for id in content.concepts}
     to_obsolete = 0
     for id, kind, target, line in links:
-        target = content.aliases.get(target, target)
+        target, where = content.aliases.get(target, target), f"{file}, line {line}"
         if target in content.concepts:
             content.edges.append((id, kind, target))
         elif target in obsolete:
             to_obsolete += 1
         elif target.rpartition(":")[0] in prefixes:
-            raise BiomtdnnError(
-                f"{file}, line {line}: an edge leads to the unknown concept {target}. "
-                "The file may be cut off."
-            )
+            problem = f"{where}: an edge leads to the unknown concept {target}."
+            raise BiomtdnnError(problem, "The file may be cut off.")
         else:
-            content.outside_edges.append(OutsideEdge((id, kind, target), f"{file}, line {line}"))
+            content.outside_edges.append(OutsideEdge((id, kind, target), where))
     if to_obsolete:
         log.warning("%s: left out %d edges to obsolete terms", file, to_obsolete)
     return content

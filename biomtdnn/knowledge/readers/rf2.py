@@ -83,10 +83,8 @@ def _choose_tables(files: Sequence[SourceFile]) -> tuple[dict[str, list[SourceFi
     for where, names in checked.items():
         for table in ("Concept", "Description", "Relationship"):
             if table.lower() not in names:
-                raise BiomtdnnError(
-                    f"{where}: the {table.lower()} table "
-                    f"(sct2_{table}_Snapshot….txt) is missing. Give the whole release."
-                )
+                problem = f"{where}: the {table.lower()} table (sct2_{table}_Snapshot….txt) is missing."
+                raise BiomtdnnError(problem, "Give the whole release.")
     return tables, sources
 
 
@@ -101,10 +99,8 @@ def _read_rows(file: SourceFile, columns: Sequence[str]) -> Iterator[tuple[int, 
     for number, line in lines:
         fields = line.split("\t")
         if len(fields) != len(header):
-            raise BiomtdnnError(
-                f"{file}, line {number}: {len(fields)} columns where the header has {len(header)}. "
-                "The file may be cut off."
-            )
+            problem = f"{file}, line {number}: {len(fields)} columns where the header has {len(header)}."
+            raise BiomtdnnError(problem, "The file may be cut off.")
         yield number, pick(fields)
 
 

@@ -49,9 +49,8 @@ def read_umls(files: Sequence[SourceFile], keep: UmlsFilter) -> Content:
     tables = _join_parts(files)
     for table in ["MRCONSO", "MRREL"] + ["MRSTY"] * bool(keep.semantic_types):
         if table not in tables:
-            raise BiomtdnnError(
-                f"{files[0].full_path.parent}: {table}.RRF is missing. Give the whole META folder."
-            )
+            folder = files[0].full_path.parent
+            raise BiomtdnnError(f"{folder}: {table}.RRF is missing. Give the whole META folder.")
 
     atoms, selected, foreign = _read_atoms(tables["MRCONSO"], keep)
     types = _semantic_types(tables["MRSTY"], atoms, keep) if "MRSTY" in tables else {}
@@ -64,13 +63,9 @@ def read_umls(files: Sequence[SourceFile], keep: UmlsFilter) -> Content:
         if cui in atoms and vocabulary in wanted and vocabulary not in foreign and _is_kept(suppress, keep):
             definitions[cui] += (" ".join(html.unescape(_HTML_TAG.sub(" ", text)).split()),)
 
-    concepts = {
-        cui: _to_concept(cui, found, definitions[cui], types.get(cui, ())) for cui, found in atoms.items()
-    }
-    release = re.findall(r"20\d\dA[A-D]", str(tables["MRCONSO"]).upper())
-    info = SourceInfo(
-        name=f"UMLS ({', '.join(keep.vocabularies)})", release=(release or ["unknown"])[-1], credit=CREDIT
-    )
+    concepts = {cui: _to_concept(cui, atoms[cui], definitions[cui], types.get(cui, ())) for cui in atoms}
+    releases = re.findall(r"20\d\dA[A-D]", str(tables["MRCONSO"]).upper()) or ["unknown"]
+    info = SourceInfo(name=f"UMLS ({', '.join(keep.vocabularies)})", release=releases[-1], credit=CREDIT)
     return Content([info], concepts, _read_edges(tables, concepts, selected, keep), prefix="UMLS:")
 
 
@@ -89,11 +84,9 @@ def _join_parts(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
         if "" in parts:
             tables[table] = first
             continue
-        for part, letters in zip(sorted(parts), product(ascii_lowercase, repeat=2), strict=False):
-            if part != "".join(letters):
-                raise BiomtdnnError(
-                    f"{first.full_path.parent}: the part {table}.RRF.{''.join(letters)} is missing."
-                )
+        for part, due in zip(sorted(parts), map("".join, product(ascii_lowercase, repeat=2)), strict=False):
+            if part != due:
+                raise BiomtdnnError(f"{first.full_path.parent}: the part {table}.RRF.{due} is missing.")
         ordered = [parts[part] for part in sorted(parts)]
         tables[table] = SourceFile(
             first.full_path.with_name(f"{table}.RRF.*"),

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numpy import ndarray
 
 LABEL_SIZE = 128  # entries, of four bytes each: a hub's rank in the high half, its distance in the low half
 _MAX_ENTRY = 0xFFFF
@@ -27,7 +28,7 @@ def _compiled(function: Callable[..., Any]) -> Any:
         return njit(function)
 
 
-def build_index(offsets: np.ndarray, neighbours: np.ndarray) -> dict[str, np.ndarray]:
+def build_index(offsets: ndarray, neighbours: ndarray) -> dict[str, ndarray]:
     """Index an undirected graph in which node `i` has `neighbours[offsets[i]:offsets[i + 1]]`.
 
     The result holds each node's label, and the graph without its hubs ("rest"), both cut by offsets.
@@ -53,7 +54,7 @@ def build_index(offsets: np.ndarray, neighbours: np.ndarray) -> dict[str, np.nda
 
 @_compiled
 def _fill_labels(
-    offsets: np.ndarray, neighbours: np.ndarray, order: np.ndarray, labels: np.ndarray, counts: np.ndarray
+    offsets: ndarray, neighbours: ndarray, order: ndarray, labels: ndarray, counts: ndarray
 ) -> int:
     """Fill `labels` [nodes, LABEL_SIZE] and `counts` [nodes]. Return how many of `order` became hubs."""
     depths = np.full(len(counts), -1, np.int32)
@@ -94,7 +95,7 @@ def _fill_labels(
 
 
 @_compiled
-def _distance_through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarray) -> int:
+def _distance_through_hubs(a: int, b: int, offsets: ndarray, labels: ndarray) -> int:
     best = _NO_PATH
     i, i_end, j, j_end = offsets[a], offsets[a + 1], offsets[b], offsets[b + 1]
     while i < i_end and j < j_end:
@@ -108,13 +109,7 @@ def _distance_through_hubs(a: int, b: int, offsets: np.ndarray, labels: np.ndarr
 
 @_compiled
 def _search_without_hubs(
-    a: int,
-    b: int,
-    bound: int,
-    offsets: np.ndarray,
-    neighbours: np.ndarray,
-    sides: np.ndarray,
-    queues: np.ndarray,
+    a: int, b: int, bound: int, offsets: ndarray, neighbours: ndarray, sides: ndarray, queues: ndarray
 ) -> int:
     """Search from both ends and return the distance, or `bound` if that is smaller.
 
@@ -153,12 +148,12 @@ def _search_without_hubs(
 def distance(
     a: int,
     b: int,
-    label_offsets: np.ndarray,
-    labels: np.ndarray,
-    rest_offsets: np.ndarray,
-    rest_neighbours: np.ndarray,
-    sides: np.ndarray,
-    queues: np.ndarray,
+    label_offsets: ndarray,
+    labels: ndarray,
+    rest_offsets: ndarray,
+    rest_neighbours: ndarray,
+    sides: ndarray,
+    queues: ndarray,
 ) -> int:
     """Return the distance in edges, or -1. It holds the GIL, so threads may share `sides` and `queues`."""
     if a == b:
@@ -169,7 +164,7 @@ def distance(
 
 
 @_compiled
-def distance_matrix(first: np.ndarray, second: np.ndarray, *index: np.ndarray) -> np.ndarray:
+def distance_matrix(first: ndarray, second: ndarray, *index: ndarray) -> ndarray:
     """Return the int16 distances [len(first), len(second)]. `index` is the other arguments of `distance`."""
     matrix = np.empty((len(first), len(second)), np.int16)
     for i, a in enumerate(first):
@@ -184,7 +179,7 @@ def distance_matrix(first: np.ndarray, second: np.ndarray, *index: np.ndarray) -
 
 
 @_compiled
-def first_at_distance(nodes: np.ndarray, goal: int, wanted: int, *index: np.ndarray) -> int:
+def first_at_distance(nodes: ndarray, goal: int, wanted: int, *index: ndarray) -> int:
     """Return the first of `nodes` that is exactly `wanted` edges from `goal`, or -1."""
     for node in nodes:
         if distance(node, goal, *index) == wanted:

@@ -74,9 +74,8 @@ def _match_concepts(
         for xref in concept.xrefs:
             citers[_normalise_id(xref)].add(concept.id)
 
-    same = {
-        id: merged.aliases.get(id, id) for id in new.concepts if id in merged.concepts or id in merged.aliases
-    }
+    known = merged.concepts.keys() | merged.aliases.keys()
+    same = {id: merged.aliases.get(id, id) for id in new.concepts if id in known}
     pairs: set[tuple[str, str]] = set()
     for id in new.concepts.keys() - same.keys():
         keys = [_normalise_id(xref) for xref in new.concepts[id].xrefs]
@@ -134,9 +133,6 @@ def _resolve_outside_edges(merged: Content) -> None:
         else:
             unresolved.append(where)
     if unresolved:
-        log.warning(
-            "Left out %d edges to ontologies that are not among the sources; the first is at %s",
-            len(unresolved),
-            unresolved[0],
-        )
+        message = "Left out %d edges to ontologies that are not among the sources; the first is at %s"
+        log.warning(message, len(unresolved), unresolved[0])
     merged.outside_edges = []

@@ -89,13 +89,8 @@ def build_terminology(
     located: list[Path | nx.Graph] = []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
         located += _source_paths(source, data) if isinstance(source, str | os.PathLike) else [source]
-    keep = UmlsFilter(
-        as_texts(vocabularies),
-        as_texts(definition_vocabularies),
-        language,
-        as_texts(semantic_types),
-        keep_suppressed,
-    )
+    chosen, defining, types = map(as_texts, (vocabularies, definition_vocabularies, semantic_types))
+    keep = UmlsFilter(chosen, defining, language, types, keep_suppressed)
     with replacing(out.resolve()) as draft:
         draft.mkdir()
         write_terminology(_read_and_merge(located, relations, keep), relations, draft)

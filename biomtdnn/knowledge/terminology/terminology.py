@@ -42,12 +42,10 @@ class Terminology:
         self._edge_types: list[str] = manifest["edge_types"]
         self._trie = marisa_trie.Trie().mmap(str(self.folder / ID_TRIE))
         self._indexes = map_array(self.folder, "id_indexes").data
-        self._ids, self._names, self._details = (
-            StoredTexts(self.folder, name) for name in ("ids", "names", "details")
-        )
-        self._offsets, self._ends, self._kinds = (
-            map_array(self.folder, name) for name in ("edge_offsets", "edge_ends", "edge_kinds")
-        )
+        self._ids, self._names = StoredTexts(self.folder, "ids"), StoredTexts(self.folder, "names")
+        self._details = StoredTexts(self.folder, "details")
+        edges = [map_array(self.folder, name) for name in ("edge_offsets", "edge_ends", "edge_kinds")]
+        self._offsets, self._ends, self._kinds = edges
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         """Pickle only the folder, so that a worker process maps the same files instead of copying them."""
@@ -144,10 +142,8 @@ class Terminology:
         for here, there in pairwise(map(self.index, path)):
             ends, kinds = self._edges_at(here)
             kind = min(kinds[ends == there].tolist(), key=lambda kind: (abs(kind), -kind))
-            arrow = "→" if kind > 0 else "←"
-            words += (
-                f" {arrow} {self._edge_types[abs(kind) - 1].replace('_', ' ')} {arrow} {self._names[there]}"
-            )
+            arrow, link = "→" if kind > 0 else "←", self._edge_types[abs(kind) - 1].replace("_", " ")
+            words += f" {arrow} {link} {arrow} {self._names[there]}"
         return words
 
     def relation(self, a: str, b: str) -> Relation:

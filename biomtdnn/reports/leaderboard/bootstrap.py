@@ -17,14 +17,12 @@ RESAMPLES = 5_000
 # independent as the groups are, so the variance is the same, and the work no longer grows with the split.
 MAX_GROUPS = 2_000
 CORRELATIONS = ("matthews", "pearson", "spearman", "r2")  # an interval of these may reach down to -1
-# The metrics that can be resampled, each with the outcomes that it can be computed from.
-OUTCOMES_OF_METRIC: dict[str, tuple[str, ...]] = {
-    "accuracy": ("right", "ranks"),
-    "mrr": ("ranks",),
-} | dict.fromkeys(("f1", "macro_f1", "macro_precision", "macro_recall", *CORRELATIONS), ("answers",))
+_OF_ANSWERS = ("f1", "macro_f1", "macro_precision", "macro_recall", *CORRELATIONS)
 _MICRO = ("micro_f1", "micro_precision", "micro_recall")
 _MEANS = ("word_f1", "exact_match")  # of a value for each example, under the metric's own name
-OUTCOMES_OF_METRIC |= dict.fromkeys(_MICRO, ("hits",)) | {name: (name,) for name in _MEANS}
+# The metrics that can be resampled, each with the outcomes that it can be computed from.
+OUTCOMES_OF_METRIC = {"accuracy": ("right", "ranks"), "mrr": ("ranks",)} | {name: (name,) for name in _MEANS}
+OUTCOMES_OF_METRIC |= dict.fromkeys(_OF_ANSWERS, ("answers",)) | dict.fromkeys(_MICRO, ("hits",))
 NUMBER_OUTCOMES = ("gold", "answers", "ranks", "hits", "wanted", "given", *_MEANS)
 _SEED = 0
 

@@ -47,9 +47,7 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
     firsts = [runs[0] for runs in experiments]
     data_notes = _difference_notes([_scored_on(run["tasks"][task]) for run in firsts])
     train_notes = _difference_notes([_trained_on(run["tasks"][task]) for run in firsts])
-    titles = [
-        (*_shown_names(run), *notes) for run, *notes in zip(firsts, data_notes, train_notes, strict=True)
-    ]
+    titles = [(_shown_names(run), notes) for run, *notes in zip(firsts, data_notes, train_notes, strict=True)]
     entries = []
     for index, runs in enumerate(experiments):
         first, metric = runs[0], runs[0]["tasks"][task]["metric"]
@@ -133,11 +131,8 @@ def _make_names_unique(board: list[BoardRow]) -> None:
 def _score_over_seeds(metric: str, records: list[dict[str, Any]]) -> Score:
     first, values = records[0], [record["metrics"][metric] for record in records]
     # A figure counts only if every seed has it: a mean over some seeds would pass for one over all.
-    names = [
-        name
-        for name in first["metrics"]
-        if name != "groups_left_out" and all(isinstance(r["metrics"].get(name), int | float) for r in records)
-    ]
+    shared = [name for name in first["metrics"] if name != "groups_left_out"]
+    names = [name for name in shared if all(isinstance(r["metrics"].get(name), int | float) for r in records)]
     errors: list[Any] = [record.get("calibration_error") for record in records]
     confusions: list[Any] = [record.get("confusion") for record in records]
     return Score(
@@ -156,26 +151,21 @@ def _score_over_seeds(metric: str, records: list[dict[str, Any]]) -> Score:
 def _recorded_label_scores(records: list[dict[str, Any]]) -> dict[str, LabelFigures]:
     """Average the scores by label of a task that has no confusion matrix, if every seed has them."""
     seeds, names = [record.get("by_label") or {} for record in records], ("precision", "recall", "f1")
-    return {
-        label: LabelFigures(
-            examples=own["examples"],
-            answers={},
-            **{name: statistics.fmean(seed[label][name] for seed in seeds) for name in names},
-        )
-        for label, own in seeds[0].items()
-        if all(label in seed for seed in seeds)
-    }
+    by_label = {}
+    for label, own in seeds[0].items():
+        if all(label in seed for seed in seeds):
+            means = {name: statistics.fmean(seed[label][name] for seed in seeds) for name in names}
+            by_label[label] = LabelFigures(own["examples"], answers={}, **means)
+    return by_label
 
 
 def _label_scores_over_seeds(confusions: list[dict[str, dict[str, int]]]) -> dict[str, LabelFigures]:
     labels = list(confusions[0])
     counts = np.array([[[each[gold][answer] for answer in labels] for gold in labels] for each in confusions])
     by_seed = label_scores(counts.diagonal(axis1=1, axis2=2), counts.sum(2), counts.sum(1))
-    return {
-        label: LabelFigures(
-            examples=int(counts[0, index].sum()),
-            answers=dict(zip(labels, counts[:, index].mean(0).tolist(), strict=True)),
-            **{name: float(values[:, index].mean()) for name, values in by_seed.items()},
-        )
-        for index, label in enumerate(labels)
-    }
+    by_label = {}
+    for index, label in enumerate(labels):
+        answers = dict(zip(labels, counts[:, index].mean(0).tolist(), strict=True))
+        means = {name: float(values[:, index].mean()) for name, values in by_seed.items()}
+        by_label[label] = LabelFigures(int(counts[0, index].sum()), answers=answers, **means)
+    return by_label

@@ -50,11 +50,8 @@ def write_leaderboard(rows: list[BoardRow], folder: Path) -> str:
 
 
 def as_markdown(rows: list[BoardRow]) -> str:
-    return (
-        f"{measured_markdown(rows)}\n"
-        "## Published, not measured here\n\nAccuracy after training on MedNLI.\n\n"
-        f"{markdown_table(published.COLUMNS, published.ROWS)}"
-    )
+    heading = "## Published, not measured here\n\nAccuracy after training on MedNLI.\n"
+    return "\n".join([measured_markdown(rows), heading, markdown_table(published.COLUMNS, published.ROWS)])
 
 
 def measured_markdown(rows: list[BoardRow]) -> str:
@@ -67,16 +64,12 @@ def measured_markdown(rows: list[BoardRow]) -> str:
 def _means_table(rows: list[BoardRow]) -> str:
     splits = list(dict.fromkeys(["dev", "test", *(split for row in rows for split in row.scores)]))
     header = ["Data", "Metric", "System", *map(str.capitalize, splits), "Seeds", "Rows"]
-    cells = [
-        [
-            *(row.data, row.metric, row.name),
-            *(notation.mean_and_spread(row.scores.get(split)) for split in splits),
-            len(row.seeds),
-            " / ".join(str(row.scores[split].examples) for split in splits if split in row.scores),
-            *(row.encoder, row.terminology or "none"),
-        ]
-        for row in rows
-    ]
+    cells = []
+    for row in rows:
+        means = [notation.mean_and_spread(row.scores.get(split)) for split in splits]
+        sizes = " / ".join(str(row.scores[split].examples) for split in splits if split in row.scores)
+        details = [len(row.seeds), sizes, row.encoder, row.terminology or "none"]
+        cells.append([row.data, row.metric, row.name, *means, *details])
     return markdown_table([*header, "Encoder", "Terminology"], cells)
 
 

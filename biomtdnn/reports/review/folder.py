@@ -26,9 +26,8 @@ class ReviewFolder:
         if source.resolve() in [file.resolve() for file in (*files, self.journal)]:
             raise BiomtdnnError(f"The review would overwrite its input, {source}.", "Name another --output.")
         if any(map(os.path.exists, files)) and not (self._overwrite or self._replaced.exists()):
-            raise BiomtdnnError(
-                f"{self.path} holds a review already.", "Name another --output, or add --overwrite."
-            )
+            remedy = "Name another --output, or add --overwrite."
+            raise BiomtdnnError(f"{self.path} holds a review already.", remedy)
 
     def claim(self, source: Path, held: ExitStack) -> None:
         """Lock the folder until `held` closes."""

@@ -16,19 +16,8 @@ from biomtdnn.reports.review.tally import Tally, risk
 
 FORMAT = 1
 PAGE_ROWS, PAGE_CHARACTERS = 5_000, 100_000_000  # past either, the page holds the rows with most risk
-_COLUMNS = (
-    "id",
-    "row",
-    "statement",
-    "label",
-    "flagged",
-    "supported",
-    "contradicted",
-    "not stated",
-    "evidence",
-    "error",
-    "reason",
-)
+_SHARES = ("supported", "contradicted", "not stated")
+_COLUMNS = ("id", "row", "statement", "label", "flagged", *_SHARES, "evidence", "error", "reason")
 
 
 def write_outputs(

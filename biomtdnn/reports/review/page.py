@@ -15,9 +15,8 @@ def review_page(rows: Iterable[dict[str, Any]], report: dict[str, Any], shown: i
 
 
 def server_page(needs_key: bool) -> str:
-    return "".join(
-        _page(rows=(), report={"flag_below": FLAG_BELOW}, shown=0, served=True, needs_key=needs_key)
-    )
+    report = {"flag_below": FLAG_BELOW}
+    return "".join(_page(rows=(), report=report, shown=0, served=True, needs_key=needs_key))
 
 
 def _page(served: bool, **values: Any) -> Iterator[str]:

@@ -32,9 +32,8 @@ class Tally:
             is_faithful = IS_FAITHFUL[row["label"]]
             self._labelled[is_faithful] += 1
             for threshold in self._thresholds:
-                self._flagged[is_faithful, threshold] += any(
-                    one.with_flag(threshold).flagged for one in verdicts
-                )
+                is_flagged = any(one.with_flag(threshold).flagged for one in verdicts)
+                self._flagged[is_faithful, threshold] += is_flagged
         elif verdicts and row["label"]:
             self._counts["rows_with_unknown_label"] += 1
             self._counts.setdefault("first_row_with_unknown_label", row["row"])
@@ -51,7 +50,5 @@ class Tally:
         return report
 
     def _at(self, threshold: float) -> dict[str, int]:
-        return {
-            "errors_caught": self._flagged[False, threshold],
-            "false_alarms": self._flagged[True, threshold],
-        }
+        caught, alarms = self._flagged[False, threshold], self._flagged[True, threshold]
+        return {"errors_caught": caught, "false_alarms": alarms}
