@@ -55,15 +55,15 @@ class CountHead(Head):
 
 @pytest.fixture(scope="module")
 def tasks(tiny_tasks, more_tasks, tmp_path_factory):
-    """A tiny task of each type, `count` included."""
-    folder = tmp_path_factory.mktemp("count")
+    """A tiny task of each type, `word_count` included."""
+    folder = tmp_path_factory.mktemp("word_count")
     rows = [{"text": hypothesis, "label": hypothesis.count(" ")} for _, hypothesis, _ in PAIRS]
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     splits = dict.fromkeys(("train", "dev", "test"), "rows.jsonl")
-    (folder / "words.yaml").write_text(json.dumps({"type": "count", "splits": splits}))
+    (folder / "words.yaml").write_text(json.dumps({"type": "word_count", "splits": splits}))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(TASK_TYPES, "count", Count)
-        patch.setitem(HEADS, "count", {"linear": CountHead})
+        patch.setitem(TASK_TYPES, "word_count", Count)
+        patch.setitem(HEADS, "word_count", {"linear": CountHead})
         paths = [*tiny_tasks.values(), *more_tasks.values(), str(folder / "words.yaml")]
         yield {load_task(path).type: path for path in paths}
 
@@ -78,7 +78,7 @@ def trained(tasks, settings, tmp_path_factory):
     return folder
 
 
-each_type = pytest.mark.parametrize("name", [*TASK_TYPES, "count"])
+each_type = pytest.mark.parametrize("name", [*TASK_TYPES, "word_count"])
 
 
 def inputs_of(spec):
