@@ -1,10 +1,7 @@
 import pickle
-import re
-from pathlib import Path
 
 import pytest
 
-import biomtdnn
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.text.rules.rule_set import RULES_VERSION, TextRules
 from tests.text.marked import check
@@ -106,17 +103,3 @@ def test_a_fault_in_a_users_file_is_named_by_its_own_line(tmp_path, content, lin
     (tmp_path / "ward.txt").write_text(content)
     with pytest.raises(BiomtdnnError, match=rf"ward\.txt, line {line}: "):
         TextRules.built_in().extended(tmp_path / "ward.txt")
-
-
-def test_each_class_of_words_that_the_code_names_is_in_a_built_in_list():
-    # The lists alone declare the classes, so mypy cannot see a misspelt one.
-    use = re.compile(r"(?:\b|_)(?:words|classes)\.(\w+)\b(?!\()")
-    package, rules = Path(biomtdnn.__file__).parent, TextRules.built_in()
-    files = [
-        path for folder in ("text", "checking", "knowledge") for path in (package / folder).rglob("*.py")
-    ]
-    lines = [line for path in files for line in path.read_text(encoding="utf-8").splitlines()]
-    named = {name for line in lines if not line.startswith("from ") for name in use.findall(line)}
-    assert {"prepositions", "finite_verbs"} <= named
-    others = {"txt", "end"}  # as in the file words.txt, and the extent `title.words.end`
-    assert named - vars(rules.words).keys() - vars(rules.claim_words).keys() <= others

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from biomtdnn.text.rules.list_files import ListFile
 
@@ -20,16 +18,10 @@ def any_of(phrases: Iterable[str]) -> str:
 
 
 class _Classes:
-    """Each attribute holds the lower-case phrases under the `[words ...]` heading of the same name.
-
-    The built-in list says which classes there are. One that `file` lacks is empty.
-    """
-
-    _list_name: str
+    """Each attribute holds the lower-case phrases under the `[words ...]` heading of the same name."""
 
     def __init__(self, file: ListFile) -> None:
-        built_in = ListFile.read(Path(__file__).with_name(self._list_name)).groups("[words yes]")
-        classes = {name.replace(" ", "_"): set[str]() for _, _, name, _ in built_in}
+        classes: dict[str, set[str]] = {name: set() for name in type(self).__annotations__}
         for number, group, name, phrases in file.groups("[words yes]"):
             if group != "words" or name.replace(" ", "_") not in classes:
                 raise file.fault(number, "expected a class of the built-in list, such as [words yes]")
@@ -37,21 +29,92 @@ class _Classes:
         for name, members in classes.items():
             setattr(self, name, frozenset(members))
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> frozenset[str]: ...
-
 
 class ClaimWords(_Classes):
     """The classes of claim_words.txt, by which the checker divides a summary into claims."""
 
-    _list_name = "claim_words.txt"
+    finite_auxiliaries: frozenset[str]
+    finite_verbs: frozenset[str]
+    needing_objects: frozenset[str]
+    needing_nouns: frozenset[str]
+    list_openers: frozenset[str]
+    before_verbs: frozenset[str]
+    referring_back: frozenset[str]
+    conditions: frozenset[str]
+    settings: frozenset[str]
+    nouns_like_verbs: frozenset[str]
+    not_alone: frozenset[str]
+    shared: frozenset[str]
+    uninformative: frozenset[str]
+    plain_headings: frozenset[str]
+    framing_headings: frozenset[str]
 
 
 class WordClasses(_Classes):
     """The classes of words.txt, by which a note's layout and the reach of its triggers are read."""
 
-    _list_name = "words.txt"
+    yes: frozenset[str]
+    no: frozenset[str]
+    unknown: frozenset[str]
+    answer_tails: frozenset[str]
+    answer_labels: frozenset[str]
+    nothing_to_report: frozenset[str]
+    results: frozenset[str]
+    states: frozenset[str]
+    spoken_yes: frozenset[str]
+    spoken_no: frozenset[str]
+    fillers: frozenset[str]
+    question_starts: frozenset[str]
+    open_questions: frozenset[str]
+    tags: frozenset[str]
+    clinicians: frozenset[str]
+    patients: frozenset[str]
+    companions: frozenset[str]
+    page_furniture: frozenset[str]
+    titles: frozenset[str]
+    abbreviations: frozenset[str]
+    species: frozenset[str]
+    auxiliaries: frozenset[str]
+    modals: frozenset[str]
+    verbs: frozenset[str]
+    prepositions: frozenset[str]
+    definite: frozenset[str]
+    adverbs: frozenset[str]
+    unfinished: frozenset[str]
+    modifiers: frozenset[str]
+    carriers: frozenset[str]
+    observed: frozenset[str]
+    shields: frozenset[str]
+    remedies: frozenset[str]
+    placeholders: frozenset[str]
+    examples: frozenset[str]
+    deniers: frozenset[str]
+    openers: frozenset[str]
+    closers: frozenset[str]
+    qualifiers: frozenset[str]
+    affirming: frozenset[str]
+    time_units: frozenset[str]
+    times: frozenset[str]
+    doses: frozenset[str]
+    present: frozenset[str]
+    onsets: frozenset[str]
+    sides: frozenset[str]
+    reasons: frozenset[str]
+    appointments: frozenset[str]
+    warnings: frozenset[str]
+    before_informants: frozenset[str]
+    informing: frozenset[str]
+    kin_modifiers: frozenset[str]
+    high_flags: frozenset[str]
+    low_flags: frozenset[str]
+    normal_flags: frozenset[str]
+    abnormal_flags: frozenset[str]
+    range_labels: frozenset[str]
+    lab_units: frozenset[str]
+    value_columns: frozenset[str]
+    low_columns: frozenset[str]
+    high_columns: frozenset[str]
+    unit_columns: frozenset[str]
 
     def __init__(self, file: ListFile) -> None:
         super().__init__(file)
