@@ -13,11 +13,9 @@ from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine, scoring_linking
 from biomtdnn.inference.explain.explanation import Explanation, explain
-from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options, portable
 from biomtdnn.inference.predictions import checked_example, checked_text, stream_predictions
-from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.splits import read_split
 
@@ -41,7 +39,7 @@ class Predictor:
 
     def predict(self, inputs: Iterable[Sequence[str] | str], task: str | None = None) -> list[Prediction]:
         """Answer each (premise, hypothesis) pair, or each text of a single-sentence task."""
-        head = choose_head(self._manifest, task)
+        head = self._manifest.head(task)
         if isinstance(inputs, str) or not isinstance(inputs, Iterable):
             given = "one string" if isinstance(inputs, str) else type(inputs).__name__
             raise BiomtdnnError(f"predict takes a list of inputs, not {given}.")
@@ -60,27 +58,23 @@ class Predictor:
         """Measure the task's metrics on `split` (default: dev, or else test), and describe that data."""
         if not isinstance(task, str | os.PathLike) or not isinstance(split, str | None):
             raise BiomtdnnError("evaluate takes one task, by its name or its file, and one split's name.")
-        heads = [choose_head(self._manifest, head)] if head else self._manifest.heads
+        heads = [self._manifest.head(head)] if head else self._manifest.heads
         spec = load_task(task, split or "test", heads)
         split = split or ("dev" if "dev" in spec.splits else "test")
         if split in spec.splits and not spec.labelled(split):
             raise BiomtdnnError(f"The {split} split of {spec.name} has no labels. Use predict for it.")
-        chosen = head_for_task(self._manifest, spec, head)
+        chosen = self._manifest.head_for(spec, head)
         rows = read_split(spec, split, data, location)
         scored = self._engine.score(chosen.name, rows.examples, progress=True)
-        scores, spelling = (
-            reorder_scores(scored.scores, chosen, spec),
-            {name.lower(): name for name in spec.labels},
-        )
+        scores = reorder_scores(scored.scores, chosen, spec)
+        spelling = {name.lower(): name for name in spec.labels}
         thresholds = {spelling.get(name.lower(), name): value for name, value in chosen.thresholds.items()}
-        spec = spec.model_copy(update={"thresholds": thresholds})
+        scorer = spec.model_copy(update={"thresholds": thresholds}).task_type.scorer
         return {
             "task": spec.name,
             "split": split,
-            **spec.task_type.scorer.evaluate(
-                spec.metrics, rows.examples, scores, self._manifest.abstain_below
-            ),
-            **split_summary(rows, scored.stats),
+            **scorer.evaluate(spec.metrics, rows.examples, scores, self._manifest.abstain_below),
+            **scored.stats.summary(rows),
             "head": chosen.name,
             "encoder": self._manifest.encoder,
             "terminology": used.terminology.name if (used := scoring_linking(self._engine)) else None,
@@ -88,15 +82,13 @@ class Predictor:
 
     def explain(self, premise: str, hypothesis: str, task: str | None = None) -> Explanation:
         """Answer one pair, and give its concepts, their paths, its facts and the answer without them."""
-        head = choose_head(self._manifest, task)
+        head = self._manifest.head(task)
         if not head.task_type.reads_pairs:
             raise BiomtdnnError(f"explain is for pairs, and the {head.name} head reads one text.")
         if len(head.task_type.outputs) > 1 and not head.task_type.picks_one_label:
             raise BiomtdnnError(f"explain is for one label or score, and {head.name} is a {head.type} head.")
-        example = Example(
-            "1", checked_text("The premise", premise), checked_text("The hypothesis", hypothesis)
-        )
-        return explain(self._engine, head, example, self._manifest.abstain_below)
+        texts = checked_text("The premise", premise), checked_text("The hypothesis", hypothesis)
+        return explain(self._engine, head, Example("1", *texts), self._manifest.abstain_below)
 
     def verify(self, note: str, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
         """Give a verdict on each statement. One text is split into its sentences."""
@@ -122,11 +114,8 @@ def load(
     second_reader: str | Path | None = None,
 ) -> Predictor:
     """Open a saved model, or a stock one by its hub name or folder. See docs/reference/using.md."""
-    options = Options(
-        *(device, precision, terminology, accept_terminology, linker, data, abstain_below, packing),
-        labels=labels,
-        second_reader=second_reader,
-    )
+    knowledge = (terminology, accept_terminology, linker, data)
+    options = Options(device, precision, *knowledge, abstain_below, packing, labels, second_reader)
     return Predictor(load_engine(model, options), (portable(model), options.portable()))
 
 

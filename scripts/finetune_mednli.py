@@ -35,7 +35,7 @@ def finetune(arguments: argparse.Namespace) -> None:
     recipe = parse_recipe(values, arguments.recipe)
     if recipe.pretrain and not Path(own := recipe.finetune["init_from"]).expanduser().exists():
         if not (usual and Path(usual).expanduser().exists()):
-            read_tasks(clinical_runs(recipe, Path())[0])  # missing MedNLI is the more pressing news
+            read_tasks(clinical_runs(recipe, Path(), "knowledge", {})[0])  # missing MedNLI is more pressing
             # That stage can take days, and settings meant for MedNLI must not shape a model that runs share.
             raise BiomtdnnError(
                 f"There is no multi-task model at {' or '.join(dict.fromkeys([own, usual or own]))}.",

@@ -10,10 +10,10 @@ from pathlib import Path
 from biomtdnn.cli.main import guarded
 from biomtdnn.cli.training import is_main_process
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.experiments.paper_grid import Grid, Inputs
 from biomtdnn.files.storage import write_text
-from biomtdnn.reports.paper_tables import paper_tables
 from biomtdnn.training.config_files import parse_overrides
+from papers.grid import Grid, Inputs
+from papers.tables import paper_tables
 
 
 def run(arguments: argparse.Namespace) -> None:

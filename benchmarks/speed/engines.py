@@ -25,7 +25,7 @@ from biomtdnn.checking.training_data.pairs import claim_split
 from biomtdnn.cli.main import guarded
 from biomtdnn.inference.export.export import export_model
 from biomtdnn.inference.options import Options
-from biomtdnn.models.frozen_layers import cpu_has_bf16
+from biomtdnn.models.kernels import cpu_has_bf16
 
 EXACT, BASELINE = "biomtdnn fp32", "OpenVINO defaults"
 _BATCH = 4  # pairs of like length, so that little is padded

@@ -11,7 +11,7 @@ import torch
 
 from benchmarks.speed.throughput import contenders, workloads
 from benchmarks.speed.throughput.__main__ import in_new_process
-from biomtdnn.models.frozen_layers import cpu_has_bf16
+from biomtdnn.models.kernels import cpu_has_bf16
 from biomtdnn.reports.leaderboard.tables import markdown_table
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, parse_overrides, read_config

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.cli.options import MODEL_HELP, add_encoding, add_stock_options
+from biomtdnn.cli.options import MODEL_HELP, add_encoding, add_stock_options, model_options
 from biomtdnn.errors import BiomtdnnError
 
 log = logging.getLogger(__name__)
@@ -15,27 +15,20 @@ _COLUMNS = {"first": "premise", "second": "hypothesis", "label": "label", "group
 
 
 def add_commands(commands: Any) -> None:
-    parser = commands.add_parser(
-        "adapt", help="improve a model with your labelled rows, and measure the gain"
-    )
-    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    parser.add_argument(
-        "file", metavar="FILE", help="labelled pairs, or notes and statements as in corrections.jsonl"
-    )
-    parser.add_argument("overrides", metavar="KEY=VALUE", nargs="*", default=[], help="such as epochs=3")
-    parser.add_argument(
-        "--output", metavar="FOLDER", type=Path, required=True, help="gets model/ and a report"
-    )
-    parser.add_argument("--task", metavar="NAME", help="the head to adapt, if the model has several")
-    parser.add_argument(
-        "--earlier",
-        metavar="TASK",
-        help="the task to mix in, or 'none' (default: the head's own, if built in)",
-    )
+    summary = "improve a model with your labelled rows, and measure the gain"
+    parser = commands.add_parser("adapt", help=summary)
+    add = parser.add_argument
+    add("model", metavar="MODEL", help=MODEL_HELP)
+    add("file", metavar="FILE", help="labelled pairs, or notes and statements as in corrections.jsonl")
+    add("overrides", metavar="KEY=VALUE", nargs="*", default=[], help="such as epochs=3")
+    add("--output", metavar="FOLDER", type=Path, required=True, help="gets model/ and a report")
+    add("--task", metavar="NAME", help="the head to adapt, if the model has several")
+    earlier = "the task to mix in, or 'none' (default: the head's own, if built in)"
+    add("--earlier", metavar="TASK", help=earlier)
     for name in _COLUMNS.values():
-        parser.add_argument(f"--{name}-column", metavar="NAME", help="if it has none of the usual names")
+        add(f"--{name}-column", metavar="NAME", help="if it has none of the usual names")
     add_encoding(parser)
-    parser.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
+    add("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
     add_stock_options(parser)
     parser.set_defaults(run=_adapt)
 
@@ -52,14 +45,12 @@ def _adapt(arguments: argparse.Namespace) -> None:
 
     from biomtdnn.experiments.adaptation.run import adapt
     from biomtdnn.experiments.adaptation.workspace import workspace
-    from biomtdnn.inference.options import Options
     from biomtdnn.reports.adaptation import in_words, write_report
 
-    options = Options(terminology=arguments.terminology, labels=arguments.labels, data=arguments.data)
     columns = {role: getattr(arguments, f"{name}_column") for role, name in _COLUMNS.items()}
     choices = (arguments.task, arguments.earlier, columns, overrides)
     with workspace(output) as work:
-        report = write_report(adapt(arguments.model, file, work, options, *choices), output)
+        report = write_report(adapt(arguments.model, file, work, model_options(arguments), *choices), output)
     for measured in filter(None, (report["own"], report["earlier"])):
         print(in_words(measured))
     for warning in report["warnings"]:

@@ -1,4 +1,4 @@
-"""The predict and evaluate commands."""
+"""The predict, evaluate, explain and export commands."""
 
 import argparse
 import contextlib
@@ -6,32 +6,28 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from biomtdnn.cli.options import add_answer_options, add_encoding, add_model, open_model
+from biomtdnn.cli import options
 from biomtdnn.errors import BiomtdnnError
 
 _SUBMISSIONS = ("mediqa", "glue")
+_FORMATS = ("jsonl", "csv", *_SUBMISSIONS)
 
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("predict", help="answer each row of a file, or of a task's split")
-    add_model(parser)
-    parser.add_argument(
-        "file",
-        metavar="FILE",
-        help="JSON Lines, JSON, CSV, TSV, xlsx or Parquet; - for standard input; or a task",
-    )
-    add_answer_options(parser)
-    parser.add_argument("--output", metavar="FILE", type=Path, help="default: standard output")
-    parser.add_argument(
-        "--format",
-        choices=("jsonl", "csv", *_SUBMISSIONS),
-        help="default: csv for --output X.csv, else jsonl",
-    )
+    options.add_model(parser)
+    add = parser.add_argument
+    forms = "JSON Lines, JSON, CSV, TSV, xlsx or Parquet; - for standard input; or a task"
+    add("file", metavar="FILE", help=forms)
+    options.add_answer_options(parser)
+    add("--output", metavar="FILE", type=Path, help="default: standard output")
+    add("--format", choices=_FORMATS, help="default: csv for --output X.csv, else jsonl")
     group = parser.add_argument_group("for a file")
-    add_encoding(group)
+    options.add_encoding(group)
     for name in ("premise", "hypothesis", "id"):
         group.add_argument(f"--{name}-column", metavar="NAME", help="if it has none of the usual names")
     group.add_argument("--keep-columns", metavar="A,B", help="columns to copy to the output, or 'all'")
@@ -41,15 +37,32 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=_predict)
 
     parser = commands.add_parser("evaluate", help="score a model on a task or a labelled file")
-    add_model(parser)
-    parser.add_argument("task", metavar="TASK", help="a built-in task, a YAML file or a labelled file")
-    parser.add_argument("--split", metavar="NAME", help="default: dev, or test if there is no dev")
-    parser.add_argument("--head", metavar="NAME", help="the head to use, if several fit the task")
-    parser.add_argument("--location", metavar="PATH", help="the task's own zip, folder or file")
-    parser.add_argument(
-        "--abstain-below", metavar="P", type=float, help="also score the answers that reach this probability"
-    )
+    options.add_model(parser)
+    add = parser.add_argument
+    add("task", metavar="TASK", help="a built-in task, a YAML file or a labelled file")
+    add("--split", metavar="NAME", help="default: dev, or test if there is no dev")
+    add("--head", metavar="NAME", help="the head to use, if several fit the task")
+    add("--location", metavar="PATH", help="the task's own zip, folder or file")
+    add("--abstain-below", metavar="P", type=float, help="also score the answers that reach this probability")
     parser.set_defaults(run=_evaluate)
+
+    parser = commands.add_parser("explain", help="give the answer for one pair, with its reasons")
+    options.add_model(parser)
+    parser.add_argument("premise", metavar="PREMISE")
+    parser.add_argument("hypothesis", metavar="HYPOTHESIS")
+    parser.add_argument("--html", metavar="FILE", type=Path, help="also write a page with heat maps")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    options.add_answer_options(parser)
+    parser.set_defaults(run=_explain)
+
+    parser = commands.add_parser("export", help="write a model for stock transformers, or as ONNX")
+    parser.add_argument("model", metavar="MODEL", help=options.MODEL_HELP)
+    parser.add_argument("out", metavar="OUT", type=Path, help="a new or empty folder")
+    parser.add_argument("--format", choices=("hf", "onnx"), required=True)
+    parser.add_argument("--task", metavar="NAME", help="the head to export; onnx takes them all by default")
+    parser.add_argument("--int8", action="store_true", help="onnx only: smaller and faster, and less exact")
+    options.add_stock_options(parser.add_argument_group("for a stock model"))
+    parser.set_defaults(run=_export)
 
 
 def _predict(arguments: argparse.Namespace) -> None:
@@ -86,23 +99,21 @@ def _predict(arguments: argparse.Namespace) -> None:
 
     workers = Workers()
     workers.require_shared_input(arguments.file)
-    engine = open_model(arguments, workers)
+    engine = options.open_model(arguments, workers)
     with _writing(output) if workers.is_main else open(os.devnull, "w", encoding="utf-8") as out:
         if spec is None:
             # A late fault would lose every answer that was meant for --output.
             try_first = bool(output) and arguments.file != "-" and source.path.is_file()
             predict_file(engine, arguments.file, out, arguments.task, format, try_first, workers, **columns)
         else:
-            split, where = arguments.split or "test", (arguments.data, arguments.location)
-            predict_split(engine, spec, split, out, arguments.task, format, *where, workers)
+            predict_split(engine, spec, arguments, out, format, workers)
 
 
 def _format(arguments: argparse.Namespace) -> str:
     suffix = arguments.output.suffix.lower() if arguments.output else ""
     if suffix in (".xlsx", ".xls", ".parquet", ".gz", ".zip") or (suffix == ".tsv" and not arguments.format):
-        raise BiomtdnnError(
-            f"--output is not written as {suffix}. Name it .jsonl or .csv, or .tsv with --format glue."
-        )
+        problem = f"--output is not written as {suffix}."
+        raise BiomtdnnError(problem, "Name it .jsonl or .csv, or .tsv with --format glue.")
     if arguments.format in _SUBMISSIONS and arguments.abstain_below:
         raise BiomtdnnError("A submission needs a label for every row, so it takes no --abstain-below.")
     if arguments.format in _SUBMISSIONS and arguments.keep_columns:
@@ -124,5 +135,29 @@ def _writing(output: Path | None) -> Iterator[TextIO]:
 def _evaluate(arguments: argparse.Namespace) -> None:
     from biomtdnn.predictor import Predictor
 
-    options = {name: getattr(arguments, name) for name in ("head", "data", "location")}
-    print(json.dumps(Predictor(open_model(arguments)).evaluate(arguments.task, arguments.split, **options)))
+    model = Predictor(options.open_model(arguments))
+    choices = {name: getattr(arguments, name) for name in ("head", "data", "location")}
+    print(json.dumps(model.evaluate(arguments.task, arguments.split, **choices)))
+
+
+def _explain(arguments: argparse.Namespace) -> None:
+    if arguments.html and arguments.html.exists() and not arguments.html.is_file():
+        raise BiomtdnnError(f"--html {arguments.html} must be an ordinary file.")
+
+    from biomtdnn.files.storage import write_text
+    from biomtdnn.predictor import Predictor
+    from biomtdnn.reports.explanation import as_text
+    from biomtdnn.reports.explanation_page import as_page
+
+    engine = options.open_model(arguments)
+    explanation = Predictor(engine).explain(arguments.premise, arguments.hypothesis, arguments.task)
+    if arguments.html:
+        write_text(arguments.html, as_page(explanation, engine))
+    print(json.dumps(asdict(explanation)) if arguments.json else as_text(explanation))
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from biomtdnn.inference.export.export import export_model
+
+    out, chosen = arguments.out.expanduser(), options.model_options(arguments)
+    export_model(arguments.model, out, arguments.format, arguments.task, arguments.int8, chosen)

@@ -9,31 +9,17 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from biomtdnn.cli import (
-    adapt,
-    check,
-    explain,
-    export,
-    inference,
-    review,
-    serve,
-    terminology,
-    training,
-    vectors,
-    verify,
-)
+from biomtdnn.cli import adapt, check, inference, review, serve, terminology, training, vectors, verify
 from biomtdnn.errors import BiomtdnnError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="biomtdnn", description="Natural language inference on clinical text."
-    )
+    description = "Natural language inference on clinical text."
+    parser = argparse.ArgumentParser(prog="biomtdnn", description=description)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    groups = (training, adapt, check, inference, explain, verify, review, serve, export, terminology, vectors)
-    for group in groups:
+    for group in (training, adapt, check, inference, verify, review, serve, terminology, vectors):
         group.add_commands(commands)
     return parser
 
@@ -72,9 +58,8 @@ def guarded(action: Callable[[], object]) -> int:
     except OSError as error:
         closed_pipe = isinstance(error, BrokenPipeError)  # as in `biomtdnn predict … | head`
         if not closed_pipe:
-            print(
-                f"biomtdnn: {error.filename or 'Cannot go on'}: {error.strerror or error}.", file=sys.stderr
-            )
+            place = error.filename or "Cannot go on"
+            print(f"biomtdnn: {place}: {error.strerror or error}.", file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:  # Python would complain of the unwritten output again at exit

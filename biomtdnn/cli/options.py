@@ -9,6 +9,7 @@ from biomtdnn.inference.precisions import DEFAULT_PRECISION, PRECISIONS
 
 if TYPE_CHECKING:
     from biomtdnn.inference.engines import Engine
+    from biomtdnn.inference.options import Options
     from biomtdnn.inference.sharing import Workers
 
 MODEL_HELP = "a saved model, such as runs/demo/model, or a stock one: OWNER/NAME[@REVISION] or a folder"
@@ -20,16 +21,14 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_answer_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="NAME", help="the head to use, if the model has several")
-    parser.add_argument(
-        "--abstain-below", metavar="P", type=float, help="give no label below this probability"
-    )
+    add = parser.add_argument
+    add("--task", metavar="NAME", help="the head to use, if the model has several")
+    add("--abstain-below", metavar="P", type=float, help="give no label below this probability")
 
 
 def add_encoding(parser: Any) -> None:
-    parser.add_argument(
-        "--encoding", metavar="NAME", type=_encoding, default="", help="such as cp1252; default: Unicode"
-    )
+    about = "such as cp1252; default: Unicode"
+    parser.add_argument("--encoding", metavar="NAME", type=_encoding, default="", help=about)
 
 
 def _encoding(name: str) -> str:
@@ -40,44 +39,38 @@ def _encoding(name: str) -> str:
 
 
 def add_second_reader(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--second-reader", metavar="MODEL", help="a larger model to consult on doubtful claims, or 'none'"
-    )
+    about = "a larger model to consult on doubtful claims, or 'none'"
+    parser.add_argument("--second-reader", metavar="MODEL", help=about)
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model options")
-    group.add_argument("--device", help="default: cuda if there is one, else cpu")
-    group.add_argument(
-        "--precision", choices=PRECISIONS, default=DEFAULT_PRECISION, help="default: %(default)s"
-    )
-    group.add_argument("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
-    group.add_argument("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
+    add = group.add_argument
+    add("--device", help="default: cuda if there is one, else cpu")
+    add("--precision", choices=PRECISIONS, default=DEFAULT_PRECISION, help="default: %(default)s")
+    add("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
+    add("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
     add_stock_options(group)
-    group.add_argument(
-        "--accept-terminology", action="store_true", help="allow one other than the model's own"
-    )
-    group.add_argument("--linker", metavar="FILE", help="MetaMap's output for these texts, or 'dictionary'")
+    add("--accept-terminology", action="store_true", help="allow one other than the model's own")
+    add("--linker", metavar="FILE", help="MetaMap's output for these texts, or 'dictionary'")
 
 
 def add_stock_options(group: Any) -> None:
-    group.add_argument(
-        "--terminology",
-        help="where a saved model's is, if it has moved; for a stock model, one for facts, or 'none'",
-    )
+    about = "where a saved model's is, if it has moved; for a stock model, one for facts, or 'none'"
+    group.add_argument("--terminology", help=about)
     group.add_argument("--labels", metavar="A,B,C", help="a stock model's outputs, if it does not name them")
 
 
-def model_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Give the arguments of `Options` that this command has."""
+def model_options(arguments: argparse.Namespace) -> "Options":
+    """Gather those of the options for loading a model that this command has."""
     from biomtdnn.inference.options import Options
 
-    return {one.name: getattr(arguments, one.name) for one in fields(Options) if one.name in arguments}
+    names = [field.name for field in fields(Options)]
+    return Options(**{name: getattr(arguments, name) for name in names if name in arguments})
 
 
 def open_model(arguments: argparse.Namespace, workers: "Workers | None" = None) -> "Engine":
     from biomtdnn.inference.loading import load_engine
-    from biomtdnn.inference.options import Options
 
-    options = Options(**model_options(arguments))
+    options = model_options(arguments)
     return load_engine(arguments.model, workers.placed(options) if workers else options)

@@ -3,9 +3,10 @@
 import functools
 import itertools
 import logging
+from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -15,7 +16,6 @@ from biomtdnn.data.tables.tables import read_ahead
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.head_choice import choose_head, head_for_task
 from biomtdnn.inference.predictions import stream_predictions
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.inference.writers import Writer, choose_writer
@@ -35,42 +35,28 @@ def predict_file(
     workers: Workers | None = None,
     **columns: str | None,
 ) -> None:
-    head = choose_head(engine.manifest, task)
+    head = engine.manifest.head(task)
     writer = choose_writer(format, head, None)
     # Row numbers in place of MEDIQA's ids would make a submission that looks right and scores nothing.
-    read = functools.partial(
-        read_pairs,
-        path,
-        single=not head.task_type.reads_pairs,
-        task_type=head.task_type,
-        needs_ids=format == "mediqa",
-        **columns,
-    )
+    reading: dict[str, Any] = {"task_type": head.task_type, "needs_ids": format == "mediqa", **columns}
+    read = functools.partial(read_pairs, path, single=not head.task_type.reads_pairs, **reading)
     if try_first:
         read_ahead(read())
     _write(engine, head, read(), writer, out, workers or Workers())
 
 
 def predict_split(
-    engine: Engine,
-    spec: TaskSpec,
-    split: str,
-    out: TextIO,
-    head_name: str | None,
-    format: str,
-    data: str | Path | None,
-    location: str | Path | None,
-    workers: Workers,
+    engine: Engine, spec: TaskSpec, arguments: Namespace, out: TextIO, format: str, workers: Workers
 ) -> None:
-    head = head_for_task(engine.manifest, spec, head_name, option="--task")
+    head = engine.manifest.head_for(spec, arguments.task, option="--task")
     writer = choose_writer(format, head, spec)
     if format == "mediqa" and not spec.columns.id:
         raise BiomtdnnError(
             f"A MEDIQA submission needs each row's id, and {spec.name} only numbers its rows. "
             "Name the id under `columns` in the task's YAML file, or give the file itself."
         )
-    examples = iter(read_split(spec.without_labels(), split, data, location).examples)
-    _write(engine, head, examples, writer, out, workers)
+    split = read_split(spec.without_labels(), arguments.split or "test", arguments.data, arguments.location)
+    _write(engine, head, iter(split.examples), writer, out, workers)
 
 
 def _write(

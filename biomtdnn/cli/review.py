@@ -93,11 +93,9 @@ def _announce(report: dict[str, Any], folder: Path) -> None:
             *(count, report["first_row_with_unknown_label"], ", ".join(IS_FAITHFUL)),
         )
     if scores := report.get("labelled"):
-        log.info(
-            "Flag below  Errors caught (of %d)  False alarms (of %d)", scores["errors"], scores["faithful"]
-        )
+        counts = scores["errors"], scores["faithful"]
+        log.info("Flag below  Errors caught (of %d)  False alarms (of %d)", *counts)
         for row in scores["thresholds"]:
             log.info("%10s  %13d  %20d", *row.values())
-    log.info(
-        "Flagged %d of the %d rows checked. Open %s.", report["rows_flagged"], checked, folder / "review.html"
-    )
+    page = folder / "review.html"
+    log.info("Flagged %d of the %d rows checked. Open %s.", report["rows_flagged"], checked, page)

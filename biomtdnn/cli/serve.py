@@ -12,11 +12,10 @@ from biomtdnn.errors import BiomtdnnError
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("serve", help="answer over HTTP, with a page to paste a note into")
     add_model(parser)
-    parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs $BIOMTDNN_API_KEY")
-    parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
-    parser.add_argument(
-        "--max-requests", metavar="N", type=int, default=64, help="running and waiting at once; default: 64"
-    )
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="any but loopback needs $BIOMTDNN_API_KEY")
+    add("--port", type=int, default=8000, help="default: 8000; 0 takes any free one")
+    add("--max-requests", metavar="N", type=int, default=64, help="running and waiting at once; default: 64")
     add_answer_options(parser)
     add_second_reader(parser)
     parser.set_defaults(run=_serve)

@@ -28,9 +28,8 @@ def add_commands(subparsers: Any) -> None:
     build = add("build", _build, "merge SNOMED CT RF2, UMLS, OBO or MeSH files into a built folder")
     build.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder or zip; embedded; open")
     build.add_argument("--out", required=True, metavar="DIR", help="a folder that does not exist yet")
-    build.add_argument(
-        "--relations", choices=("all", "is-a"), default="all", help="edges to keep (default: all)"
-    )
+    kinds = ("all", "is-a")
+    build.add_argument("--relations", choices=kinds, default="all", help="edges to keep (default: all)")
     umls = build.add_argument_group("UMLS filters", argument_default=argparse.SUPPRESS)
     names: dict[str, Any] = {"nargs": "+", "action": "extend"}
     umls.add_argument("--vocabularies", metavar="SAB", help="or all (default: SNOMEDCT_US)", **names)
@@ -52,9 +51,8 @@ def add_commands(subparsers: Any) -> None:
 
     texts = add("texts", _texts, "print a task's distinct texts as input for MetaMap")
     texts.add_argument("task", metavar="TASK", help="a built-in task or a YAML file")
-    texts.add_argument(
-        "--location", metavar="PATH", help="the task's zip or folder, if not in the data folder"
-    )
+    place = "the task's zip or folder, if not in the data folder"
+    texts.add_argument("--location", metavar="PATH", help=place)
     texts.add_argument("--splits", nargs="+", metavar="NAME", help="(default: all)")
 
 
@@ -83,15 +81,13 @@ def _link(args: argparse.Namespace) -> None:
 
 def _lines(file: str) -> Iterator[str]:
     try:
-        with open(
-            sys.stdin.fileno() if file == "-" else file, encoding="utf-8-sig", closefd=file != "-"
-        ) as text:
+        source = sys.stdin.fileno() if file == "-" else file
+        with open(source, encoding="utf-8-sig", closefd=file != "-") as text:
             for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE + 2), ""), 1):
                 line = line.removesuffix("\n")
                 if len(line) > _MAX_LINE:
-                    raise BiomtdnnError(
-                        f"{file}, line {number}: longer than {_MAX_LINE:,} characters. Split it."
-                    )
+                    problem = f"{file}, line {number}: longer than {_MAX_LINE:,} characters."
+                    raise BiomtdnnError(problem, "Split it.")
                 yield line
     except OSError as error:
         raise BiomtdnnError(f"Cannot read {file}: {error.strerror}.") from None

@@ -39,20 +39,16 @@ def add_commands(commands: Any) -> None:
 
     parser = commands.add_parser("leaderboard", help="compare finished runs, with intervals and paired tests")
     parser.add_argument("runs", metavar="RUNS", nargs="?", default="runs", help="a folder (default: runs)")
-    parser.add_argument(
-        "--against", metavar="SYSTEM", help="the row to test the others against (default: the best on dev)"
-    )
+    against = "the row to test the others against (default: the best on dev)"
+    parser.add_argument("--against", metavar="SYSTEM", help=against)
     parser.set_defaults(run=lambda arguments: leaderboard(Path(arguments.runs), arguments.against))
 
     commands.add_parser("list", help="show the built-in tasks and configs").set_defaults(run=_list)
 
 
 def add_dry_run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--dry-run",
-        action="store_true",
-        help="check everything, and estimate time and memory from a few updates",
-    )
+    about = "check everything, and estimate time and memory from a few updates"
+    parser.add_argument("--dry-run", action="store_true", help=about)
 
 
 def is_main_process() -> bool:
@@ -84,7 +80,7 @@ def print_estimates(configs: list[Any]) -> None:
 
 def _sweep(arguments: argparse.Namespace) -> None:
     from biomtdnn.experiments.grids import dev_score
-    from biomtdnn.experiments.series import run_all
+    from biomtdnn.experiments.plans import run_all
     from biomtdnn.experiments.sweeps import plan_sweep
     from biomtdnn.reports.leaderboard.tables import markdown_table
 
@@ -108,12 +104,9 @@ def _sweep(arguments: argparse.Namespace) -> None:
 
 def _ensemble(arguments: argparse.Namespace) -> None:
     from biomtdnn.experiments.ensembles import build_ensemble
-    from biomtdnn.inference.options import Options
 
-    options = Options(**model_options(arguments))
-    print_scores(
-        [build_ensemble(arguments.models, arguments.output, options, arguments.task, arguments.location)]
-    )
+    models, options = arguments.models, model_options(arguments)
+    print_scores([build_ensemble(models, arguments.output, options, arguments.task, arguments.location)])
 
 
 def print_scores(runs: Sequence[dict[str, Any]]) -> None:

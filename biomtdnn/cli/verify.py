@@ -17,10 +17,9 @@ _WIDEST = 4  # bytes in a character
 def add_commands(commands: Any) -> None:
     verify = commands.add_parser("verify", help="check statements against a whole note")
     add_model(verify)
-    verify.add_argument("note", metavar="NOTE", help="a text file; - for standard input")
-    verify.add_argument(
-        "statements", metavar="STATEMENTS", help="the same: a summary, or a statement on each line"
-    )
+    add = verify.add_argument
+    add("note", metavar="NOTE", help="a text file; - for standard input")
+    add("statements", metavar="STATEMENTS", help="the same: a summary, or a statement on each line")
     add_encoding(verify)
     add_answer_options(verify)
     add_second_reader(verify)

@@ -1,7 +1,6 @@
 """Joins saved models into an ensemble, and leaves it as a finished run."""
 
 import hashlib
-import importlib.metadata
 import json
 import shutil
 import statistics
@@ -18,7 +17,6 @@ from biomtdnn.files.storage import link_or_copy
 from biomtdnn.inference.engines import Ensemble, scoring_linking
 from biomtdnn.inference.loading import open_engine
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
@@ -26,7 +24,7 @@ from biomtdnn.models.saved import save_model
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.models.stock import is_stock
 from biomtdnn.splits import read_split
-from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
+from biomtdnn.training.run_folder import RunFolder, results_heading
 
 
 def build_ensemble(
@@ -81,23 +79,16 @@ def _join(
         return finished
     engine = Ensemble(manifest, [open_engine(folder, options) for folder in folders])
     head, records = manifest.heads[0], {}
-    spec = spec.model_copy(update={"thresholds": head.thresholds})
+    scorer = spec.model_copy(update={"thresholds": head.thresholds}).task_type.scorer
     for name, split in splits.items():
         scored = engine.score(head.name, split.examples, progress=True)
         scores = reorder_scores(scored.scores, head, spec)
-        records[name] = split_summary(split, scored.stats)
-        records[name] |= spec.task_type.scorer.evaluate(spec.metrics, split.examples, scores)
-        records[name]["outcomes"] = spec.task_type.scorer.outcomes(
-            split.examples, scores, scored.stats.linked
-        )
+        records[name] = scored.stats.summary(split) | scorer.evaluate(spec.metrics, split.examples, scores)
+        records[name]["outcomes"] = scorer.outcomes(split.examples, scores, scored.stats.linked)
     runs = [found for folder in folders if (found := _results_behind(folder))]
     terminology = used.terminology if (used := scoring_linking(engine)) else None
     results = {
-        "format": RESULTS_FORMAT,
-        "biomtdnn": importlib.metadata.version("biomtdnn"),
-        "system": _ensemble_name([run["system"] for run in runs], len(members)),
-        "encoder": manifest.encoder,
-        "terminology": terminology and {"name": terminology.name, "fingerprint": terminology.fingerprint},
+        **results_heading(_ensemble_name(runs, len(members)), manifest.encoder, terminology),
         "seed": min((run["seed"] for run in runs), default=1),
         "experiment": _digest([manifest.experiment, *(split.fingerprint for split in splits.values())]),
         "stages": [list(stage) for stage in manifest.stages],
@@ -131,10 +122,8 @@ def _shared_task(members: list[Manifest]) -> str:
     if not shared:
         raise BiomtdnnError("These models share no task. Train each of them on the same one.")
     if len(shared) > 1 or not shared <= set(builtin_tasks()):
-        raise BiomtdnnError(
-            f"These models share {', '.join(sorted(shared))}. "
-            "Give one with --task: a built-in task's name, or the YAML file of your own."
-        )
+        remedy = "Give one with --task: a built-in task's name, or the YAML file of your own."
+        raise BiomtdnnError(f"These models share {', '.join(sorted(shared))}.", remedy)
     return shared.pop()
 
 
@@ -144,10 +133,8 @@ def _shared_head(task: TaskSpec, members: list[Manifest], folders: list[Path]) -
         if (task.name, task.type, frozenset(task.labels)) not in own:
             raise BiomtdnnError(f"{folder} has no head for {task.name} with that task's labels.")
     heads = [member.head(task.name) for member in members]
-    names = {name for head in heads for name in head.thresholds}
-    means = {
-        name: statistics.fmean(head.thresholds.get(name, 0.5) for head in heads) for name in sorted(names)
-    }
+    names = sorted({name for head in heads for name in head.thresholds})
+    means = {name: statistics.fmean(head.thresholds.get(name, 0.5) for head in heads) for name in names}
     return heads[0].model_copy(update={"thresholds": means})
 
 
@@ -163,11 +150,11 @@ def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
     )
 
 
-def _ensemble_name(systems: list[str], members: int) -> str:
-    if len(systems) < members:
+def _ensemble_name(runs: list[dict[str, Any]], members: int) -> str:
+    if len(runs) < members:
         return f"Ensemble of {members}"
-    parts = [name if count == 1 else f"{count} x {name}" for name, count in sorted(Counter(systems).items())]
-    return f"Ensemble ({', '.join(parts)})"
+    systems = sorted(Counter(run["system"] for run in runs).items())
+    return f"Ensemble ({', '.join(name if count == 1 else f'{count} x {name}' for name, count in systems)})"
 
 
 def _save(manifest: Manifest, members: list[Path], folder: Path) -> None:

@@ -52,9 +52,8 @@ def _text(value: Any) -> str:
 
 def require_comparable(runs: Sequence[Sequence[TaskData]]) -> None:
     """Refuse a grid whose runs could not be ranked. `runs` holds each one's tasks."""
-    scored = {
-        frozenset(task.splits["dev"].fingerprint for task in tasks if "dev" in task.splits) for tasks in runs
-    }
+    devs = ([task.splits["dev"] for task in tasks if "dev" in task.splits] for tasks in runs)
+    scored = {frozenset(split.fingerprint for split in splits) for splits in devs}
     if frozenset() in scored:
         raise BiomtdnnError("A sweep chooses on dev, and these tasks have no labelled dev split.")
     if len(scored) > 1:

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.errors import BiomtdnnError
+from biomtdnn.data.tasks import load_task
+from biomtdnn.errors import BiomtdnnError, Diverged
 from biomtdnn.experiments import grids
 from biomtdnn.experiments.preflight import preflight
 from biomtdnn.experiments.recipes import Recipe, clinical_runs, is_recipe, parse_recipe
-from biomtdnn.experiments.series import run_all, without_test
+from biomtdnn.inference.options import Options
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.config_files import merge, read_config, with_dotted_keys
+from biomtdnn.training.config_files import merge, read_config
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +63,7 @@ class Plan:
     @classmethod
     def clinical(cls, recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> "Plan":
         grid = grids.points(recipe.sweep)
-        recipes = [recipe.model_copy(update={"finetune": with_dotted_keys(recipe.finetune, p)}) for p in grid]
-        runs = [
-            clinical_runs(one, folder / grids.folder_name(point), with_knowledge)
-            for one, point in zip(recipes, grid, strict=True)
-        ]
+        runs = [clinical_runs(recipe, folder / grids.folder_name(one), with_knowledge, one) for one in grid]
         ensemble = recipe.ensemble and recipe.seeds > 1
         if ensemble and len(runs[0][0].tasks) > 1:
             raise BiomtdnnError("An ensemble is for one task. Give one, or set ensemble=false.")
@@ -118,11 +115,32 @@ class Plan:
         return [*_ensembles(best.runs, linker), *results] if self.ensemble else results
 
 
+def run_all(
+    configs: list[TrainConfig], linker: Linker | None = None, may_diverge: bool = False
+) -> list[dict[str, Any]]:
+    """Give each run's results. With `may_diverge`, a run that does so gives {}, and the others go on."""
+    tasks, results = preflight(configs) if configs else [], []
+
+    from biomtdnn.training.run import Run  # imports torch, which takes seconds
+
+    for config, data in zip(configs, tasks, strict=True):
+        try:
+            results.append(Run(config, data, linker).complete())
+        except Diverged:
+            if not may_diverge:
+                raise
+            log.warning("%s diverged, and is left out.", config.output)
+            results.append({})
+    return results
+
+
+def without_test(configs: list[TrainConfig]) -> list[TrainConfig]:
+    return [config.model_copy(update={"evaluate_test": False}) for config in configs]
+
+
 def _ensembles(runs: list[TrainConfig], linker: Linker | None) -> list[dict[str, Any]]:
     """Join the seeds with knowledge, and those without."""
-    from biomtdnn.data.tasks import load_task
-    from biomtdnn.experiments.ensembles import build_ensemble
-    from biomtdnn.inference.options import Options
+    from biomtdnn.experiments.ensembles import build_ensemble  # imports torch, which takes seconds
 
     def join(folder: Path) -> dict[str, Any]:
         members = [run for run in runs if Path(run.output).parent == folder]
@@ -130,9 +148,8 @@ def _ensembles(runs: list[TrainConfig], linker: Linker | None) -> list[dict[str,
         links = (linker or first.knowledge.linker) if first.terminology else None
         options = Options(terminology=first.terminology, linker=links, data=first.data, packing=first.packing)
         location = first.locations.get(load_task(first.tasks[0]).name)
-        results = build_ensemble(
-            [run.output for run in members], output, options, first.tasks[0], location, first.evaluate_test
-        )
+        models = [run.output for run in members]
+        results = build_ensemble(models, output, options, first.tasks[0], location, first.evaluate_test)
         log.info("%s is in %s.", results["system"], output / "model")
         return results
 

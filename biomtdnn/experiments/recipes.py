@@ -9,24 +9,16 @@ from pydantic import BeforeValidator, Field
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.settings import Settings, suggestion
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.config_files import flatten, merge, parse_value, resolve_stages
+from biomtdnn.training.config_files import flatten, merge, parse_value, resolve_stages, with_dotted_keys
 
 log = logging.getLogger(__name__)
 
 # In a recipe, any other training key goes to both stages.
 _CLINICAL_KEYS = {
-    "tasks",
-    "locations",
-    "terminology",
-    "accept_terminology",
-    "knowledge",
-    "inherit_head",
-    "keep_heads",
-    "class_weights",
-    "task_weights",
-    "name",
-    "abstain_below",
-    "second_reader",
+    *("tasks", "locations", "class_weights", "task_weights"),  # the data
+    *("terminology", "accept_terminology", "knowledge"),
+    *("inherit_head", "keep_heads"),
+    *("name", "abstain_below", "second_reader"),  # the finished model
 }
 
 
@@ -95,16 +87,16 @@ def _stage(own: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
     return merge(merge(own.get("base") or {}, shared), keys)
 
 
-def clinical_runs(recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> list[TrainConfig]:
-    """List two configs for each seed: the run with knowledge, and the one without."""
-    first = TrainConfig.parse(recipe.finetune | {"output": str(folder)}, "finetune")
+def clinical_runs(
+    recipe: Recipe, folder: Path, with_knowledge: str, point: dict[str, Any]
+) -> list[TrainConfig]:
+    """List two configs for each seed at a point of the grid: the run with knowledge, and the one without."""
+    first = TrainConfig.parse(with_dotted_keys(recipe.finetune, point) | {"output": str(folder)}, "finetune")
     variants: dict[str, str | None] = {with_knowledge: first.terminology} if first.terminology else {}
     if recipe.control or not variants:
         variants["no-knowledge"] = None
     return [
-        first.model_copy(
-            update={"seed": seed, "terminology": terms, "output": str(folder / name / f"seed-{seed}")}
-        )
-        for seed in range(first.seed, first.seed + recipe.seeds)
+        first.model_copy(update={"seed": n, "terminology": terms, "output": str(folder / name / f"seed-{n}")})
+        for n in range(first.seed, first.seed + recipe.seeds)
         for name, terms in variants.items()
     ]

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments import grids
-from biomtdnn.experiments.plans import Plan
-from biomtdnn.experiments.series import without_test
+from biomtdnn.experiments.plans import Plan, without_test
 from biomtdnn.training.config_files import merge, parse_overrides, parse_value, read_config, with_dotted_keys
 
 _ALTERNATIVE = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")  # a comma in brackets belongs to the value

@@ -26,9 +26,8 @@ def in_chunks(examples: Iterable[Example], rows: int | None = None) -> Iterator[
     for example in examples:
         lengths = len(example.first), len(example.second or "")
         if max(lengths) > MAX_CHARACTERS:
-            raise BiomtdnnError(
-                f"Example {example.id} has a text of over {MAX_CHARACTERS:,} characters. Split it."
-            )
+            problem = f"Example {example.id} has a text of over {MAX_CHARACTERS:,} characters."
+            raise BiomtdnnError(problem, "Split it.")
         chunk.append(example)
         characters += sum(lengths)
         if len(chunk) == (rows or CHUNK_ROWS) or characters >= CHUNK_CHARACTERS:

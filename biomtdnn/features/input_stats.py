@@ -1,8 +1,11 @@
 """Truncation flags and coverage counts for a set of examples. They hold no text."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
+
+from biomtdnn.data.examples import Split
 
 
 @dataclass
@@ -39,3 +42,15 @@ class InputStats:
     linked: np.ndarray | None = None  # whether each has a concept
     coverage: Coverage | None = None
     vocabulary: Vocabulary | None = None
+
+    def summary(self, split: Split) -> dict[str, Any]:
+        """Describe, for results, the data that a model was scored on. No text or id is included."""
+        return {
+            "source": split.source,
+            "fingerprint": split.fingerprint,
+            "examples": len(split.examples),
+            "skipped": split.skipped,
+            "truncated": int(self.truncated.sum()),
+            "coverage": asdict(self.coverage) if self.coverage else None,
+            **({"vocabulary": asdict(self.vocabulary)} if self.vocabulary else {}),
+        }

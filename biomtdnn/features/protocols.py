@@ -48,15 +48,12 @@ class Features(Protocol):
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         """Count each example's tokens, by which work is shared among processes and batches."""
-        ...
 
     def batch(self, rows: np.ndarray, device: torch.device) -> Batch:
         """Gather the given examples on the host, laid out to suit `device`."""
-        ...
 
     def contents(self) -> dict[str, np.ndarray]:
         """Name the arrays that must be the same when a run resumes."""
-        ...
 
 
 Featurizer = Callable[[Sequence[Example]], Features]

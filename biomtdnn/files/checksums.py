@@ -9,10 +9,7 @@ import xxhash
 
 from biomtdnn.errors import BiomtdnnError
 
-
-def new_checksum() -> Any:
-    """Start an XXH3 hash, which reads gigabytes a second and so adds little to loading a model."""
-    return xxhash.xxh3_64()
+new_checksum: Any = xxhash.xxh3_64  # it reads gigabytes a second, and so adds little to loading a model
 
 
 def file_checksum(path: Path) -> str:

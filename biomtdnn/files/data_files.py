@@ -34,9 +34,8 @@ def find_within(place: Path, name: str) -> SourceFile | None:
 
 def _only_match(name: str, files: Sequence[SourceFile]) -> SourceFile | None:
     # Folders in the wanted name tell files apart (base/train.tsv, edit_other/train.tsv), so they must match.
-    found = [
-        file for file in files if f"/{file.full_path.as_posix()}".removesuffix(".gz").endswith(f"/{name}")
-    ]
+    ending = f"/{name}"
+    found = [file for file in files if f"/{file.full_path.as_posix()}".removesuffix(".gz").endswith(ending)]
     if len(found) > 1:
         raise BiomtdnnError(f"Both {found[0]} and {found[1]} could be {name}. Name the one folder or zip.")
     return found[0] if found else None

@@ -43,9 +43,8 @@ def replacing(target: Path, wait: bool = False) -> Iterator[Path]:
                 draft.replace(target)
                 _flush(target.parent)
     except Timeout:
-        raise BiomtdnnError(
-            f"Another run is writing {target}. Wait for it, or name another output."
-        ) from None
+        problem = f"Another run is writing {target}."
+        raise BiomtdnnError(problem, "Wait for it, or name another output.") from None
     except (OSError, SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
         raise BiomtdnnError(f"Cannot write {target}: {cause}. What was saved before is intact.") from None
@@ -129,7 +128,6 @@ def check_version(values: Any, path: Path, newest: int) -> dict[str, Any]:
     if not isinstance(values, dict) or not isinstance(values.get("format"), int):
         raise ForeignFile(f"{path} was not written by biomtdnn: it states no format.")
     if values["format"] > newest:
-        raise BiomtdnnError(
-            f"{path} has format {values['format']}, and this biomtdnn reads up to {newest}. Upgrade biomtdnn."
-        )
+        problem = f"{path} has format {values['format']}, and this biomtdnn reads up to {newest}."
+        raise BiomtdnnError(problem, "Upgrade biomtdnn.")
     return values

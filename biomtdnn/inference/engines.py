@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -22,8 +22,8 @@ from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.devices import has_usable_gpu
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
-from biomtdnn.models.frozen_layers import cpu_has_bf16
 from biomtdnn.models.input_reader import InputReader
+from biomtdnn.models.kernels import cpu_has_bf16
 from biomtdnn.models.kinds import ModelKind
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.methods import load_method
@@ -53,15 +53,12 @@ class Engine(Protocol):
 
     def facts(self, example: Example) -> list[Fact]:
         """List what is written into the example's premise."""
-        ...
 
     def attention_maps(self, example: Example) -> list[AttentionMap]:
         """List the matrices inside the model for one pair."""
-        ...
 
     def without_knowledge(self) -> "Engine":
         """Return an engine that gives the same weights the text alone."""
-        ...
 
 
 def scoring_linking(engine: Engine) -> Linking | None:
@@ -86,7 +83,7 @@ def uses_bf16(options: Options, device: torch.device) -> bool:
     return device.type == "cpu" and cpu_has_bf16()
 
 
-class SingleModelEngine:
+class SingleModelEngine(Engine):
     """The base of the engines that run one model, which finds that model's terminology."""
 
     reader: InputReader
@@ -121,7 +118,7 @@ class SingleModelEngine:
         limit, linking = self.manifest.max_length, scoring_linking(self)
         return self.reader.method.attention_maps(linking, example, limit) if linking else ()
 
-    def without_knowledge(self) -> Any:
+    def without_knowledge(self) -> Engine:
         other = copy.copy(self)
         other.reader = replace(self.reader, with_knowledge=False)
         return other
@@ -166,10 +163,8 @@ class OnnxEngine(SingleModelEngine):
 
     def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
         if options.device not in (None, "cpu") or options.precision == "bf16":
-            raise BiomtdnnError(
-                f"{folder} is an ONNX export: it runs on the CPU, in {manifest.onnx}. "
-                "For another device or precision, use the model it came from."
-            )
+            problem = f"{folder} is an ONNX export: it runs on the CPU, in {manifest.onnx}."
+            raise BiomtdnnError(problem, "For another device or precision, use the model it came from.")
         manifest.require_intact(folder)
         with explaining_load_errors(f"the model {folder}"):
             method = load_method(manifest, folder)

@@ -1,7 +1,9 @@
 """Opens whatever a user gives as a model: a saved one, an ONNX export, an ensemble or a stock classifier."""
 
+import functools
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
@@ -34,18 +36,7 @@ def load_engine(model: str | Path, options: Options) -> Engine:
     return engine
 
 
-@dataclass
-class _OpenedOnDemand:
-    model: str | Path
-    options: Options
-    engine: Engine | None = None
-
-    def __call__(self) -> Engine:
-        self.engine = self.engine or load_engine(self.model, self.options)
-        return self.engine
-
-
-def _second_reader(first: Engine, model: str | Path, options: Options) -> _OpenedOnDemand | None:
+def _second_reader(first: Engine, model: str | Path, options: Options) -> Callable[[], Engine] | None:
     saved = Path(model).expanduser().absolute() / second_reader.FOLDER
     chosen = options.second_reader or (saved if first.manifest.second_reader else NONE)
     if isinstance(chosen, str) and chosen.lower() == NONE:
@@ -56,7 +47,8 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> _Opene
     try:
         is_stock = stock.is_stock(chosen)
         terminology = NONE if is_stock and first.linking is None else None
-        reader = _OpenedOnDemand(chosen, replace(own, terminology=terminology, second_reader=NONE))
+        own = replace(own, terminology=terminology, second_reader=NONE)
+        reader = functools.cache(lambda: load_engine(chosen, own))
         if options.second_reader:
             if is_stock:
                 second_reader.require_usable(os.path.expanduser(chosen))

@@ -42,13 +42,10 @@ def stream_predictions(
 
 
 def checked_example(head: HeadSpec, number: int, item: Any) -> Example:
-    texts: list[Any] = (
-        [item] if isinstance(item, str | dict | Set) or not isinstance(item, Iterable) else list(item)
-    )
-    wanted, shape = (
-        (2, "a (premise, hypothesis) pair of texts") if head.task_type.reads_pairs else (1, "one text")
-    )
-    if len(texts) != wanted or not all(isinstance(text, str) for text in texts):
+    is_one = isinstance(item, str | dict | Set) or not isinstance(item, Iterable)
+    texts, is_pair = [item] if is_one else list(item), head.task_type.reads_pairs
+    if len(texts) != 1 + is_pair or not all(isinstance(text, str) for text in texts):
+        shape = "a (premise, hypothesis) pair of texts" if is_pair else "one text"
         raise BiomtdnnError(f"Input {number} must be {shape}, for the {head.name} head.")
     first, *rest = (checked_text(f"Input {number}", text) for text in texts)
     return Example(str(number), first, next(iter(rest), None))

@@ -25,9 +25,8 @@ _tokens_that_fit: WeakKeyDictionary[Model, int] = WeakKeyDictionary()  # where t
 def reorder_scores(scores: np.ndarray, head: TypeAndLabels, wanted: TypeAndLabels) -> np.ndarray:
     """Put a head's columns in the order of a task, or of another head, with the same labels."""
     outputs = [name.lower() for name in head.task_type.outputs]
-    return head.task_type.writer.take_outputs(
-        scores, [outputs.index(name.lower()) for name in wanted.task_type.outputs]
-    )
+    order = [outputs.index(name.lower()) for name in wanted.task_type.outputs]
+    return head.task_type.writer.take_outputs(scores, order)
 
 
 def all_rows(features: Features) -> np.ndarray:

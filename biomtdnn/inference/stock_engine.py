@@ -45,7 +45,7 @@ class StockEngine(SingleModelEngine):
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features, device, padding = self.reader(examples), self._model.device, self._model.config.pad_token_id
         assert isinstance(features, PieceFeatures)
-        batches = list(batches_of_similar_length(features.pieces.ids.lengths()))
+        batches = batches_of_similar_length(features.pieces.ids.lengths())
         if padding is None:  # a decoder finds the end of a text by this id, so without one it cannot batch
             batches = list(np.arange(len(examples))[:, None])
         scores = np.empty((len(examples), self._model.config.num_labels), np.float32)
@@ -54,10 +54,8 @@ class StockEngine(SingleModelEngine):
                 inputs = padded_inputs(features.pieces, rows)
                 inputs["input_ids"][inputs["attention_mask"] == 0] = padding or 0
                 names = self._tokenizer.model_input_names
+                tensors = {name: torch.tensor(inputs[name], device=device) for name in names}
                 with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
-                    logits = self._model(
-                        **{name: torch.tensor(inputs[name], device=device) for name in names}
-                    ).logits
-                scores[rows] = logits.float().cpu().numpy()
+                    scores[rows] = self._model(**tensors).logits.float().cpu().numpy()
                 bar.advance(len(rows))
         return Scored(torch.from_numpy(scores).log_softmax(-1).numpy(), features.stats, scores)

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.terminology_check import places_of
+from biomtdnn.inference.terminology_check import record_of
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models import stock
 from biomtdnn.models.encoders.pretrained import display_name, load_pretrained
@@ -18,7 +18,6 @@ from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.saved import fingerprint
 from biomtdnn.models.settings import KnowledgeSettings, is_packing_on
-from biomtdnn.text.rules.rule_set import RULES_VERSION
 
 _MAX_LENGTH = 512
 _FACTS = KnowledgeSettings(method="facts")
@@ -60,17 +59,8 @@ def _facts(options: Options) -> KnowledgeRecord:
     source = "embedded" if options.terminology is None else options.terminology
     terminology = open_terminology(source, options.data)
     place = str(source if isinstance(source, str | os.PathLike) else terminology.folder)
-    return KnowledgeRecord(
-        terminology=terminology.name,
-        fingerprint=terminology.fingerprint,
-        places=places_of(place, terminology),
-        external_linker=False,
-        shorthand=None,
-        rules_version=RULES_VERSION,
-        # On dev pairs that people labelled, facts gave a stock model no gain: results/facts/stock-dev.json.
-        for_checker_only=not options.asks_for_knowledge,
-        **_FACTS.model_dump(include={"method", "temperature", "width"}),
-    )
+    # On dev pairs that people labelled, facts gave a stock model no gain: results/facts/stock-dev.json.
+    return record_of(place, terminology, _FACTS, for_checker_only=not options.asks_for_knowledge)
 
 
 def stock_fingerprint(model: torch.nn.Module) -> str:

@@ -1,23 +1,34 @@
 """Finds the terminology that a saved model was trained with, and refuses any other."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
-from biomtdnn.models.manifest import KnowledgeRecord
+from biomtdnn.models.manifest import RECORDED_SETTINGS, KnowledgeRecord
+from biomtdnn.models.settings import KnowledgeSettings
+from biomtdnn.text.rules.rule_set import RULES_VERSION
 
 log = logging.getLogger(__name__)
 
 BUILT_IN = ("embedded", "open")
 
 
-def places_of(source: str, terminology: Terminology) -> tuple[str, ...]:
-    """List where a model may find its terminology: the built folder, then the source to build it from."""
+def record_of(
+    source: str, terminology: Terminology, settings: KnowledgeSettings, **rest: Any
+) -> KnowledgeRecord:
+    """Record a model's terminology, and its places: the built folder, then the source to build it from."""
     again = source if source in BUILT_IN else str(Path(source).expanduser().resolve())
-    return tuple(dict.fromkeys([str(Path(terminology.folder).resolve()), again]))
+    return KnowledgeRecord(
+        terminology=terminology.name,
+        fingerprint=terminology.fingerprint,
+        places=tuple(dict.fromkeys([str(Path(terminology.folder).resolve()), again])),
+        rules_version=RULES_VERSION,
+        **settings.model_dump(include=RECORDED_SETTINGS) | rest,
+    )
 
 
 def find_terminology(
@@ -32,10 +43,8 @@ def find_terminology(
             f"{record.places[-1]}. Say where it is with --terminology (in Python, terminology=)."
         )
     for place in places[:-1]:
-        try:
+        with suppress(BiomtdnnError):  # a stale cache entry; the source comes next
             return require_own(record, open_terminology(place, data), accept=False)
-        except BiomtdnnError:
-            continue  # a stale cache entry; the source comes next
     return require_own(record, open_terminology(places[-1], data), accept)
 
 

@@ -60,9 +60,8 @@ def _json_lines(head: HeadSpec) -> Writer:
             line = {"id": example.id, **head.task_type.writer.json_fields(prediction)}
             if prediction.truncated:
                 line["truncated"] = True
-            out.write(
-                json.dumps(line | _carried(example, {*line, "truncated", "abstained"}), default=str) + "\n"
-            )
+            line |= _carried(example, {*line, "truncated", "abstained"})
+            out.write(json.dumps(line, default=str) + "\n")
 
     return write
 
@@ -106,9 +105,8 @@ def _mediqa(head: HeadSpec) -> Writer:
 
 def _glue(head: HeadSpec, task: TaskSpec | None) -> Writer:
     if not head.task_type.has_glue_format:
-        raise BiomtdnnError(
-            f"A GLUE submission cannot hold a {head.type} head's answers. For QNLI, train on qnli-binary."
-        )
+        problem = f"A GLUE submission cannot hold a {head.type} head's answers."
+        raise BiomtdnnError(problem, "For QNLI, train on qnli-binary.")
     # GLUE wants labels as its own files spell them: names for some tasks, 0 and 1 for the others.
     aliases = task.aliases if task and len(task.labels) == 2 else {}
     spelling = {name: alias for alias, name in aliases.items() if alias in ("0", "1")}

@@ -26,11 +26,9 @@ def has_usable_gpu() -> bool:
             message = "PyTorch's CUDA %s build cannot use this machine's driver, so the CPU is used. %s"
             log.warning(message, torch.version.cuda, _REMEDY)
         return False
-    built_for = [
-        int(number) for number in re.findall(r"(?:sm|compute)_(\d+)", str(torch.cuda.get_arch_list()))
-    ]
+    targets = re.findall(r"(?:sm|compute)_(\d+)", str(torch.cuda.get_arch_list()))
     major, minor = torch.cuda.get_device_capability()
-    if built_for and 10 * major + minor < min(built_for):
+    if targets and 10 * major + minor < min(map(int, targets)):
         raise BiomtdnnError(
             f"PyTorch's CUDA {torch.version.cuda} build has no code for the {torch.cuda.get_device_name()}. "
             f"{_REMEDY} (or set CUDA_VISIBLE_DEVICES= to use the CPU)."

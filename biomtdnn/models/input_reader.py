@@ -37,9 +37,8 @@ class InputReader:
             return in_windows(self.plain.pieces, examples)
         if self.hypothesis_only:
             examples = [item if item.second is None else replace(item, first="") for item in examples]
-        is_unasked = (
-            self.linking and self.linking.for_checker_only and not any(one.excerpt for one in examples)
-        )
+        only_excerpts = self.linking and self.linking.for_checker_only
+        is_unasked = only_excerpts and not any(one.excerpt for one in examples)
         return self.plain(examples) if is_unasked else self._featurizer(examples)
 
     def facts(self, example: Example) -> list[Fact]:

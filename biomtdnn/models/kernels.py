@@ -1,4 +1,4 @@
-"""Faster CPU forms of the two operations that fill a training step: linear layers and dropout."""
+"""Faster CPU forms of the two operations that fill a step: linear layers and dropout."""
 
 import os
 from typing import Any
@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 _FEWEST_ROWS = 64  # oneDNN compiles a kernel for each new shape, which a small product does not repay
+_TYPICAL_ROWS = 1024  # a hint for a frozen layer's layout; any number of rows works
 _DRAW_VALUES = 1 << 16  # that one element's random draw can take
 
 
@@ -53,31 +54,20 @@ class _OneDnnLinear(torch.autograd.Function):
         for_x, for_weight, for_bias = ctx.needs_input_grad
         outputs = grad.flatten(0, -2)
         if for_weight:
-            inputs = x.flatten(0, -2)
+            left, right = outputs.t(), x.flatten(0, -2).t()
             # The left operand is copied when transposed, so the narrower one goes there.
-            narrows = outputs.shape[1] <= inputs.shape[1]
-            weight_grad = (
-                _product(outputs.t(), inputs.t()) if narrows else _product(inputs.t(), outputs.t()).t()
-            )
-        return (
-            _product(grad, weight.t()) if for_x else None,
-            weight_grad,
-            outputs.sum(0) if for_bias else None,
-        )
+            weight_grad = _product(left, right) if len(left) <= len(right) else _product(right, left).t()
+        x_grad = _product(grad, weight.t()) if for_x else None
+        return x_grad, weight_grad, outputs.sum(0) if for_bias else None
 
 
 class Linear(nn.Linear):
     """A linear layer that uses oneDNN where that is faster, unless `torch.backends.mkldnn` is disabled."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if (
-            use_onednn
-            and _runs_eagerly_on_cpu(x)
-            and torch.backends.mkldnn.enabled
-            and x.dtype == torch.float32
-            and x.numel() >= _FEWEST_ROWS * self.in_features
-            and not torch.is_autocast_enabled("cpu")
-        ):
+        is_able = use_onednn and _runs_eagerly_on_cpu(x) and torch.backends.mkldnn.enabled
+        is_large = is_able and x.numel() >= _FEWEST_ROWS * self.in_features
+        if is_large and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
             return _OneDnnLinear.apply(x.contiguous(), self.weight, self.bias)
         return F.linear(x, self.weight, self.bias)
 
@@ -112,3 +102,34 @@ def use_in(model: nn.Module) -> None:
     faster: dict[type, type] = {nn.Linear: Linear, nn.Dropout: Dropout}
     for module in model.modules():
         module.__class__ = faster.get(type(module), type(module))
+
+
+def cpu_has_bf16() -> bool:
+    able = torch.cpu.get_capabilities()
+    has_operator = hasattr(torch.ops.mkldnn, "_reorder_linear_weight")  # private, so a release may drop it
+    return has_operator and bool(able.get("avx512_bf16") or able.get("amx_bf16"))
+
+
+class FrozenLinear(nn.Module):
+    """A bf16 linear layer whose weights are laid out once. With `gelu`, it applies that as well."""
+
+    def __init__(self, layer: nn.Linear, gelu: bool) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.bfloat16(), _TYPICAL_ROWS)
+        self._bias = None if layer.bias is None else layer.bias.bfloat16()
+        self._then: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.bfloat16().contiguous()
+        return torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, *self._then)
+
+
+@torch.no_grad()
+def freeze_linear_layers(transformer: Any) -> None:
+    """Replace a transformer's linear layers in place. It must then run under bf16 autocast."""
+    for name in [name for name, layer in transformer.named_modules() if isinstance(layer, nn.Linear)]:
+        owner = transformer.get_submodule(name.rpartition(".")[0])
+        gelu = hasattr(owner, "intermediate_act_fn") and transformer.config.hidden_act == "gelu"
+        if gelu:
+            owner.intermediate_act_fn = nn.Identity()
+        transformer.set_submodule(name, FrozenLinear(transformer.get_submodule(name), gelu))

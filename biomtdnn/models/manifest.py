@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.files.storage import read_versioned
@@ -15,6 +16,7 @@ from biomtdnn.settings import Settings
 MODEL_FORMAT = 3  # format 2 lacks the checker's settings and lists, and 1 the checksums and text rules too
 MANIFEST = "biomtdnn.json"
 MEMBERS = "members"
+RECORDED_SETTINGS = {"method", "shuffled", "temperature", "width"}  # of the config's `knowledge`
 
 
 class KnowledgeRecord(Settings):
@@ -23,14 +25,18 @@ class KnowledgeRecord(Settings):
     terminology: str  # its name
     fingerprint: str
     places: tuple[str, ...]  # where to look for it, in order
-    external_linker: bool
-    shorthand: str | None  # the name of the user's list, copied into the model's folder
+    external_linker: bool = False
+    shorthand: str | None = None  # the name of the user's list, copied into the model's folder
     temperature: float
     width: int
     method: str = "paper"
     shuffled: bool = False
     rules_version: int = 1  # of the code that read the training text
     for_checker_only: bool = False  # a stock model was not trained on facts, and predicts without them
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump(include=RECORDED_SETTINGS)
 
 
 class Manifest(Settings):
@@ -72,8 +78,26 @@ class Manifest(Settings):
         assert self.method_name
         return self
 
-    def head(self, task: str) -> HeadSpec:
-        return next(head for head in self.heads if head.name == task)
+    def head(self, task: str | None) -> HeadSpec:
+        """Give the head of that name or, with no name, the only one."""
+        names = [head.name for head in self.heads]
+        if task is None and len(names) == 1:
+            return self.heads[0]
+        if not isinstance(task, str) or task not in names:
+            problem = "has several heads" if task is None else f"has no head {task!r}"
+            raise BiomtdnnError(f"This model {problem}. Choose a task from: {', '.join(names)}.")
+        return self.heads[names.index(task)]
+
+    def head_for(self, task: TaskSpec, name: str | None, option: str = "--head") -> HeadSpec:
+        """Give the named head, the task's own, or the only one with the task's type and labels."""
+        fitting = [head.name for head in self.heads if head.fits(task)]
+        wanted = self.head(name).name if name else task.name
+        if wanted in fitting or (not name and len(fitting) == 1):
+            return self.head(wanted if wanted in fitting else fitting[0])
+        if fitting:
+            raise BiomtdnnError(f"Choose a head for {task.name} with {option}, from: {', '.join(fitting)}.")
+        asked, *heads = (f"{one.name} ({', '.join(one.labels) or one.type})" for one in (task, *self.heads))
+        raise BiomtdnnError(f"No head fits {asked}. Heads: {'; '.join(heads)}.")
 
     def write(self, folder: Path) -> None:
         """Write the manifest, after the other files. Each member of an ensemble answers for its own."""

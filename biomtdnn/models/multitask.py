@@ -25,9 +25,8 @@ class MultiTaskModel(Model):
 
     def scores(self, task: str, batch: PieceBatch) -> Tensor:
         head = self.head(task)
-        encoded = (
-            self.encoder.tokens(batch.tokens) if head.reads_tokens else self.encoder.pooled(batch.tokens)
-        )
+        encode = self.encoder.tokens if head.reads_tokens else self.encoder.pooled
+        encoded = encode(batch.tokens)
         if head.spec.task_type.scores_tokens:
             encoded = self.encoder.for_token_heads(encoded)
         joins = self.branch is not None and head.knowledge_columns is not None

@@ -8,10 +8,7 @@ import safetensors.torch
 import torch
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.models.encoders.pretrained import (
-    explaining_load_errors,
-    quiet_transformers,
-)
+from biomtdnn.models.encoders.pretrained import explaining_load_errors, quiet_transformers
 from biomtdnn.models.kinds import KINDS, ModelKind
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
 from biomtdnn.models.methods import load_method

@@ -57,9 +57,7 @@ class ModelSettings(Settings):
     keep_heads: bool = False
     pair_head: Literal["linear", "san"] | None = None
     max_length: int = Field(default=512, ge=16)
-    packing: Annotated[str, BeforeValidator(lambda value: "auto" if is_packing_on(value) else "false")] = (
-        "auto"
-    )
+    packing: Annotated[str, BeforeValidator(lambda on: "auto" if is_packing_on(on) else "false")] = "auto"
     dropout: float | None = Field(default=None, ge=0, lt=1)
     hypothesis_only: bool = False
     hidden_size: PositiveInt = 300

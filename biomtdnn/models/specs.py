@@ -38,11 +38,10 @@ class MethodSpec:
     reads_definitions: bool = False  # then the `definitions` key must be set too
 
 
+_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 KIND_SPECS = {
     "mtdnn": KindSpec(None, None, length_unit="word pieces", has_token_vectors=True, exports=True),
-    "features": KindSpec(
-        "Features", ("pair",), "sentence-transformers/all-MiniLM-L6-v2", trains_by_gradient=False
-    ),
+    "features": KindSpec("Features", ("pair",), _SENTENCE_ENCODER, trains_by_gradient=False),
     "bicnn-mi": KindSpec("Bi-CNN-MI", reads_word_vectors=True),
     "infersent": KindSpec("InferSent", reads_word_vectors=True, has_hidden_size=True),
     "esim": KindSpec("ESIM", reads_word_vectors=True, has_hidden_size=True),

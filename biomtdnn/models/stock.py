@@ -36,9 +36,8 @@ def is_stock(model: str | Path) -> bool:
     # A name whose first part is a folder here is a mistyped path, and is not sent to the hub.
     hub_name = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*(@\S+)?", path.as_posix())
     if not hub_name or Path(hub_name[1]).exists() or str(model)[0] == ".":
-        raise BiomtdnnError(
-            f"There is no folder {model}. Give a model's folder, or a hub name as OWNER/NAME[@REVISION]."
-        )
+        problem = f"There is no folder {model}."
+        raise BiomtdnnError(problem, "Give a model's folder, or a hub name as OWNER/NAME[@REVISION].")
     return True
 
 
@@ -83,9 +82,8 @@ def _inference_labels(name: str, config: Any, given: Sequence[str] | str | None)
     labels = tuple(_usual_name(str(label)) for label in written)
     named = tuple(map(_usual_name, own))
     if set(named) in _LABEL_SETS and set(labels) == set(named) and labels != named:
-        raise BiomtdnnError(
-            f"'{name}' names its own outputs, in the order {', '.join(own)}. Leave out the labels."
-        )
+        problem = f"'{name}' names its own outputs, in the order {', '.join(own)}."
+        raise BiomtdnnError(problem, "Leave out the labels.")
     if set(labels) in _LABEL_SETS and len(set(labels)) == len(labels) == len(own):
         return labels
     raise UnnamedOutputs(

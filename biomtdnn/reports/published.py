@@ -4,7 +4,7 @@ CHOPRA = "Chopra, Gupta and Kaushik (2019)"
 LU = "Lu, Fang, Yan and Li (2019)"
 LEHMAN = "Lehman et al. (2023)"
 
-# Chopra et al.'s systems, by their keys in `experiments.paper_grid`: (name, MedNLI dev, MEDIQA test).
+# Chopra et al.'s systems, by their keys in scripts/papers/grid.py: (name, MedNLI dev, MEDIQA test).
 SYSTEMS = {
     "mtdnn-knowledge": ("MT-DNN + knowledge", 81.2, 81.3),
     "mtdnn": ("MT-DNN", 80.1, 80.5),

@@ -22,25 +22,14 @@ from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.describing import describe_model
 from biomtdnn.inference.engines import Engine, Scored
-from biomtdnn.inference.head_choice import choose_head
 from biomtdnn.inference.predictions import checked_example
 from biomtdnn.reports.review.page import server_page
+from biomtdnn.server import shapes
 from biomtdnn.server.batching import BatchingEngine
 from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply
-from biomtdnn.server.shapes import (
-    MAX_INPUTS,
-    MAX_STATEMENTS,
-    ErrorReply,
-    PredictRequest,
-    ReviewRequest,
-    ScoredLabel,
-    VerifyRequest,
-    named,
-)
+from biomtdnn.server.shapes import MAX_INPUTS, MAX_STATEMENTS, ScoredLabel
 
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {"model": ErrorReply} for status in (400, 401, 403, 413, 422, 429)
-}
+_REFUSALS: dict[Any, Any] = {code: {"model": shapes.ErrorReply} for code in (400, 401, 403, 413, 422, 429)}
 _FINGERPRINT = "X-Model-Fingerprint"
 _ANSWER = {200: {"headers": {_FINGERPRINT: {"schema": {"type": "string"}}}}}
 
@@ -49,7 +38,7 @@ def make_app(
     engine: Engine, task: str | None = None, key: str | None = None, max_requests: int = 64
 ) -> FastAPI:
     if task is not None:
-        choose_head(engine.manifest, task)
+        engine.manifest.head(task)
     metrics, version = Metrics(), importlib.metadata.version("biomtdnn")
     shared = cast(Engine, BatchingEngine(engine, metrics.merged.observe, check_cancelled))
     page, threads = server_page(needs_key=key is not None), anyio.CapacityLimiter(max_requests)
@@ -74,19 +63,19 @@ def make_app(
     answers: dict[str, Any] = {"dependencies": [*keyed, Depends(name_model)], "responses": _ANSWER}
 
     @app.post("/verify", **answers)
-    async def verify(request: VerifyRequest) -> list[Verdict]:
+    async def verify(request: shapes.VerifyRequest) -> list[Verdict]:
         """Check each statement against the note."""
         return list((await run_sync(check, request.note, request.statements, limiter=threads)).verdicts)
 
     @app.post("/review", **answers)
-    async def review(request: ReviewRequest) -> Review:
+    async def review(request: shapes.ReviewRequest) -> Review:
         """Check a whole summary against the note, and say whether it passes."""
         return await run_sync(check, request.note, request.summary, limiter=threads)
 
     @app.post("/predict", response_model_exclude_defaults=True, **answers)
-    async def predict(request: PredictRequest) -> list[ScoredLabel] | list[list[ScoredLabel]]:
+    async def predict(request: shapes.PredictRequest) -> list[ScoredLabel] | list[list[ScoredLabel]]:
         """Give every label's score, the highest first. A batch gets a list of those."""
-        if (head := choose_head(engine.manifest, task)).task_type.scores_tokens:
+        if (head := engine.manifest.head(task)).task_type.scores_tokens:
             raise BiomtdnnError(f"/predict has no place for the spans of the {head.name} head. Use Python.")
         is_batch = isinstance(request.inputs[0], list)
         inputs: Any = request.inputs if is_batch else [request.inputs]
@@ -115,9 +104,8 @@ def make_app(
 
     @app.get("/metrics", dependencies=keyed, response_class=PlainTextResponse)
     async def read_metrics() -> Response:
-        return Response(
-            prometheus.generate_latest(metrics.registry), media_type=prometheus.CONTENT_TYPE_LATEST
-        )
+        text = prometheus.generate_latest(metrics.registry)
+        return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 
     return app
 
@@ -151,10 +139,9 @@ def _add_error_replies(app: FastAPI) -> None:
     async def wrong_shape(request: Request, error: RequestValidationError) -> Response:
         """FastAPI's own reply repeats the input, which a proxy or a client would then log."""
         if unknown := [fault["loc"][-1] for fault in error.errors() if fault["type"] == "extra_forbidden"]:
-            return error_reply(422, f"{named('Unknown field', unknown[0])}. /openapi.json lists the fields.")
+            problem = shapes.named("Unknown field", unknown[0])
+            return error_reply(422, f"{problem}. /openapi.json lists the fields.")
         # A field with several shapes fails once for each. The fault to name is that of the nearest shape.
         fault = max(error.errors(), key=_nearness)
-        field = next(
-            (part for part in fault["loc"][1:] if isinstance(part, str)), "The body, which must be JSON"
-        )
-        return error_reply(422, f"{field}: {fault['msg']}.")
+        fields = (part for part in fault["loc"][1:] if isinstance(part, str))
+        return error_reply(422, f"{next(fields, 'The body, which must be JSON')}: {fault['msg']}.")

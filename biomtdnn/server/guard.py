@@ -7,7 +7,7 @@ import re
 import time
 
 import anyio
-import prometheus_client as prometheus
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, Summary
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -27,25 +27,20 @@ _ERROR_TYPES = {401: "Unauthorized", 403: "Forbidden", 404: "NotFound", 429: "Ov
 
 
 def error_reply(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse(
-        {"error": message, "error_type": _ERROR_TYPES.get(status, "Validation")}, status, headers
-    )
+    body = {"error": message, "error_type": _ERROR_TYPES.get(status, "Validation")}
+    return JSONResponse(body, status, headers)
 
 
 class Metrics:
     """The counts and times that /metrics gives. No label holds anything that a client wrote."""
 
     def __init__(self) -> None:
-        self.registry = own = prometheus.CollectorRegistry()
-        prometheus.ProcessCollector(registry=own)
-        self.requests = prometheus.Counter(
-            "biomtdnn_requests", "Requests.", ["route", "status"], registry=own
-        )
-        self.seconds = prometheus.Histogram(
-            "biomtdnn_request_seconds", "Time to answer.", ["route"], registry=own
-        )
-        self.running = prometheus.Gauge("biomtdnn_running_requests", "Running or waiting.", registry=own)
-        self.merged = prometheus.Summary("biomtdnn_batch_requests", "Requests in a batch.", registry=own)
+        self.registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        self.requests = Counter("biomtdnn_requests", "Requests.", ["route", "status"], registry=own)
+        self.seconds = Histogram("biomtdnn_request_seconds", "Time to answer.", ["route"], registry=own)
+        self.running = Gauge("biomtdnn_running_requests", "Running or waiting.", registry=own)
+        self.merged = Summary("biomtdnn_batch_requests", "Requests in a batch.", registry=own)
 
 
 class Guard:

@@ -21,20 +21,17 @@ _SECONDS_BETWEEN_RELEASES = 5
 def bind(host: str, port: int, has_key: bool) -> socket.socket:
     """Take the address before the model loads, so that a port in use shows at once."""
     try:
-        family, kind, protocol, _, address = socket.getaddrinfo(
-            host or "0.0.0.0", port, type=socket.SOCK_STREAM
-        )[0]
+        found = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)
+        family, kind, protocol, _, address = found[0]
         if not has_key and not ipaddress.ip_address(address[0]).is_loopback:
-            raise BiomtdnnError(
-                f"Other machines can reach --host {host}. Set BIOMTDNN_API_KEY to a secret first."
-            )
+            problem = f"Other machines can reach --host {host}."
+            raise BiomtdnnError(problem, "Set BIOMTDNN_API_KEY to a secret first.")
         # The protocol must be named, or asyncio leaves on the delay that holds back small replies.
         with socket.create_server(address, family=family) as plain:
             return socket.socket(family, kind, protocol, plain.detach())
     except (OSError, UnicodeError) as error:
-        raise BiomtdnnError(
-            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}."
-        ) from None
+        cause = getattr(error, "strerror", error)
+        raise BiomtdnnError(f"Cannot listen on {host}, port {port}: {cause}.") from None
 
 
 def run(app: Any, listener: socket.socket) -> None:

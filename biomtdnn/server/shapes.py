@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from biomtdnn.errors import BiomtdnnError
 
@@ -16,14 +16,11 @@ MAX_INPUTS, MAX_STATEMENTS = 32, 256  # in one request
 Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], Field(min_length=1, max_length=2)]
 
-_EXACT = ConfigDict(strict=True, extra="forbid")
 _FIELD_NAME = re.compile(r"[a-z][a-zA-Z_-]{0,30}\d?")
 
 
-class VerifyRequest(BaseModel):
+class VerifyRequest(BaseModel, strict=True, extra="forbid"):
     """A note, and the statements to check against it."""
-
-    model_config = _EXACT
 
     note: Text
     statements: Annotated[list[Text], Field(min_length=1, max_length=MAX_STATEMENTS)] | Text = Field(
@@ -31,19 +28,15 @@ class VerifyRequest(BaseModel):
     )
 
 
-class ReviewRequest(BaseModel):
+class ReviewRequest(BaseModel, strict=True, extra="forbid"):
     """A note, and a summary of it to check."""
-
-    model_config = _EXACT
 
     note: Text
     summary: Text
 
 
-class PredictRequest(BaseModel):
+class PredictRequest(BaseModel, strict=True, extra="forbid"):
     """The texts for a model to score."""
-
-    model_config = _EXACT
 
     inputs: Text | Texts | Annotated[list[Texts], Field(min_length=1, max_length=MAX_INPUTS)] = Field(
         description="One text, one [premise, hypothesis] pair, or a list of either in lists of their own."

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from biomtdnn.data.task_types.calibration import apply_temperature, calibration_doubts, calibration_error
+from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.protocols import Features
-from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import all_rows, by_example, score, scoring_batches
 from biomtdnn.models.base import Model
 from biomtdnn.training.config import TrainConfig
@@ -47,36 +47,28 @@ def task_record(
             record["temperature"] = task_type.scorer.fit_temperature(dev, scores["dev"])
         if thresholds := task_type.scorer.fit_thresholds(dev, scores["dev"]):
             record["thresholds"] = thresholds
-        doubts = replace(task_type, thresholds=thresholds).scorer.doubts(
-            task.splits["train"].examples, dev, scores["dev"]
-        )
+        scorer = replace(task_type, thresholds=thresholds).scorer
+        doubts = scorer.doubts(task.splits["train"].examples, dev, scores["dev"])
         remedy = "Add dev rows, or set calibrate=false"
         doubts += [f"{doubt}. {remedy}" for doubt in calibration_doubts(record["temperature"], len(dev))]
         record["warnings"] = [f"The {task.spec.name} head {doubt}." for doubt in doubts]
         for warning in record["warnings"]:
             log.warning("%s", warning)
-    splits = {name: split_summary(split, features[name].stats) for name, split in task.splits.items()}
+    splits = {name: features[name].stats.summary(split) for name, split in task.splits.items()}
     for name, raw in scores.items():
-        splits[name] |= split_figures(task, name, features[name], raw, record, config.abstain_below)
+        splits[name] |= split_figures(task, name, features[name].stats, raw, record, config)
     return record | {"splits": splits}
 
 
 def split_figures(
-    task: TaskData,
-    split: str,
-    features: Features,
-    raw: np.ndarray,
-    fitted: dict[str, Any],
-    abstain_below: float,
+    task: TaskData, name: str, stats: InputStats, raw: np.ndarray, fitted: dict[str, Any], config: TrainConfig
 ) -> dict[str, Any]:
     """Measure one split, given the head's uncalibrated scores and the task's record of what dev fitted."""
     task_type = replace(task.spec.task_type, thresholds=fitted.get("thresholds", {}))
-    examples, temperature = task.splits[split].examples, fitted["temperature"]
-    figures = task_type.scorer.evaluate(
-        task.spec.metrics, examples, apply_temperature(raw, temperature), abstain_below
-    )
+    examples, temperature = task.splits[name].examples, fitted["temperature"]
+    scorer, calibrated = task_type.scorer, apply_temperature(raw, temperature)
+    figures = scorer.evaluate(task.spec.metrics, examples, calibrated, config.abstain_below)
     if temperature is not None:
         figures["uncalibrated_error"] = calibration_error(raw, task_type.reader.targets(examples))
-    return figures | {
-        "outcomes": task_type.scorer.abstaining(abstain_below).outcomes(examples, raw, features.stats.linked)
-    }
+    figures["outcomes"] = scorer.abstaining(config.abstain_below).outcomes(examples, raw, stats.linked)
+    return figures

@@ -99,10 +99,8 @@ def require_same(stored: dict[str, Any], current: dict[str, Any], situation: str
     # A key that only one side has follows from another change, such as a different task.
     changed = [key for key in changed if key in stored and key in current] or changed
     if changed:
-        changes = "; ".join(
-            f"{key} was {json.dumps(stored.get(key))} and is now {json.dumps(current.get(key))}"
-            for key in changed
-        )
+        values = ((key, json.dumps(stored.get(key)), json.dumps(current.get(key))) for key in changed)
+        changes = "; ".join(f"{key} was {old} and is now {new}" for key, old, new in values)
         raise DifferentRun(f"{situation}, and this one differs: {changes}.", "Set output= to a new folder.")
 
 

@@ -39,8 +39,6 @@ def encoder_name(config: TrainConfig, parent: Manifest | None) -> str:
             f"model is {config.model}, but init_from ({config.init_from}) is of the kind {parent.model}."
         )
     if given and given != parent.encoder:
-        raise BiomtdnnError(
-            f"{key} is {given}, but init_from ({config.init_from}) was trained on "
-            f"{parent.encoder}. Set one of the two to null."
-        )
+        problem = f"{key} is {given}, but init_from ({config.init_from}) was trained on {parent.encoder}."
+        raise BiomtdnnError(problem, "Set one of the two to null.")
     return parent.encoder

@@ -17,7 +17,7 @@ from accelerate.utils import patch_environment
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.models.devices import has_usable_gpu
-from biomtdnn.models.frozen_layers import cpu_has_bf16
+from biomtdnn.models.kernels import cpu_has_bf16
 from biomtdnn.training.config import TrainConfig
 
 log = logging.getLogger(__name__)
@@ -83,13 +83,10 @@ class Processes(Workers):
             yield
         except RuntimeError as error:
             # gloo raises a plain RuntimeError when a peer's socket closes.
-            if self.count > 1 and (
-                isinstance(error, torch.distributed.DistError) or "gloo" in str(error).lower()
-            ):
-                raise BiomtdnnError(
-                    "Lost contact with another process of this run. "
-                    "The same command resumes from the last checkpoint."
-                ) from None
+            is_lost = isinstance(error, torch.distributed.DistError) or "gloo" in str(error).lower()
+            if self.count > 1 and is_lost:
+                remedy = "The same command resumes from the last checkpoint."
+                raise BiomtdnnError("Lost contact with another process of this run.", remedy) from None
             raise
 
 

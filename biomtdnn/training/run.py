@@ -1,7 +1,6 @@
 """Takes one run from a checked config and its data to a saved model and its results."""
 
 import functools
-import importlib.metadata
 import logging
 import time
 from pathlib import Path
@@ -12,22 +11,20 @@ import torch
 
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.features.protocols import Features
-from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import naming_full_device
-from biomtdnn.inference.terminology_check import places_of, require_own
+from biomtdnn.inference.terminology_check import record_of, require_own
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models import second_reader
 from biomtdnn.models.encoders.pretrained import display_name
 from biomtdnn.models.kinds import KINDS, ModelKind
-from biomtdnn.models.manifest import KnowledgeRecord, Manifest, read_manifest
+from biomtdnn.models.manifest import Manifest, read_manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.saved import fingerprint, load_model, save_model
 from biomtdnn.models.settings import is_packing_on
-from biomtdnn.text.rules.rule_set import RULES_VERSION
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores, split_figures, task_record
 from biomtdnn.training.identity import experiment, identify, identify_encoder
@@ -36,8 +33,8 @@ from biomtdnn.training.loop.loop import Loop
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
 from biomtdnn.training.processes import Processes
-from biomtdnn.training.run_folder import RESULTS_FORMAT, RunFolder
-from biomtdnn.training.setup.preparation import featurize, featurize_task
+from biomtdnn.training.run_folder import RunFolder, results_heading
+from biomtdnn.training.setup.preparation import RunFeatures, featurize, featurize_task
 from biomtdnn.training.setup.recorded_links import RecordedLinks
 from biomtdnn.training.setup.task_data import TaskData
 
@@ -45,7 +42,6 @@ log = logging.getLogger(__name__)
 
 OUT_OF_MEMORY = "Raise accumulation, lower max_length, or set gradient_checkpointing=true or lora.rank."
 
-_Features = dict[str, dict[str, Features]]  # by task and split
 _Scores = dict[str, dict[str, np.ndarray]]
 
 
@@ -120,21 +116,23 @@ class Run:
             read = featurize_task(task, unscored, system, linking, self.config.kind.length_unit)
             for name, features in read.items():
                 raw = shared_scores(model, task.spec.name, features, self.processes)
-                figures = split_figures(task, name, features, raw, record, self.config.abstain_below)
-                record["splits"][name] = split_summary(task.splits[name], features.stats) | figures
+                figures = split_figures(task, name, features.stats, raw, record, self.config)
+                record["splits"][name] = features.stats.summary(task.splits[name]) | figures
         results |= {"experiment": self.experiment, "settings": self.identity}
         self.processes.from_main(lambda: self.folder.write_results(results))
         return results
 
-    def prepare(self) -> tuple[ModelKind, _Features]:
+    def prepare(self) -> tuple[ModelKind, RunFeatures]:
         """Build the model that the run starts from, and turn every split into its input."""
         if self.config.second_reader:
             second_reader.require_usable(self.config.second_reader)
-        system = self._build_model()
-        features = featurize(
-            self.tasks, system, self._open_linking(self.method), self.config.kind.length_unit
-        )
-        if self.config.kind.trains_by_gradient:
+        config, parent = self.config, None
+        torch.manual_seed(config.seed)
+        if config.init_from:
+            parent = load_model(Path(config.init_from).expanduser(), is_packing_on(config.packing))
+        system = KINDS[config.model].build(config, [task.spec for task in self.tasks], self.method, parent)
+        features = featurize(self.tasks, system, self._open_linking(self.method), config.kind.length_unit)
+        if config.kind.trains_by_gradient:
             self.method.before_training(system.model, [splits["train"] for splits in features.values()])
         return system, features
 
@@ -154,7 +152,7 @@ class Run:
         try:
             fit = self._train_network if config.kind.trains_by_gradient else self._fit_in_one_step
             progress, scores = fit(system, features)
-            results = processes.from_main(lambda: self._results(system, features, progress, scores))
+            results = processes.from_main(lambda: self._results(features, progress, scores))
             processes.from_main(lambda: self._save(system, results))
         finally:
             # Not end_training, which also ends the process group that a later run needs.
@@ -163,28 +161,19 @@ class Run:
             processes.accelerator.free_memory()
         return results
 
-    def _build_model(self) -> ModelKind:
-        config, parent = self.config, None
-        torch.manual_seed(config.seed)
-        if config.init_from:
-            parent = load_model(Path(config.init_from).expanduser(), is_packing_on(config.packing))
-        return KINDS[config.model].build(config, [task.spec for task in self.tasks], self.method, parent)
-
-    def _train_network(self, system: ModelKind, features: _Features) -> tuple[Progress, _Scores]:
+    def _train_network(self, system: ModelKind, features: RunFeatures) -> tuple[Progress, _Scores]:
         model, train = system.model, [splits["train"] for splits in features.values()]
         identity = self.identity | _input_fingerprints(system, train)
         checkpoints = Checkpoints(self.folder.checkpoint, identity, self.processes)
         loop = Loop(Updater(model, self.tasks, features, self.config, self.processes), checkpoints)
         progress = loop.fit()
-        scores: _Scores = {task.spec.name: {} for task in self.tasks}
+        scores: _Scores = {}
         for task in self.tasks:
-            for split in _scored_splits(task):
-                known = loop.best_dev_scores.get(task.spec.name) if split == "dev" else None
-                scores[task.spec.name][split] = loop.scores(task, split) if known is None else known
+            scores[task.spec.name] = {split: loop.final_scores(task, split) for split in _scored_splits(task)}
         self.processes.from_main(loop.finish)
         return progress, scores
 
-    def _fit_in_one_step(self, system: ModelKind, features: _Features) -> tuple[Progress, _Scores]:
+    def _fit_in_one_step(self, system: ModelKind, features: RunFeatures) -> tuple[Progress, _Scores]:
         began, scores = time.monotonic(), {}
         for task in self.tasks:
             name, splits = task.spec.name, features[task.spec.name]
@@ -195,23 +184,14 @@ class Run:
             }
         return Progress(seconds=time.monotonic() - began), scores
 
-    def _results(
-        self, system: ModelKind, features: _Features, progress: Progress, scores: _Scores
-    ) -> dict[str, Any]:
+    def _results(self, features: RunFeatures, progress: Progress, scores: _Scores) -> dict[str, Any]:
         tasks = {
             name: task_record(task, features[name], scores[name], self.config)
             for name, task in zip(features, self.tasks, strict=True)
         }
-        terminology = self.terminology
         best = progress.history[progress.best_epoch - 1] if progress.best_epoch else {"epoch": 0, "step": 0}
         return {
-            "format": RESULTS_FORMAT,
-            "biomtdnn": importlib.metadata.version("biomtdnn"),
-            "system": self.name,
-            "encoder": self.encoder,
-            "terminology": None
-            if terminology is None
-            else {"name": terminology.name, "fingerprint": terminology.fingerprint},
+            **results_heading(self.name, self.encoder, self.terminology),
             "seed": self.config.seed,
             "experiment": self.experiment,
             "stages": [list(stage) for stage in self.stages],
@@ -231,15 +211,8 @@ class Run:
     def _save(self, system: ModelKind, results: dict[str, Any]) -> None:
         config, knowledge = self.config, None
         if self.terminology is not None and config.terminology:
-            knowledge = KnowledgeRecord(
-                terminology=self.terminology.name,
-                fingerprint=self.terminology.fingerprint,
-                places=places_of(config.terminology, self.terminology),
-                external_linker=self.linker is not None,
-                shorthand=self.method.saved_shorthand,
-                rules_version=RULES_VERSION,
-                **config.knowledge.model_dump(include={"method", "shuffled", "temperature", "width"}),
-            )
+            linker = {"external_linker": self.linker is not None, "shorthand": self.method.saved_shorthand}
+            knowledge = record_of(config.terminology, self.terminology, config.knowledge, **linker)
         # A head that was only kept keeps what the earlier run fitted for it.
         temperatures, heads = dict(self.parent.temperatures if self.parent else {}), dict(system.model.specs)
         for name, record in results["tasks"].items():

@@ -1,5 +1,6 @@
 """Guards a run's output folder against other writers, and writes and reads what a run leaves there."""
 
+import importlib.metadata
 import json
 import logging
 import os
@@ -12,6 +13,7 @@ import filelock
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import read_versioned, replacing, write_text
+from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.training.identity import require_same
 
 log = logging.getLogger(__name__)
@@ -42,9 +44,8 @@ class RunFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
         except filelock.Timeout:
-            raise BiomtdnnError(
-                f"Another run is using {self.path}.", "Wait for it, or set another output."
-            ) from None
+            remedy = "Wait for it, or set another output."
+            raise BiomtdnnError(f"Another run is using {self.path}.", remedy) from None
         except OSError as error:
             raise BiomtdnnError(f"Cannot write to {self.path}: {error.strerror}.") from None
         try:
@@ -97,6 +98,13 @@ class RunFolder:
                 return results
             log.warning("%s is missing, so it is made again.", self.model)
         return None
+
+
+def results_heading(system: str, encoder: str, terminology: Terminology | None) -> dict[str, Any]:
+    """Give the first keys of results.json, which say what made it."""
+    used = None if terminology is None else {"name": terminology.name, "fingerprint": terminology.fingerprint}
+    writer = {"format": RESULTS_FORMAT, "biomtdnn": importlib.metadata.version("biomtdnn")}
+    return writer | {"system": system, "encoder": encoder, "terminology": used}
 
 
 def read_results(path: Path) -> dict[str, Any]:

@@ -16,6 +16,5 @@ def require_gensim(purpose: str) -> None:
     try:
         importlib.import_module("gensim")
     except ImportError:
-        raise BiomtdnnError(
-            f"{purpose} needs gensim. Install it with: pip install 'biomtdnn[vectors]'"
-        ) from None
+        problem = f"{purpose} needs gensim."
+        raise BiomtdnnError(problem, "Install it with: pip install 'biomtdnn[vectors]'") from None

@@ -64,9 +64,8 @@ class Projection(nn.Module):
         self.linear = nn.Linear(inputs.shape[1], outputs.shape[1])
         last = nn.Linear(_HIDDEN, outputs.shape[1], bias=False)
         nn.init.zeros_(last.weight)
-        self.network = nn.Sequential(
-            nn.Linear(inputs.shape[1], _HIDDEN), nn.ReLU(), nn.Dropout(_DROPOUT), last
-        )
+        first = nn.Linear(inputs.shape[1], _HIDDEN)
+        self.network = nn.Sequential(first, nn.ReLU(), nn.Dropout(_DROPOUT), last)
 
     def standardised(self, inputs: Tensor) -> Tensor:
         return (inputs - self.input_mean) / self.input_scale

@@ -53,9 +53,8 @@ def train_vectors(
         written.update(sentence)
     entries, counts = _choose_vocabulary(written, row_of, min_count)
     if len(counts) < 2:
-        raise BiomtdnnError(
-            f"Fewer than two words occur {min_count} times in the corpus. Add text or lower --min-count."
-        )
+        problem = f"Fewer than two words occur {min_count} times in the corpus."
+        raise BiomtdnnError(problem, "Add text or lower --min-count.")
     model = Word2Vec(vector_size=table.shape[1], sg=1, min_count=1, seed=seed, workers=workers)
     model.build_vocab_from_freq(counts)
     trained = model.wv.index_to_key
@@ -94,10 +93,8 @@ def _starting_vectors(path: Path | None, dimension: int | None) -> tuple[list[st
         return [], np.empty((0, dimension or DEFAULT_DIMENSION), dtype=np.float16)
     words, table = read_vectors(path, None)
     if dimension not in (None, table.shape[1]):
-        raise BiomtdnnError(
-            f"{path} has {table.shape[1]} dimensions, not {dimension}, and a chain keeps them. "
-            "Leave out --dimension."
-        )
+        problem = f"{path} has {table.shape[1]} dimensions, not {dimension}, and a chain keeps them."
+        raise BiomtdnnError(problem, "Leave out --dimension.")
     return words, table
 
 

@@ -10,9 +10,9 @@ import pytest
 
 import biomtdnn
 from biomtdnn import BiomtdnnError
-from biomtdnn.experiments.paper_grid import Grid, Inputs
 from biomtdnn.knowledge.linking.metamap import write_metamap_input
 from biomtdnn.training.config_files import parse_overrides
+from papers.grid import Grid, Inputs
 from tests.cli.make import ROOT, make
 from tests.data.invented import invented_rows, write_mediqa_zip, write_mednli_zip
 from tests.knowledge.invented import CUI, rf2_tables, write_rf2_zip, write_rrf

@@ -12,7 +12,7 @@ import pytest
 import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.inference import engines
-from biomtdnn.models.frozen_layers import cpu_has_bf16
+from biomtdnn.models.kernels import cpu_has_bf16
 from tests.tiny import FAMILIES, TEXT_PAIRS
 
 

@@ -8,7 +8,6 @@ from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.features.input_stats import InputStats
-from biomtdnn.inference.results import split_summary
 from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.models.specs import HeadSpec
 
@@ -46,7 +45,7 @@ def scored(spec, rows, answers, linked=None, head_labels=None):
         scores, HeadSpec(name="", type=spec.type, labels=head_labels or spec.labels), spec
     )
     split, stats = Split(rows, "invented", fingerprint(rows)), InputStats(np.zeros(len(rows), bool), linked)
-    record = split_summary(split, stats) | task_type.scorer.evaluate(spec.metrics, rows, scores)
+    record = stats.summary(split) | task_type.scorer.evaluate(spec.metrics, rows, scores)
     return record | {"outcomes": task_type.scorer.outcomes(rows, scores, linked)}
 
 

@@ -42,9 +42,8 @@ def read_earlier_task(head: HeadSpec, given: str | None, options: Options, new: 
         # A row that shares a text with a new one would leak into what is held out, on one side or the other.
         apart = [one for one in found if folded(one.first) not in taken]
         if shared := len(found) - len(apart):
-            log.info(
-                "%s %s: left out %d rows whose first text is in your file too.", spec.name, split, shared
-            )
+            message = "%s %s: left out %d rows whose first text is in your file too."
+            log.info(message, spec.name, split, shared)
         return [replace(one, label=spelling[one.label.lower()], group=None) for one in apart]
 
     try:

@@ -86,11 +86,8 @@ def adapt(
     raw = np.concatenate([trainer.scores(part, taught(inside)) for part, inside in parts.items()])
     trainer.finish(final, temperature := head.task_type.scorer.fit_temperature(held_out, raw))
     if corrections:
-        own = _checked(
-            corrections,
-            rows.source,
-            ((trainer.open(part, temperature), inside) for part, inside in parts.items()),
-        )
+        engines = ((trainer.open(part, temperature), inside) for part, inside in parts.items())
+        own = _checked(corrections, rows.source, engines)
     else:
         before = parent.score(head.name, held_out).scores
         own = Change(rows.source, held_out, before, apply_temperature(raw, temperature))

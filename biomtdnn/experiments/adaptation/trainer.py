@@ -14,7 +14,6 @@ from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError, DifferentRun
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.head_choice import choose_head
 from biomtdnn.inference.loading import load_engine, open_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.scoring import reorder_scores
@@ -62,16 +61,15 @@ class HeadTrainer:
         values |= {"terminology": terminology, "accept_terminology": options.accept_terminology}
         values |= manifest.model_dump(include={"hypothesis_only", "abstain_below"} - overrides.keys())
         if record := manifest.knowledge:
-            values["knowledge"] = record.model_dump(include={"method", "shuffled", "temperature", "width"})
+            values["knowledge"] = record.settings
         self.config = TrainConfig.parse(values, "adapt")
 
     def train(self, examples: list[Example], name: str) -> Path:
         """Start or resume the run of that name, and return its model's folder."""
         about = self.head.model_dump(include={"name", "type", "labels", "dropout"})
         spec = TaskSpec.parse(about | {"splits": {"train": "rows"}}, "adapt")
-        task = prepare_task(
-            spec, {"train": Split(examples, "the rows given to adapt", fingerprint(examples))}
-        )
+        rows = Split(examples, "the rows given to adapt", fingerprint(examples))
+        task = prepare_task(spec, {"train": rows})
         method = load_method(self.parent.manifest, self._source)  # with the model's own glossary and rules
         run = Run(self.config.model_copy(update={"output": str(self._work / name)}), [task], method=method)
         try:
@@ -85,9 +83,8 @@ class HeadTrainer:
 
     def scores(self, model: Path, examples: Examples) -> np.ndarray:
         engine, name = open_engine(model, self._options), self.head.name
-        return reorder_scores(
-            engine.score(name, examples, True).scores, engine.manifest.head(name), self.head
-        )
+        scores = engine.score(name, examples, progress=True).scores
+        return reorder_scores(scores, engine.manifest.head(name), self.head)
 
     def open(self, model: Path, temperature: float | None) -> Engine:
         """Open a trained model as it would be after `finish`, with no second copy of the second reader."""
@@ -123,7 +120,7 @@ def _adaptable_head(manifest: Manifest, task: str | None) -> HeadSpec:
         )
     if manifest.knowledge and manifest.knowledge.external_linker:
         raise BiomtdnnError("This model needs another linker's output. Use `biomtdnn train` with init_from.")
-    head = choose_head(manifest, task)
+    head = manifest.head(task)
     if not head.task_type.picks_one_label:
         raise BiomtdnnError(
             f"adapt is for a head that picks one label, and {head.name} is a {head.type} head. "

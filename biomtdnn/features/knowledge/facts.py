@@ -52,16 +52,10 @@ class FactFeaturizer:
         ]
         pairs = [(example.first, example.second or "") for example in examples]
         found, mentions = self.writer.facts(pairs, wanted, [example.excerpt for example in examples])
-        longer = [
-            replace(example, first=written(example.first, facts))
-            for example, facts in zip(examples, found, strict=True)
-        ]
+        longer = [replace(one, first=written(one.first, found[row])) for row, one in enumerate(examples)]
         results = []
         for row, fits in enumerate(self.pieces.fit(longer)):
+            example, facts = (longer[row], found[row]) if fits else (examples[row], [])
             linked = [mention for text in pairs[row] for mention in mentions[text]]
-            results.append(
-                ExampleWithFacts(longer[row], found[row], linked)
-                if fits
-                else ExampleWithFacts(examples[row], [], linked)
-            )
+            results.append(ExampleWithFacts(example, facts, linked))
         return results

@@ -58,9 +58,9 @@ def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
     """Pack the given examples in their order. The tensors stay on the host, laid out to suit `device`."""
     lengths = pieces.ids.lengths(rows)
     starts = np.cumsum(lengths) - lengths
-    order = np.argsort(-lengths, kind="stable")
+    groups = group_by_length(lengths, _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK)
     blocks, slots, filled = [], [], []
-    for members in _group(order, lengths, _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK):
+    for members in groups:
         place = np.arange(lengths[members[0]])
         real = place < lengths[members, None]
         blocks.append(AttentionBlock(torch.from_numpy(members), torch.from_numpy(real)))
@@ -81,19 +81,21 @@ def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
         blocks=blocks,
         token_of_slot=_long(token_of_slot),
         slot_of_token=_long(slot_of_token),
-        rank_of_sequence=_long(np.argsort(order)),
+        rank_of_sequence=_long(np.argsort(np.concatenate(groups))),
     )
 
 
-def _group(longest_first: np.ndarray, lengths: np.ndarray, slack: int) -> list[np.ndarray]:
-    ordered = lengths[longest_first].tolist()
-    cuts, width, empty = [], ordered[0], 0
-    for index, length in enumerate(ordered):
+def group_by_length(lengths: np.ndarray, slack: int, slots: float = np.inf) -> list[np.ndarray]:
+    """Group rows, longest first, into rectangles of at most `slots`, of which at most `slack` are empty."""
+    order = np.argsort(-lengths, kind="stable")
+    ordered, starts, empty = lengths[order].tolist(), [0], 0
+    for index, length in enumerate(ordered[1:], 1):
+        width = ordered[starts[-1]]
         empty += width - length
-        if empty > slack:
-            cuts.append(index)
-            width, empty = length, 0
-    return np.split(longest_first, cuts)
+        if empty > slack or (index - starts[-1] + 1) * width > slots:
+            starts.append(index)
+            empty = 0
+    return np.split(order, starts[1:]) if ordered else []
 
 
 def _long(values: np.ndarray) -> Tensor:

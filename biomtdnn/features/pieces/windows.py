@@ -28,9 +28,8 @@ class WindowFeatures(PieceFeatures):
     def by_example(self, logits: np.ndarray) -> np.ndarray:
         """Group the rows' logits, each [tokens, outputs], into one `TextScores` an example."""
         parts = np.split(logits, np.cumsum([len(own) for own in self.windows])[:-1])
-        return as_objects(
-            [TextScores(*each) for each in zip(self.texts, self.windows, map(list, parts), strict=False)]
-        )
+        texts = zip(self.texts, self.windows, map(list, parts), strict=False)
+        return as_objects([TextScores(*each) for each in texts])
 
 
 def in_windows(pieces: WordPieces, examples: Sequence[Example]) -> WindowFeatures:
@@ -44,9 +43,8 @@ def in_windows(pieces: WordPieces, examples: Sequence[Example]) -> WindowFeature
     lengths = np.array([len(row) for row in ids], np.int64)
     flat_ids, flat_types = (np.concatenate([np.zeros(0, np.int8), *rows]) for rows in (ids, types))
     rows = Pieces(Ragged.of(flat_ids, lengths), flat_types, lengths, np.zeros(len(ids), bool))
-    return WindowFeatures(
-        rows, InputStats(np.array(cut, bool)), texts=[e.first for e in examples], windows=windows
-    )
+    stats = InputStats(np.array(cut, bool))
+    return WindowFeatures(rows, stats, texts=[example.first for example in examples], windows=windows)
 
 
 def _window(encoding: Encoding, example: Example) -> TokenWindow:
@@ -54,9 +52,8 @@ def _window(encoding: Encoding, example: Example) -> TokenWindow:
     offsets = np.array(encoding.offsets, np.int32).reshape(-1, 2)
     in_text, starts_word = np.zeros((2, len(offsets)), bool)
     last_word, last_end = None, None
-    for token, (sequence, word, (start, end)) in enumerate(
-        zip(encoding.sequence_ids, encoding.word_ids, encoding.offsets, strict=True)
-    ):
+    tokens = zip(encoding.sequence_ids, encoding.word_ids, encoding.offsets, strict=True)
+    for token, (sequence, word, (start, end)) in enumerate(tokens):
         # Some tokenizers count the space before a word as a part of it, or as a token of its own.
         if sequence != side or not (bare := text[start:end].lstrip()):
             continue
@@ -69,9 +66,8 @@ def _window(encoding: Encoding, example: Example) -> TokenWindow:
             starts_word[token] = start >= last_end and (word != last_word or not is_joined or at_punctuation)
         in_text[token], last_word, last_end = True, word, end
     # An encoder's first token is its mark. A decoder has none, and its last is the one that sees everything.
-    return TokenWindow(
-        offsets, in_text, starts_word, 0 if encoding.special_tokens_mask[0] else len(offsets) - 1
-    )
+    mark = 0 if encoding.special_tokens_mask[0] else len(offsets) - 1
+    return TokenWindow(offsets, in_text, starts_word, mark)
 
 
 def _is_punctuation(character: str) -> bool:

@@ -105,12 +105,8 @@ class WordPieces:
                 lengths.append(len(encoding))
                 first_lengths.append(self._first_length(encoding))
                 truncated.append(encoding is not whole)
-        return Pieces(
-            Ragged.of(np.asarray(ids), np.asarray(lengths)),
-            np.asarray(types),
-            np.asarray(first_lengths),
-            np.asarray(truncated, dtype=bool),
-        )
+        rows = Ragged.of(np.asarray(ids), np.asarray(lengths))
+        return Pieces(rows, np.asarray(types), np.asarray(first_lengths), np.asarray(truncated, dtype=bool))
 
     def _texts(self, example: Example) -> str | tuple[str, str]:
         if example.second is None:

@@ -131,16 +131,14 @@ class SentenceFeaturizer:
         stats = InputStats(np.asarray(cut, bool), linked, coverage, _vocabulary(lexicon, words, unknown))
         return SentenceFeatures(words, table, distances, definitions, stats)
 
-    def _read(
-        self, examples: Sequence[Example], lexicon: Lexicon
-    ) -> Iterator[tuple[_NumberedText, _NumberedText]]:
+    def _read(self, examples: Sequence[Example], lexicon: Lexicon) -> Iterator[list[_NumberedText]]:
         for pairs, texts in map(pairs_and_texts, in_chunks(examples)):
             links = self.knowledge.linker.link(texts) if self.knowledge else [[] for _ in texts]
             read = {}
             for text, mentions in zip(texts, links, strict=True):
                 words, places, cut = lexicon.read(text, self.max_length)
                 read[text] = _NumberedText(words, _concept_of_each_word(places, mentions) or [None], cut)
-            yield from ((read[first], read[second]) for first, second in pairs)
+            yield from ([read[first], read[second]] for first, second in pairs)
 
 
 def _concept_of_each_word(words: Sequence[re.Match[str]], mentions: Sequence[Mention]) -> list[str | None]:
@@ -160,9 +158,8 @@ def _distances(terminology: Terminology, first: _NumberedText, second: _Numbered
     matrix = np.full((len(first.words), len(second.words)), -1, dtype=np.int16)
     rows, columns = ({i: c for i, c in enumerate(text.concepts) if c is not None} for text in (first, second))
     if rows and columns:
-        matrix[np.ix_(list(rows), list(columns))] = terminology.distance_matrix(
-            rows.values(), columns.values()
-        )
+        linked = np.ix_(list(rows), list(columns))
+        matrix[linked] = terminology.distance_matrix(rows.values(), columns.values())
     return matrix
 
 

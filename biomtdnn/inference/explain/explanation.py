@@ -49,9 +49,8 @@ class Explanation:
 def explain(engine: Engine, head: HeadSpec, example: Example, abstain_below: float) -> Explanation:
     premise, hypothesis = example.first, example.second or ""
     if max(len(premise), len(hypothesis)) > MAX_CHARACTERS:
-        raise BiomtdnnError(
-            f"explain takes texts of up to {MAX_CHARACTERS:,} characters. For a whole note, use verify."
-        )
+        problem = f"explain takes texts of up to {MAX_CHARACTERS:,} characters."
+        raise BiomtdnnError(problem, "For a whole note, use verify.")
 
     def answer(engine: Engine) -> Prediction:
         scored = engine.score(head.name, [example])

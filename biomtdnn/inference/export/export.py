@@ -41,9 +41,8 @@ def export_model(
     _require_encoder_model(source, folder)
     manifest = _with_head(source, task).model_copy(update={"second_reader": None})
     if source.second_reader:
-        log.warning(
-            "An export holds one network. To verify with both, give --second-reader %s.", folder / FOLDER
-        )
+        message = "An export holds one network. To verify with both, give --second-reader %s."
+        log.warning(message, folder / FOLDER)
     if form == "hf":
         if manifest.knowledge and manifest.knowledge.for_checker_only:  # as for any stock folder
             manifest = manifest.model_copy(update={"knowledge": None})
@@ -72,10 +71,8 @@ def _require_encoder_model(manifest: Manifest, folder: Path) -> None:
     if manifest.onnx:
         raise BiomtdnnError(f"{folder} is an ONNX export already. Export the model it came from.")
     if manifest.members:
-        raise BiomtdnnError(
-            f"{folder} is an ensemble, and an export holds one network. Export its members, in "
-            f"{folder / MEMBERS}, one at a time, and average their probabilities."
-        )
+        remedy = f"Export its members, in {folder / MEMBERS}, one at a time, and average their probabilities."
+        raise BiomtdnnError(f"{folder} is an ensemble, and an export holds one network.", remedy)
     if not manifest.kind.exports:
         raise BiomtdnnError(
             f"{folder} is the {manifest.model} baseline, and only models with a transformer encoder export. "

@@ -64,9 +64,7 @@ def write_hf(system: TransformerKind, manifest: Manifest, folder: Path) -> float
 
 
 def write_onnx(system: TransformerKind, manifest: Manifest, folder: Path) -> float:
-    expected = {
-        head.name: _own_scores(system, manifest, head, manifest.max_length) for head in manifest.heads
-    }
+    expected = [_own_scores(system, manifest, head, manifest.max_length) for head in manifest.heads]
     with quiet_transformers():
         save_tokenizer(system.tokenizer, manifest.max_length, folder / TOKENIZER)
     if manifest.knowledge:
@@ -76,13 +74,13 @@ def write_onnx(system: TransformerKind, manifest: Manifest, folder: Path) -> flo
     manifest.write(folder)
 
     written, gaps = OnnxModel(manifest, folder, reads_knowledge), []
-    for head in manifest.heads:
+    for head, own in zip(manifest.heads, expected, strict=True):
         inputs = _trial_inputs(system, head, written.pieces, _ALL)
         scores = written.run(head.name, inputs)
         if head.task_type.scores_tokens:
             scores = scores[inputs["attention_mask"] == 1]
         tolerance = TOLERANCE if manifest.onnx == "fp32" else np.inf  # int8 is judged on labelled data
-        gaps.append(_require_close(head, scores, expected[head.name], tolerance))
+        gaps.append(_require_close(head, scores, own, tolerance))
     return max(gaps)
 
 
@@ -130,25 +128,20 @@ def _trace(system: TransformerKind, manifest: Manifest, reads_knowledge: bool, p
 @contextlib.contextmanager
 def _quiet_exporter() -> Iterator[None]:
     """Silence the exporter, whose warnings are for its own developers. Its output is checked later."""
-    logs = [logging.getLogger(name) for name in ("torch.onnx", "onnxscript", "onnx_ir")]
-    levels = [item.level for item in logs]
-    try:
-        for item in logs:
-            item.setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"), quiet_transformers():
+    with contextlib.ExitStack() as restoring, warnings.catch_warnings(action="ignore"), quiet_transformers():
+        for logger in map(logging.getLogger, ("torch.onnx", "onnxscript", "onnx_ir")):
+            restoring.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        try:
             yield
-    except torch.onnx.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise BiomtdnnError(f"PyTorch cannot put this encoder into ONNX: {cause}") from None
-    finally:
-        for item, level in zip(logs, levels, strict=True):
-            item.setLevel(level)
+        except torch.onnx.OnnxExporterError as error:
+            cause = str(error.__cause__ or error).strip().partition("\n")[0]
+            raise BiomtdnnError(f"PyTorch cannot put this encoder into ONNX: {cause}") from None
 
 
 def _trial_examples(head: HeadSpec) -> list[Example]:
-    return [
-        Example("trial", first, second if head.task_type.reads_pairs else None) for first, second in _TRIALS
-    ]
+    is_pair = head.task_type.reads_pairs
+    return [Example("trial", first, second if is_pair else None) for first, second in _TRIALS]
 
 
 def _trial_inputs(
@@ -165,9 +158,8 @@ def _own_scores(system: TransformerKind, manifest: Manifest, head: HeadSpec, max
     tokens = pack(pieces, np.array(_ALL), torch.device("cpu"))
     knowledge = system.method.trial_inputs(len(_TRIALS))
     batch = PieceBatch(tokens, None if knowledge is None else torch.from_numpy(knowledge))
-    return apply_temperature(
-        system.model.scores(head.name, batch).numpy(), manifest.temperatures.get(head.name)
-    )
+    scores = system.model.scores(head.name, batch).numpy()
+    return apply_temperature(scores, manifest.temperatures.get(head.name))
 
 
 def _require_close(head: HeadSpec, scores: np.ndarray, expected: np.ndarray, tolerance: float) -> float:

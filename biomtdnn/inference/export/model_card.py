@@ -66,9 +66,8 @@ def _details(manifest: Manifest) -> str:
 def _head(head: HeadSpec, temperature: float | None) -> dict[str, object]:
     calibration = "none" if temperature is None else f"temperature {temperature}, already applied"
     details = {"type": head.type, "outputs": list(head.task_type.outputs), "calibration": calibration}
-    return details | (
-        {"thresholds, which another runtime must apply": head.thresholds} if head.thresholds else {}
-    )
+    thresholds = {"thresholds, which another runtime must apply": head.thresholds}
+    return {**details, **thresholds} if head.thresholds else dict(details)
 
 
 def _stock_use(head: HeadSpec, pair: str | tuple[str, str]) -> str:

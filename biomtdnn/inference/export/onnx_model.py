@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import torch
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceFeatures
+from biomtdnn.features.pieces.packing import group_by_length
 from biomtdnn.features.pieces.windows import WindowFeatures
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.inference.progress import ProgressBar
@@ -27,9 +27,8 @@ _EMPTY_SLOTS = 32  # beyond which another batch is cheaper
 def require_onnx(*packages: str) -> None:
     """Refuse to go on without these packages. Call this before importing any of them."""
     if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
-        raise BiomtdnnError(
-            f"ONNX models need {', '.join(missing)}. In biomtdnn's folder, run: pip install '.[onnx]'"
-        )
+        problem = f"ONNX models need {', '.join(missing)}."
+        raise BiomtdnnError(problem, "In biomtdnn's folder, run: pip install '.[onnx]'")
     # onnxruntime reports to its maker by default, and starts to when it is first imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -86,17 +85,8 @@ class OnnxModel:
         return self._session.run([output_name(task)], {name: inputs[name] for name in self._inputs})[0]
 
 
-def batches_of_similar_length(lengths: np.ndarray) -> Iterator[np.ndarray]:
-    """Group rows into batches that need little padding, longest first."""
-    order = np.argsort(-lengths, kind="stable")
-    ordered, start, empty = lengths[order].tolist(), 0, 0
-    for index, length in enumerate(ordered):
-        empty += ordered[start] - length
-        if index > start and (empty > _EMPTY_SLOTS or (index - start + 1) * ordered[start] > _SLOTS):
-            yield order[start:index]
-            start, empty = index, 0
-    if ordered:
-        yield order[start:]
+def batches_of_similar_length(lengths: np.ndarray) -> list[np.ndarray]:
+    return group_by_length(lengths, _EMPTY_SLOTS, _SLOTS)
 
 
 def _open_session(path: Path) -> Any:

@@ -84,11 +84,9 @@ def _summary(tokens: Tensor, real: Tensor, over: str) -> Tensor:
 def _bert(model: Any, ids: Tensor, types: Tensor | None, real: Tensor, first_only: bool) -> Tensor:
     """Run a BERT-like encoder. With `first_only`, the last layer works on the first token alone."""
     table, heads = model.embeddings, model.config.num_attention_heads
-    hidden = table.LayerNorm(
-        table.word_embeddings(ids)
-        + (table.token_type_embeddings.weight[0] if types is None else table.token_type_embeddings(types))
-        + table.position_embeddings(torch.arange(ids.shape[1]) + first_position(model))
-    )
+    segments = table.token_type_embeddings.weight[0] if types is None else table.token_type_embeddings(types)
+    positions = table.position_embeddings(torch.arange(ids.shape[1]) + first_position(model))
+    hidden = table.LayerNorm(table.word_embeddings(ids) + segments + positions)
     if hasattr(model, "embeddings_project"):
         hidden = model.embeddings_project(hidden)
     mask = torch.where(real, 0.0, _HIDDEN)[:, None, None]

@@ -27,11 +27,8 @@ class DefinitionReader(nn.Module):
 
     def forward(self, words: Tensor, batch: DefinitionBatch) -> Tensor:
         states = self.reader(batch.texts.vectors, batch.texts)[:, : self.dimension].float()
-        senses = (
-            self._attention_summaries(states, batch)
-            if self.settings.attention
-            else self._last_state_summaries(states, batch)
-        )
+        summaries = self._attention_summaries if self.settings.attention else self._last_state_summaries
+        senses = summaries(states, batch)
         return words.index_add(0, batch.defined, senses.index_select(0, batch.sense_of_defined))
 
     def _attention_summaries(self, states: Tensor, batch: DefinitionBatch) -> Tensor:

@@ -17,10 +17,8 @@ class Esim(WordModel):
 
     def __init__(self, spec: NetworkSpec, heads: Sequence[HeadSpec]) -> None:
         super().__init__(spec)
-        size = spec.hidden_size
-        self.definition_reader = (
-            DefinitionReader(spec.definitions, spec.dimension, spec.dropout) if spec.definitions else None
-        )
+        size, wanted = spec.hidden_size, spec.definitions
+        self.definition_reader = DefinitionReader(wanted, spec.dimension, spec.dropout) if wanted else None
         self.reader = Recurrent(spec.dimension, size, spec.dropout)
         self.projection = Linear(8 * size, size)
         self.composer = Recurrent(2 * size if spec.paths else size, size, spec.dropout)

@@ -45,9 +45,8 @@ class Recurrent(nn.Module):
         if self.training and self.rate:
             masks = kernels.dropout(words.new_ones(len(layout.lengths), words.shape[1]), self.rate)
             words = words * masks[layout.owner]
-        packed = PackedSequence(
-            words.index_select(0, layout.by_step).float(), torch.from_numpy(layout.step_sizes)
-        )
+        by_step = words.index_select(0, layout.by_step).float()
+        packed = PackedSequence(by_step, torch.from_numpy(layout.step_sizes))
         # Under bf16 autocast, a CPU without bf16 instructions has no LSTM kernel, and CUDA would use fp16.
         with torch.autocast(words.device.type, enabled=False):
             return self.lstm(packed)[0].data.index_select(0, layout.from_step)

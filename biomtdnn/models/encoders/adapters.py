@@ -31,21 +31,13 @@ def add_lora(transformer: Any, rank: int, alpha: int, dropout: float) -> Any:
     """Put an adapter on each projection that is not frozen, and freeze all else. Return peft's wrapper."""
     import peft
 
-    targets = {
-        name: layer
-        for name, layer in transformer.named_modules()
-        if isinstance(layer, _PROJECTIONS) and layer.weight.requires_grad
-    }
+    projections = ((name, one) for name, one in transformer.named_modules() if isinstance(one, _PROJECTIONS))
+    targets = {name: layer for name, layer in projections if layer.weight.requires_grad}
     if not targets:
         raise BiomtdnnError("lora has no layer to adapt, since freeze covers them all.")
     transposed = any(isinstance(layer, Conv1D) for layer in targets.values())
-    settings = peft.LoraConfig(
-        r=rank,
-        lora_alpha=alpha,
-        lora_dropout=dropout,
-        target_modules=list(targets),
-        fan_in_fan_out=transposed,
-    )
+    sizes: dict[str, Any] = {"r": rank, "lora_alpha": alpha, "lora_dropout": dropout}
+    settings = peft.LoraConfig(target_modules=list(targets), fan_in_fan_out=transposed, **sizes)
     return peft.LoraModel(transformer, settings, "default")
 
 
@@ -61,12 +53,9 @@ def halve_frozen_weights(transformer: Any) -> None:
 def recompute_activations(transformer: Any) -> None:
     """Keep only each layer's input in the forward pass, and work out the rest again on the way back."""
     if not transformer.supports_gradient_checkpointing:
-        raise BiomtdnnError(
-            f"transformers has no gradient_checkpointing for {transformer.config.model_type}."
-        )
-    enable = getattr(
-        transformer, "activation_checkpointing_enable", transformer.gradient_checkpointing_enable
-    )
-    enable({"use_reentrant": False})
+        family = transformer.config.model_type
+        raise BiomtdnnError(f"transformers has no gradient_checkpointing for {family}.")
+    older_name = transformer.gradient_checkpointing_enable
+    getattr(transformer, "activation_checkpointing_enable", older_name)({"use_reentrant": False})
     # transformers asks for the embeddings' gradient, which would send the way back through frozen layers.
     transformer.disable_input_require_grads()

@@ -44,10 +44,8 @@ def attend_all(
 
     `p` is the rate of dropout, and `window` is how far a token sees on either side.
     """
-    outputs = []
-    for block, *parts in zip(
-        packed.blocks, *(to_blocks(x, packed) for x in (query, key, value)), strict=True
-    ):
+    outputs, inputs = [], (to_blocks(x, packed) for x in (query, key, value))
+    for block, *parts in zip(packed.blocks, *inputs, strict=True):
         if window is None:
             outputs.append(_attend(parts, block.real[:, None, None, :], p))
         elif block.real.shape[1] > _WINDOWS_IN_A_SQUARE * window:

@@ -50,13 +50,11 @@ class DebertaRoute(PackedRoute):
         if not self._keeps_positions:
             positions = positions[_within_reach(len(positions), packed.longest)]
         buckets = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
+        relative = {"relative_pos": buckets, "rel_embeddings": positions}
         for layer in encoder.layer:
-            firsts = (
-                hidden.index_select(0, packed.starts) if first_only and layer is encoder.layer[-1] else None
-            )
-            hidden, _ = layer(
-                hidden, packed, query_states=firsts, relative_pos=buckets, rel_embeddings=positions
-            )
+            is_cut = first_only and layer is encoder.layer[-1]
+            firsts = hidden.index_select(0, packed.starts) if is_cut else None
+            hidden, _ = layer(hidden, packed, query_states=firsts, **relative)
         return hidden
 
 

@@ -11,11 +11,11 @@ from transformers.activations import ACT2FN
 
 from biomtdnn.features.pieces.packing import Packed, pack
 from biomtdnn.features.pieces.wordpieces import Pieces
-from biomtdnn.features.ragged import Ragged
+from biomtdnn.features.ragged import Ragged, count_within
 from biomtdnn.models import kernels
 from biomtdnn.models.encoders.deberta import DebertaRoute
 from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position, has_segments
-from biomtdnn.models.frozen_layers import freeze_linear_layers
+from biomtdnn.models.kernels import freeze_linear_layers
 from biomtdnn.models.specs import PoolerSpec
 
 log = logging.getLogger(__name__)
@@ -67,9 +67,7 @@ class Encoder(nn.Module):
         """Run two invented pairs of unlike lengths both ways, and raise ValueError if the outputs differ."""
         lengths, premises = np.array([15, 9]), np.array([8, 5])
         ids = np.arange(lengths.sum()) * 7 % 23 + 5  # past the special tokens of most vocabularies
-        types = np.concatenate(
-            [np.arange(length) >= cut for length, cut in zip(lengths, premises, strict=True)]
-        )
+        types = count_within(lengths) >= np.repeat(premises, lengths)
         pieces = Pieces(Ragged.of(ids, lengths), types, premises, np.zeros(2, bool))
         packed = pack(pieces, np.arange(2), torch.device("cpu"))
         self.transformer.eval()

@@ -41,9 +41,8 @@ def require_reachable(name: str) -> Path | None:
     """Give the model's folder if all of it is on this machine. Refuse one that the hub cannot supply."""
     if Path(name).is_dir():
         if (Path(name) / "biomtdnn.json").exists():
-            raise BiomtdnnError(
-                f"{name} is a saved biomtdnn model, not a stock one. To train it, use init_from."
-            )
+            problem = f"{name} is a saved biomtdnn model, not a stock one."
+            raise BiomtdnnError(problem, "To train it, use init_from.")
         if (Path(name) / ADAPTER).exists():
             raise _adapter_refusal(name)
         return Path(name)
@@ -60,10 +59,8 @@ def require_reachable(name: str) -> Path | None:
         with contextlib.suppress(EntryNotFoundError):
             _ask_for(name, "config.json")
     except GatedRepoError:
-        raise BiomtdnnError(
-            f"'{name}' is gated: its makers must grant you access. "
-            "Ask for it on its page on the Hugging Face hub, then run `hf auth login` or set HF_TOKEN.",
-        ) from None
+        remedy = "Ask for it on its page on the Hugging Face hub, then run `hf auth login` or set HF_TOKEN."
+        raise BiomtdnnError(f"'{name}' is gated: its makers must grant you access.", remedy) from None
     except RevisionNotFoundError:
         raise BiomtdnnError(f"'{repository}' has no revision '{revision}' on the Hugging Face hub.") from None
     except Exception as error:  # the hub client lets its HTTP library's own errors through

@@ -17,15 +17,10 @@ from biomtdnn.features.pieces.wordpieces import end_texts_with_a_mark
 from biomtdnn.models.encoders.configs import load_config
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.hub import load_part
-from biomtdnn.models.encoders.stock_heads import (
-    EXPORTED_HEAD,
-    copied_head,
-    head_beyond_classes,
-    stock_outputs,
-)
+from biomtdnn.models.encoders.stock_heads import EXPORTED_HEAD, copied_head, described_head
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.heads import HEADS, Head
-from biomtdnn.models.specs import HeadSpec, PoolerSpec
+from biomtdnn.models.specs import PoolerSpec
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ def load_pretrained(name: str, packing: bool = True) -> Pretrained:
     with explaining_load_errors(f"the encoder '{name}'"):
         config = load_config(name)
         layout = _STOCK_HEADS.get(config.model_type)
-        spec = head_beyond_classes(display_name(name), config) or _classes(display_name(name), config)
+        spec = described_head(display_name(name), config)
         auto_class, last_layer = HEADS[spec.type]["linear"].stock_layout if spec else Head.stock_layout
         family = getattr(transformers, auto_class) if layout else _bare_family(config)
         tokenizer = load_tokenizer(name, config)
@@ -88,11 +83,6 @@ def load_pretrained(name: str, packing: bool = True) -> Pretrained:
     return Pretrained(encoder, tokenizer, copied_head(spec, stock.get_submodule(last_layer), config))
 
 
-def _classes(name: str, config: Any) -> HeadSpec | None:
-    labels = tuple(label.lower() for label in stock_outputs(config))
-    return HeadSpec(name=name, type="pair", labels=labels) if len(set(labels)) == len(labels) > 1 else None
-
-
 def _bare_family(config: Any) -> Any:
     """Give the class of the model without a head. Of T5, that is the encoder alone."""
     if type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING:
@@ -107,13 +97,11 @@ def _bare_family(config: Any) -> Any:
 def _of_another_family(transformer: Any, tokenizer: Any, packing: bool) -> Pretrained:
     """Read the token that sees the whole pair, with no layer between it and the heads."""
     first, second = transformer(torch.tensor([[5, 6, 7, 8], [5, 6, 7, 9]]))[0][:, 0]
+    over: Any = "cls" if tokenizer("a").input_ids[0] in tokenizer.all_special_ids else "mean"
     if torch.allclose(first, second, atol=1e-6):  # a decoder's first token cannot see the later ones
-        transformer.config.use_cache = False
+        over, transformer.config.use_cache = "last", False
         end_texts_with_a_mark(tokenizer)
-        pooler = PoolerSpec(over="last", activation="linear", dense=False)
-    else:
-        over: Any = "cls" if tokenizer("a").input_ids[0] in tokenizer.all_special_ids else "mean"
-        pooler = PoolerSpec(over=over, activation="linear", dense=False)
+    pooler = PoolerSpec(over=over, activation="linear", dense=False)
     return Pretrained(Encoder(transformer, pooler, packing), tokenizer, None)
 
 
@@ -131,9 +119,8 @@ def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
     if config.model_type == "modernbert":
         config.classifier_bias = True
     auto_class, last_layer = head.stock_layout
-    stock = getattr(transformers, auto_class).from_config(
-        config, dtype=torch.float32, trust_remote_code=False
-    )
+    family = getattr(transformers, auto_class)
+    stock = family.from_config(config, dtype=torch.float32, trust_remote_code=False)
     stock.base_model.load_state_dict(stock.base_model.state_dict() | encoder.transformer.state_dict())
 
     layout = _STOCK_HEADS[config.model_type]
@@ -203,11 +190,8 @@ def explaining_load_errors(what: str) -> Iterator[None]:
 
 def _pooler_spec(config: Any, layout: _StockHead) -> PoolerSpec:
     if config.model_type == "modernbert":
-        return PoolerSpec(
-            over=config.classifier_pooling,
-            activation=config.classifier_activation,
-            norm_epsilon=config.norm_eps,
-        )
+        over, activation = config.classifier_pooling, config.classifier_activation
+        return PoolerSpec(over=over, activation=activation, norm_epsilon=config.norm_eps)
     return PoolerSpec(activation=getattr(config, "pooler_hidden_act", layout.activation))
 
 

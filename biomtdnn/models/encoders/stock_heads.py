@@ -16,6 +16,13 @@ def stock_outputs(config: Any) -> list[str]:
     return [str(config.id2label[index]) for index in range(config.num_labels)]
 
 
+def described_head(name: str, config: Any) -> HeadSpec | None:
+    if spec := head_beyond_classes(name, config):
+        return spec
+    labels = tuple(label.lower() for label in stock_outputs(config))
+    return HeadSpec(name=name, type="pair", labels=labels) if len(set(labels)) == len(labels) > 1 else None
+
+
 def head_beyond_classes(name: str, config: Any) -> HeadSpec | None:
     """Describe a head for entities, answers, several labels or a number. Any other gives None."""
     architecture, outputs = " ".join(config.architectures or ()), stock_outputs(config)

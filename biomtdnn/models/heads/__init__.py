@@ -1,12 +1,10 @@
 """The heads of each task type in `data.task_types`, by design. Every type has a linear one."""
 
 from biomtdnn.models.heads.base import Head
-from biomtdnn.models.heads.classification import ClassificationHead
-from biomtdnn.models.heads.multilabel import MultilabelHead
+from biomtdnn.models.heads.classification import ClassificationHead, MultilabelHead
 from biomtdnn.models.heads.ranking import RankingHead
-from biomtdnn.models.heads.regression import RegressionHead
+from biomtdnn.models.heads.regression import RegressionHead, SimilarityHead
 from biomtdnn.models.heads.san import SanHead
-from biomtdnn.models.heads.similarity import SimilarityHead
 from biomtdnn.models.heads.tokens import SpanHead, TaggingHead
 
 HEADS: dict[str, dict[str, type[Head]]] = {

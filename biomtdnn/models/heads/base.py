@@ -32,9 +32,8 @@ class Head(nn.Module):
         nn.init.zeros_(self.output.bias)
         # The output layer's columns for the knowledge vector that is joined to its input.
         # They start at zero, so adding the branch leaves an inherited head's answers as they were.
-        self.knowledge_columns = (
-            nn.Parameter(torch.zeros(outputs, knowledge_width)) if knowledge_width else None
-        )
+        columns = nn.Parameter(torch.zeros(outputs, knowledge_width))
+        self.knowledge_columns = columns if knowledge_width else None
 
     def fit_scale(self, targets: np.ndarray) -> None:
         """Look at the training targets before the first update, if the head needs their scale."""

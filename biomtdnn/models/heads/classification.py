@@ -1,4 +1,4 @@
-"""The head that picks one label, trained by cross-entropy."""
+"""The heads that give labels, trained by cross-entropy."""
 
 import torch.nn.functional as F
 from torch import Tensor
@@ -17,3 +17,14 @@ class ClassificationHead(Head):
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         return F.nll_loss(scores, batch.targets, self.class_weights, reduction="sum")
+
+
+class MultilabelHead(Head):
+    """A head that says yes or no to each label on its own."""
+
+    problem_type = "multi_label_classification"
+
+    def loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        weights = self.class_weights
+        each = F.binary_cross_entropy_with_logits(scores, batch.targets, pos_weight=weights, reduction="none")
+        return each.mean(1).sum()

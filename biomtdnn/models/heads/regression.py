@@ -1,7 +1,8 @@
-"""The head that gives a number on any scale. It learns in standard deviations from the training mean."""
+"""The heads that give a number, trained by squared error."""
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from biomtdnn.features.protocols import Batch
@@ -10,7 +11,7 @@ from biomtdnn.models.specs import HeadSpec
 
 
 class RegressionHead(Head):
-    """A head that predicts a number, on the scale of its training targets."""
+    """A head that predicts a number on any scale. It learns in standard deviations from the training mean."""
 
     scale_and_shift: Tensor
 
@@ -39,3 +40,10 @@ class RegressionHead(Head):
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         return ((scores[:, 0] - batch.targets) / self.scale_and_shift[0]).square().sum()
+
+
+class SimilarityHead(Head):
+    """A head that scores how alike two texts are, trained by squared error."""
+
+    def loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        return F.mse_loss(scores[:, 0], batch.targets, reduction="sum")

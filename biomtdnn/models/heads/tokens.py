@@ -42,10 +42,9 @@ class TaggingHead(Head):
             return (logits.softmax(-1) @ self.counts_as.float() + 1e-30).log()
 
     def loss(self, scores: Tensor, batch: Any) -> Tensor:
-        each = F.cross_entropy(
-            scores, batch.targets, self.class_weights, ignore_index=IGNORED, reduction="none"
-        )
-        padded, real = batch.tokens.pad(torch.stack([each, (batch.targets != IGNORED).float()], dim=1))
+        targets = batch.targets
+        each = F.cross_entropy(scores, targets, self.class_weights, ignore_index=IGNORED, reduction="none")
+        padded, real = batch.tokens.pad(torch.stack([each, (targets != IGNORED).float()], dim=1))
         losses, words = (padded * real[..., None]).sum(1).unbind(1)
         return (losses / words.clamp(min=1)).sum()
 

@@ -40,21 +40,15 @@ class HeadTransfer:
 
 def _choose_donor(task: TaskSpec, donors: list[Head], settings: ModelSettings) -> Head | None:
     """Prefer the task's own head. Only inference heads pass between tasks, as "true" differs in each."""
-    fitting = [
-        head
-        for head in donors
-        if head.spec.fits(task)
-        and head.gives_every_output
-        and _asked_design(task, settings) in (None, head.spec.design)
-    ]
+    design = _asked_design(task, settings)
+    usable = [head for head in donors if head.gives_every_output and design in (None, head.spec.design)]
+    fitting = [head for head in usable if head.spec.fits(task)]
     if settings.inherit_head != "auto":
         return next((head for head in fitting if head.spec.name == settings.inherit_head), None)
     own = [head for head in fitting if head.spec.name == task.name]
-    inference = (
-        fitting if task.task_type.reads_pairs and "entailment" in _lower_case(task.task_type.outputs) else []
-    )
+    is_inference = task.task_type.reads_pairs and "entailment" in _lower_case(task.task_type.outputs)
     # Answering a question, or marking the same kinds of entity, means the same in every task.
-    return next(iter(own + (fitting if task.task_type.scores_tokens else inference)), None)
+    return next(iter(own + (fitting if is_inference or task.task_type.scores_tokens else [])), None)
 
 
 def _asked_design(task: TaskSpec, settings: ModelSettings) -> str | None:

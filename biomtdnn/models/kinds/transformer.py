@@ -87,9 +87,8 @@ class TransformerKind(ModelKind):
         weights = self.model.encoder.mean_attention(features.pieces)
         ids, split = features.pieces.ids.values.tolist(), int(features.pieces.first_lengths[0])
         special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
-        sides = [
-            [i for i in side if ids[i] not in special] for side in (range(split), range(split, len(ids)))
-        ]
+        halves = range(split), range(split, len(ids))
+        sides = [[i for i in half if ids[i] not in special] for half in halves]
         first, second = ([tokenizer.decode([ids[i]]).strip() for i in side] for side in sides)
         yield AttentionMap("encoder", first, second, weights[np.ix_(*sides)], "premise")
         yield AttentionMap("encoder", first, second, weights.T[np.ix_(*sides)], "hypothesis")

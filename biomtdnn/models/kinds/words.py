@@ -114,10 +114,8 @@ def _require_same_space(new: WordVectors, old: WordVectors) -> None:
         )
     rows = min(len(old.table), len(new.table), _COMPARED_ROWS)  # max_words may differ
     if not np.array_equal(old.table[:rows], new.table[:rows]):
-        raise BiomtdnnError(
-            "word_vectors has the name of the file that init_from read, but other vectors. "
-            "Set one of the two to null."
-        )
+        problem = "word_vectors has the name of the file that init_from read, but other vectors."
+        raise BiomtdnnError(problem, "Set one of the two to null.")
 
 
 @torch.no_grad()

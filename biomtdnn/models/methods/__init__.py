@@ -30,6 +30,6 @@ def load_method(manifest: Manifest, folder: Path) -> KnowledgeMethod:
     if record.rules_version != RULES_VERSION:
         message = "%s was trained under version %d of the rules for reading text, and now gets version %d."
         log.warning(message, folder, record.rules_version, RULES_VERSION)
-    values = record.model_dump(include={"method", "shuffled", "width", "temperature"})
-    settings = KnowledgeSettings(**values, shorthand=record.shorthand and str(folder / record.shorthand))
+    shorthand = record.shorthand and str(folder / record.shorthand)
+    settings = KnowledgeSettings(**record.settings, shorthand=shorthand)
     return METHODS[manifest.method_name](settings, folder)

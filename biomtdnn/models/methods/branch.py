@@ -56,9 +56,8 @@ class Branch(PathMethod):
         if isinstance(parent, Branch) and not path and parent.module.width == width:
             self.vectors, self.module = parent.vectors, parent.module
             return
-        self.vectors = (
-            WordVectors.read(path, settings.max_words) if path else WordVectors.from_embeddings(embeddings)
-        )
+        own = WordVectors.read(path, settings.max_words) if path else None
+        self.vectors = own or WordVectors.from_embeddings(embeddings)
         self.module = KnowledgeBranch(self.vectors.dimension, width)
 
     def trial_inputs(self, count: int) -> np.ndarray:

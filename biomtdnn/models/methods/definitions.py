@@ -24,10 +24,8 @@ class Definitions(KnowledgeMethod):
 
     def check_coverage(self, terminology: str, tasks: Sequence[Coverage]) -> None:
         if not any(counts.words_with_definition for counts in tasks):
-            raise NothingDefined(
-                f"The terminology {terminology} defines none of the linked concepts. "
-                "Choose one with definitions, such as the UMLS or 'open'."
-            )
+            problem = f"The terminology {terminology} defines none of the linked concepts."
+            raise NothingDefined(problem, "Choose one with definitions, such as the UMLS or 'open'.")
 
     def describe_coverage(self, counts: Coverage) -> str:
         share = (counts.words_with_definition or 0) / max(counts.linked_words, 1)

@@ -91,10 +91,9 @@ class Checkpoints:
         processes, shards = self._processes, []
         if own := {name: value.to_local() for name, value in tensors.items() if isinstance(value, DTensor)}:
             # A new name each time, so that the last checkpoint's shards stay until this one is whole.
-            shards = processes.gather(
-                f"{path.stem}.shard-{processes.index}-{uuid.uuid4().hex[:8]}.safetensors"
-            )
-            processes.from_each(lambda: _write(self.folder / shards[processes.index], own, {}))
+            shard = f"{path.stem}.shard-{processes.index}-{uuid.uuid4().hex[:8]}.safetensors"
+            shards = processes.gather(shard)
+            processes.from_each(lambda: _write(self.folder / shard, own, {}))
         rest = {name: value for name, value in tensors.items() if name not in own}
         processes.from_main(lambda: _write(path, rest, record | {"shards": shards}))
         return shards
@@ -126,10 +125,8 @@ class Checkpoints:
                     raise ValueError("its checksum does not match")
                 yield tensors, json.loads(record or "null")
         except (OSError, SafetensorError, ValueError) as error:
-            raise BiomtdnnError(
-                f"The checkpoint {path} is cut off or damaged ({error}). "
-                f"Restore it from a copy, or delete {self.folder} to start again."
-            ) from None
+            remedy = f"Restore it from a copy, or delete {self.folder} to start again."
+            raise BiomtdnnError(f"The checkpoint {path} is cut off or damaged ({error}).", remedy) from None
 
 
 def _weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:

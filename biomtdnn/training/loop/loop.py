@@ -37,7 +37,7 @@ class Loop:
         self.model, self.config, self.processes = updater.model, updater.config, updater.processes
         self.schedule = updater.schedule
         self.progress = Progress()
-        self.best_dev_scores: dict[str, np.ndarray] = {}  # by task; empty if that score came before a resume
+        self._best_dev_scores: dict[str, np.ndarray] = {}  # by task; empty if they came before a resume
 
     def fit(self) -> Progress:
         """Train to the end, and leave the weights that did best on dev in the model."""
@@ -62,7 +62,11 @@ class Loop:
             self.checkpoints.load_best(self.updater.whole, best)
         self.updater.finish(self.progress.history[best - 1]["step"] if best else 0)
 
-    def scores(self, task: TaskData, split: str) -> np.ndarray:
+    def final_scores(self, task: TaskData, split: str) -> np.ndarray:
+        known = self._best_dev_scores.get(task.spec.name) if split == "dev" else None
+        return self._scores(task, split) if known is None else known
+
+    def _scores(self, task: TaskData, split: str) -> np.ndarray:
         scores = self.updater.scores(task.spec.name, split)
         if not task.spec.task_type.writer.are_finite(scores):
             raise self._divergence_error()
@@ -98,9 +102,8 @@ class Loop:
 
     def _finished(self) -> bool:
         evaluations, patience = len(self.progress.history), self.config.patience
-        return self._last_evaluated_step() == self.schedule.steps or (
-            patience is not None and evaluations - self.progress.best_epoch >= patience
-        )
+        is_stale = patience is not None and evaluations - self.progress.best_epoch >= patience
+        return is_stale or self._last_evaluated_step() == self.schedule.steps
 
     def _last_evaluated_step(self) -> int:
         return self.progress.history[-1]["step"] if self.progress.history else 0
@@ -156,44 +159,27 @@ class Loop:
         for task in tasks:
             if "dev" in task.splits:
                 name = task.spec.name
-                scores[name] = self.scores(task, "dev")
+                scores[name] = self._scores(task, "dev")
                 dev[name], dev_loss[name] = self._dev_figures(task, scores[name])
                 primary[name] = dev[name][task.spec.metrics[0]]
         mean = statistics.fmean(primary.values()) if primary else None
-        taken = Counter(
-            index for index, _ in self.schedule.updates(self._last_evaluated_step(), progress.step)
-        )
+        updates = self.schedule.updates(self._last_evaluated_step(), progress.step)
+        taken = Counter(index for index, _ in updates)
         batches = {tasks[index].spec.name: count for index, count in sorted(taken.items())}
         losses = {name: progress.losses[name] / count for name, count in batches.items()}
         number, epoch = len(progress.history) + 1, self.schedule.epochs_after(progress.step)
-        progress.history.append(
-            {
-                "epoch": epoch,
-                "step": progress.step,
-                "loss": losses,
-                "dev_loss": dev_loss,
-                "dev": dev,
-                "score": mean,
-            }
-        )
-        progress.losses = {}
-        if (
-            mean is None
-            or number == 1
-            or self._selection_score(number) > self._selection_score(progress.best_epoch)
-        ):
-            progress.best_epoch, self.best_dev_scores = number, scores
+        figures = {"loss": losses, "dev_loss": dev_loss, "dev": dev, "score": mean}
+        progress.history.append({"epoch": epoch, "step": progress.step, **figures})
+        progress.losses, best = {}, progress.best_epoch
+        if mean is None or number == 1 or self._selection_score(number) > self._selection_score(best):
+            progress.best_epoch, self._best_dev_scores = number, scores
             self.checkpoints.save_best(self.model, number)
         self._save()
-        self.processes.accelerator.log(
-            {f"dev/{name}": value for name, value in primary.items()}, step=progress.step
-        )
-        log.info(
-            "Epoch %g: loss %.3f%s",
-            epoch,
-            statistics.fmean(losses.values(), list(batches.values())),
-            "".join(f"; {name} dev {100 * value:.1f}" for name, value in primary.items()),
-        )
+        tracked = {f"dev/{name}": value for name, value in primary.items()}
+        self.processes.accelerator.log(tracked, step=progress.step)
+        on_dev = "".join(f"; {name} dev {100 * value:.1f}" for name, value in primary.items())
+        loss = statistics.fmean(losses.values(), list(batches.values()))
+        log.info("Epoch %g: loss %.3f%s", epoch, loss, on_dev)
 
     def _save(self) -> None:
         scaler = self.processes.accelerator.scaler

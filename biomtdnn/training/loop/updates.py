@@ -75,9 +75,8 @@ class Updater:
             adapters.freeze(transformer, config.freeze)
         if rank := config.lora.rank:
             torch.manual_seed(config.seed)
-            self._lora = adapters.add_lora(
-                transformer, rank, config.lora.alpha or 2 * rank, config.lora.dropout
-            )
+            alpha = config.lora.alpha or 2 * rank
+            self._lora = adapters.add_lora(transformer, rank, alpha, config.lora.dropout)
         if config.weights == "bf16":
             adapters.halve_frozen_weights(transformer)
         # Only decoupled decay can be applied to the unused rows afterwards.
@@ -90,19 +89,16 @@ class Updater:
         """Train on one batch. Return this process's part of the mean loss and the gradient's norm."""
         config, processes, accelerator = self.config, self.processes, self.processes.accelerator
         # Seeding each step leaves no generator state for a checkpoint to hold.
-        torch.manual_seed(
-            int(np.random.SeedSequence([config.seed, 2, step, processes.index]).generate_state(1)[0])
-        )
+        [seed] = np.random.SeedSequence([config.seed, 2, step, processes.index]).generate_state(1)
+        torch.manual_seed(int(seed))
         self._wrapped.train()
         total = torch.zeros((), device=processes.device)
         shares, task_weight = self._shares(task, units), config.task_weights.get(task.spec.name, 1.0)
         for number, (share, weight) in enumerate(shares, 1):
             # Sharded gradients are exchanged at once, since holding them back would keep them whole.
             exchanges = number == len(shares) or processes.shards
-            with (
-                contextlib.nullcontext() if exchanges else accelerator.no_sync(self._wrapped),
-                attention_for_varying_shapes(processes.device),
-            ):
+            syncing = contextlib.nullcontext() if exchanges else accelerator.no_sync(self._wrapped)
+            with syncing, attention_for_varying_shapes(processes.device):
                 with accelerator.autocast():
                     loss = self._wrapped(task.spec.name, self._batch(task, share)) * (weight / len(units))
                 # The processes average their gradients, so each is scaled by their number.

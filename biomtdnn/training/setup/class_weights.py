@@ -26,9 +26,8 @@ def class_weights(
         _require_known(by_label, [label for spec in able.values() for label in spec.labels], "label")
         _require_known(own, list(able), "task with labels")
         for name, weights in own.items():
-            _require_known(
-                weights if isinstance(weights, dict) else {}, able[name].labels, f"label of {name}"
-            )
+            if isinstance(weights, dict):
+                _require_known(weights, able[name].labels, f"label of {name}")
         by_task = dict.fromkeys(able, by_label) | own
     found = {}
     for spec, examples in tasks:
@@ -41,6 +40,5 @@ def class_weights(
 def _require_known(given: dict[str, Any], known: Sequence[str], kind: str) -> None:
     for name in given:
         if name not in known:
-            raise BiomtdnnError(
-                f"class_weights: this run has no {kind} called '{name}'. {suggestion(name, known)}"
-            )
+            problem = f"class_weights: this run has no {kind} called '{name}'."
+            raise BiomtdnnError(problem, suggestion(name, known))

@@ -19,14 +19,12 @@ from biomtdnn.training.setup.task_data import TaskData
 
 log = logging.getLogger(__name__)
 
+RunFeatures = dict[str, dict[str, Features]]  # by task and split
 
-def featurize(
-    tasks: list[TaskData], system: ModelKind, linking: Linking | None, length_unit: str
-) -> dict[str, dict[str, Features]]:
-    """Give the features of each split of each task."""
-    features = {
-        task.spec.name: featurize_task(task, task.splits, system, linking, length_unit) for task in tasks
-    }
+
+def featurize(tasks: list[TaskData], system: ModelKind, linking: Linking | None, unit: str) -> RunFeatures:
+    """Give the features of each split of each task. `unit` is what the model's `max_length` counts."""
+    features = {task.spec.name: featurize_task(task, task.splits, system, linking, unit) for task in tasks}
     train = {name: splits["train"].stats for name, splits in features.items()}
     counts = [stats.vocabulary for stats in train.values() if stats.vocabulary]
     if counts and all(count.unknown_words == count.words for count in counts):
@@ -38,12 +36,12 @@ def featurize(
 
 
 def featurize_task(
-    task: TaskData, splits: Iterable[str], system: ModelKind, linking: Linking | None, length_unit: str
+    task: TaskData, splits: Iterable[str], system: ModelKind, linking: Linking | None, unit: str
 ) -> dict[str, Features]:
     read = system.reader(linking if task.spec.task_type.takes_knowledge else None)
     features = {name: read(task.splits[name].examples, task.spec.task_type) for name in splits}
     for name, split in features.items():
-        _report(f"{task.spec.name} {name}", split.stats, f"{system.max_length} {length_unit}")
+        _report(f"{task.spec.name} {name}", split.stats, f"{system.max_length} {unit}")
     return features
 
 
@@ -62,12 +60,9 @@ def _report(split: str, stats: InputStats, limit: str) -> None:
     if cut := int(stats.truncated.sum()):
         log.warning("%s: cut %d examples to %s.", split, cut, limit)
     if counts := stats.vocabulary:
-        log.info(
-            "%s: no vector for %.1f%% of words (%.1f%% of distinct words).",
-            split,
-            100 * counts.unknown_words / max(counts.words, 1),
-            100 * counts.unknown_distinct_words / max(counts.distinct_words, 1),
-        )
+        share = 100 * counts.unknown_words / max(counts.words, 1)
+        distinct = 100 * counts.unknown_distinct_words / max(counts.distinct_words, 1)
+        log.info("%s: no vector for %.1f%% of words (%.1f%% of distinct words).", split, share, distinct)
 
 
 def _check_coverage(method: KnowledgeMethod, terminology: str, coverage: dict[str, Coverage]) -> None:
@@ -77,10 +72,8 @@ def _check_coverage(method: KnowledgeMethod, terminology: str, coverage: dict[st
             "none. Set terminology=null."
         )
     if not any(counts.linked_words for counts in coverage.values()):
-        raise BiomtdnnError(
-            f"The terminology {terminology} links nothing in the training pairs. "
-            "Choose one that covers this text, or set terminology=null."
-        )
+        problem = f"The terminology {terminology} links nothing in the training pairs."
+        raise BiomtdnnError(problem, "Choose one that covers this text, or set terminology=null.")
     for name, counts in coverage.items():
         message = "Link coverage of %s with %s: a concept in %.1f%% of training pairs, %s."
         share = 100 * counts.pairs_with_concept / counts.pairs

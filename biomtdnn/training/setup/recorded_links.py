@@ -2,10 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
+from operator import attrgetter
 
 from biomtdnn.features.chunks import in_chunks, pairs_and_texts
 from biomtdnn.knowledge.concepts import Linker, Mention
 from biomtdnn.training.setup.task_data import TaskData
+
+_FIELDS = attrgetter("start", "end", "id", "name", "negated", "uncertain", "relative")
 
 
 class RecordedLinks:
@@ -14,15 +17,10 @@ class RecordedLinks:
     def __init__(self, linker: Linker, tasks: list[TaskData]) -> None:
         self._linker, self._links = linker, dict[str, list[Mention]]()
         digest = hashlib.sha256()
-        splits = [
-            split for task in tasks if task.spec.task_type.takes_knowledge for split in task.splits.values()
-        ]
+        splits = [s for task in tasks if task.spec.task_type.takes_knowledge for s in task.splits.values()]
         for chunk in in_chunks(example for split in splits for example in split.examples):
             for mentions in self.link(pairs_and_texts(chunk)[1]):
-                fields = [
-                    (m.start, m.end, m.id, m.name, m.negated, m.uncertain, m.relative) for m in mentions
-                ]
-                digest.update(repr(fields).encode())
+                digest.update(repr([*map(_FIELDS, mentions)]).encode())
         self.fingerprint = digest.hexdigest()[:16]
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:

@@ -40,12 +40,9 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
         raise BiomtdnnError(f"tasks names one task twice: {', '.join(names)}.")
     # A built-in config's caps must not stand in the way of choosing other tasks.
     capped = config.mixing.caps.keys() - set(builtin_tasks())
-    for key, named in (
-        ("locations", set(config.locations)),
-        ("mixing.caps", capped),
-        ("task_weights", set(config.task_weights)),
-    ):
-        for name in sorted(named - set(names)):
+    by_task = {"locations": config.locations, "mixing.caps": capped, "task_weights": config.task_weights}
+    for key, named in by_task.items():
+        for name in sorted(set(named) - set(names)):
             raise BiomtdnnError(f"{key}: '{name}' is not among this run's tasks. {suggestion(name, names)}")
     tasks = []
     for spec in specs:

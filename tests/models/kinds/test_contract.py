@@ -111,8 +111,7 @@ def test_every_kind_has_a_row_a_class_and_a_case_here(runs):
 
 
 def test_no_other_code_compares_anything_with_a_kinds_name():
-    # The papers' tables list particular systems, which are named after their kinds.
-    assert not comparisons_with(KIND_SPECS, allowed=["experiments/paper_grid.py", "reports/paper_tables.py"])
+    assert not comparisons_with(KIND_SPECS)
 
 
 @each_kind

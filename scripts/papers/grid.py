@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.experiments.paper_mediqa import check_mediqa
-from biomtdnn.experiments.plans import Plan
+from biomtdnn.experiments.plans import Plan, run_all
 from biomtdnn.experiments.preflight import preflight
 from biomtdnn.experiments.recipes import is_recipe
-from biomtdnn.experiments.series import run_all
 from biomtdnn.features.word_vectors import VECTOR_FILES
 from biomtdnn.files.storage import link_or_copy, replacing
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, read_config
+from papers.mediqa import check_mediqa
 
 log = logging.getLogger(__name__)
 

@@ -1,12 +1,12 @@
-"""This module writes both papers' tables in Markdown, with measured figures beside published ones."""
+"""Writes both papers' tables in Markdown, with measured figures beside published ones."""
 
 import statistics
 from collections.abc import Sequence
 
-from biomtdnn.experiments.paper_grid import WORD_SYSTEMS, Cell, Grid
-from biomtdnn.experiments.paper_mediqa import mediqa_accuracy
 from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard.tables import markdown_table
+from papers.grid import WORD_SYSTEMS, Cell, Grid
+from papers.mediqa import mediqa_accuracy
 
 _NOT_RUN = "not run"
 _DETAILS = ("Seeds", "Vectors here", "Terminology")  # the headings of `_run_details`
