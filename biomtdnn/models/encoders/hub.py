@@ -70,7 +70,8 @@ def require_reachable(name: str) -> Path | None:
         state = "is only partly downloaded" if snapshot else "is not a folder"
         raise BiomtdnnError(
             f"'{name}' {state}, and the Hugging Face hub did not supply it ({type(error).__name__}). "
-            "Check the name and the network, or give a folder. A private model needs `hf auth login`.",
+            "Check the name and the network, or give a folder (to train, set encoder=FOLDER). "
+            "A private model needs `hf auth login`.",
         ) from None
     try:
         _ask_for(name, ADAPTER)
