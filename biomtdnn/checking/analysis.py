@@ -1,13 +1,11 @@
 """Reads a note or a claim for what can be looked up: its words, terms, quantities and their assertions."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.facts.families import Families
-from biomtdnn.knowledge.facts.glossary import Meanings, entries
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.terms import Term, TermFinder
 from biomtdnn.knowledge.linking.linker import DictionaryLinker
@@ -49,7 +47,7 @@ class TextAnalyser:
 
     def __init__(self, terminology: Terminology, linker: Linker, lists: FactLists, rules: TextRules) -> None:
         self._linker, self.rules = linker, rules
-        self._terminology, self.lists = terminology, lists
+        self.terminology, self.lists = terminology, lists
         self._families = Families(terminology, rules)
         self._finder = TermFinder(self._families, lists, False, rules)
         # A cached method would make a cycle, and keep a note's words until the next collection.
@@ -65,9 +63,7 @@ class TextAnalyser:
         [mentions] = self._linker.link([text])
         terms = self._finder.find(document, Tokens(document.unwrapped), mentions)
         assertions = document.assertions([(term.start, term.end) for term in terms])
-        return AnalysedText(
-            document, [self._asserted(document, *pair) for pair in zip(terms, assertions, strict=True)]
-        )
+        return AnalysedText(document, list(map(partial(self._asserted, document), terms, assertions)))
 
     def names_something(self, words: str) -> bool:
         """Say whether the words hold a finding, a drug or a procedure, and not only a part of the body."""
@@ -78,34 +74,12 @@ class TextAnalyser:
                 return True
         return False
 
-    def siblings(self, found: AssertedTerm) -> list[str]:
-        """Name other things of a term's kind: concepts with its parent, or the glossary's with its class."""
-        names = []
-        if mention := found.term.mention:
-            kin = (
-                child
-                for parent in self._terminology.parents(mention.id)
-                for child in self._terminology.children(parent)
-            )
-            names += [self._terminology.concept(id).name.lower() for id in kin if id not in found.concepts]
-            names = [
-                name for name in names if name in _common_terms(self.lists.glossary_text)
-            ]  # most concepts are too rare to be plausible
-        if own := found.term.meanings.get("glossary"):
-            for kind in own.broader:
-                names += [
-                    meanings.same[0] if meanings.same else term
-                    for term, meanings in _terms_by_class(self.lists.glossary_text).get(kind, ())
-                    if meanings != own and {term, *meanings.same}.isdisjoint(own.same)
-                ]
-        return [name for name in names if len(name.split()) <= 2]
-
     def stems(self, text: str) -> list[str]:
         """Return the stems of a text's content words."""
         return [stem for word in SEARCH_WORD.findall(text) if (stem := self.stem(word))]
 
     def _asserted(self, document: Document, term: Term, assertion: Assertion) -> AssertedTerm:
-        text = document.text
+        stems = tuple(self.stems(document.text[term.start : term.end]))
         # The glossary knows "DVT prophylaxis" as one term, but it does not affirm a DVT.
         if not term.mention and (inner := document.assertion(term.start, term.start + 1)).hypothetical:
             assertion = inner
@@ -114,9 +88,7 @@ class TextAnalyser:
         same = term.meanings["glossary"].same if "glossary" in term.meanings else ()
         # "Afebrile" means "no fever", whose stems are those of its opposite.
         synonyms = frozenset(tuple(self.stems(name)) for name in same if not NEGATION.search(name)) - {()}
-        return AssertedTerm(
-            term, assertion, tuple(self.stems(text[term.start : term.end])), concepts, synonyms
-        )
+        return AssertedTerm(term, assertion, stems, concepts, synonyms)
 
 
 def _stem(rules: TextRules, keys: Keys, word: str) -> str:
@@ -139,17 +111,3 @@ def open_analyser(method: KnowledgeMethod | None = None, linking: Linking | None
 def _embedded_linking(rules: TextRules) -> Linking:
     terminology = open_terminology("embedded")
     return Linking(terminology, DictionaryLinker(terminology, None, rules), rules=rules)
-
-
-@lru_cache(maxsize=2)
-def _terms_by_class(glossary: str) -> dict[str, list[tuple[str, Meanings]]]:
-    classes = defaultdict(list)
-    for term, meanings in entries(glossary):
-        for kind in meanings.broader if term.islower() else ():
-            classes[kind].append((term, meanings))
-    return classes
-
-
-@lru_cache(maxsize=2)
-def _common_terms(glossary: str) -> set[str]:
-    return {term for term, _ in entries(glossary)}

@@ -35,9 +35,8 @@ class LevelCheck(Check):
 
     @cached_property
     def _is_about_child(self) -> bool:
-        return self.analyser.lists.ranges.is_about_child(
-            self.mentions.document.unwrapped, self.analyser.rules
-        )
+        text = self.mentions.document.unwrapped
+        return self.analyser.lists.ranges.is_about_child(text, self.analyser.rules)
 
     @cached_property
     def _stems_by_passage(self) -> list[set[str]]:

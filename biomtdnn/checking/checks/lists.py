@@ -24,11 +24,8 @@ class ListCheck(Check):
     def _phrases(self) -> list[set[str]]:
         """The stems of each of the note's phrases, with the stems that are related to them."""
         parts = (part for passage in self.passages for part in re.split("[,;]", passage.text))
-        related = self.analyser.related
-        return [
-            {key for stem in self.analyser.stems(part) for key in (stem, *related.get(stem, ()))}
-            for part in parts
-        ]
+        related, phrases = self.analyser.related, map(self.analyser.stems, parts)
+        return [set(stems).union(*(related.get(stem, ()) for stem in stems)) for stems in phrases]
 
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
         doses = set(self.analyser.stems(" ".join(self.analyser.rules.words.doses)))
@@ -52,7 +49,5 @@ class ListCheck(Check):
             yield self.at(evidence[0].start, evidence[0].end, NOT_STATED)
 
     def _is_named(self, term: AssertedTerm) -> bool:
-        names = (term.stems, *term.synonyms)
-        return bool(self.mentions.of(term)) or any(
-            one.issuperset(name) for name in names for one in self._phrases
-        )
+        is_phrase = (one.issuperset(name) for name in (term.stems, *term.synonyms) for one in self._phrases)
+        return bool(self.mentions.of(term)) or any(is_phrase)

@@ -3,9 +3,11 @@
 import random
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from biomtdnn.checking.analysis import TextAnalyser
+from biomtdnn.checking.analysis import AssertedTerm, TextAnalyser
 from biomtdnn.checking.evidence.windows import Window
+from biomtdnn.knowledge.facts.glossary import Meanings, entries
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.values.quantities import find_quantities
 
@@ -32,7 +34,7 @@ def changed_claims(
     for found in window.read.terms:
         start, end = found.term.start, found.term.end
         # A sibling that the note names, or that means the same, might be true as well.
-        others = [name for name in analyser.siblings(found) if _is_unrelated(analyser, name, known)]
+        others = [name for name in _siblings(found, analyser) if _is_unrelated(analyser, name, known)]
         if others:
             yield claim[:start] + rng.choice(others) + claim[end:], "neutral"
     if NEGATION.search(claim):
@@ -72,3 +74,27 @@ def _is_unrelated(analyser: TextAnalyser, name: str, known: set[str]) -> bool:
         and not known.issuperset(stems)
         and all(known.isdisjoint(analyser.related.get(stem, ())) for stem in stems if stem not in known)
     )
+
+
+def _siblings(found: AssertedTerm, analyser: TextAnalyser) -> list[str]:
+    """Name other things of a term's kind: concepts with its parent, or the glossary's with its class."""
+    names, terminology, listed = [], analyser.terminology, _entries(analyser.lists.glossary_text)
+    if mention := found.term.mention:
+        kin = (child for parent in terminology.parents(mention.id) for child in terminology.children(parent))
+        common = {term for term, _ in listed}  # most concepts are too rare to be plausible
+        names += [terminology.concept(id).name.lower() for id in kin if id not in found.concepts]
+        names = [name for name in names if name in common]
+    if own := found.term.meanings.get("glossary"):
+        names += [
+            meanings.same[0] if meanings.same else term
+            for kind in own.broader
+            for term, meanings in listed
+            if kind in meanings.broader and term.islower()
+            if meanings != own and {term, *meanings.same}.isdisjoint(own.same)
+        ]
+    return [name for name in names if len(name.split()) <= 2]
+
+
+@lru_cache(maxsize=1)
+def _entries(glossary: str) -> list[tuple[str, Meanings]]:
+    return list(entries(glossary))

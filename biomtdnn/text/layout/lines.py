@@ -264,15 +264,14 @@ class _SummaryBlock(_Block):
         before, line = self._lines[place - 1], self._lines[place]
         if not before[-1].isalnum() or self._dangles(before) or self._stands_alone(before, line):
             return super().continues(place)
-        own, words = self._rules.claim_words, cue_words(line[:60])
+        own, words = self._rules.claim_words, cue_words(line[:60]) or ("",)
         verbs = own.finite_verbs | own.finite_auxiliaries | {"no"}
         is_full = self._is_full(place - 1) and (self._is_wrapped or len(before) >= _WIDE)
-        is_clause = not verbs.isdisjoint(words[:5]) and _JOINERS.union(self._words.prepositions).isdisjoint(
-            words[:1]
-        )
+        is_joined = words[0] in _JOINERS or words[0] in self._words.prepositions
+        is_clause = not is_joined and not verbs.isdisjoint(words[:5])
         if line[0].isupper() and words[0] in _SUBJECTS:
             return False
-        if self._is_unfinished(cue_words(_ANY_STOP.split(before)[-1][-200:]), before, words):
+        if self._is_unfinished(cue_words(_ANY_STOP.split(before)[-1][-200:]) or ("",), before, words):
             return True
         if line[0].isupper():  # a name or an acronym goes on with a sentence only where a program wrapped it
             return is_full and self._reaches_stop[place] and (self._is_wrapped or not is_clause)
@@ -287,11 +286,8 @@ class _SummaryBlock(_Block):
         if before[-1].isdigit():
             return not self._words.doses.union(self._words.time_units).isdisjoint(following[:1])
         # "Severe" ends a sentence in "the pain is severe", but not in "she has severe".
-        needs_noun = words[-1] in own.needing_nouns and {"is", "are", "was", "were", "the"}.isdisjoint(
-            words[-3:-1]
+        is_predicate = {"is", "are", "was", "were", "the"} & set(words[-3:-1])
+        needs_noun = before.endswith(("'s", "\u2019s")) or (
+            words[-1] in own.needing_nouns and not is_predicate
         )
-        return (
-            before.endswith(("'s", "\u2019s"))
-            or needs_noun
-            or (has_subject and words[-1] in own.needing_objects)
-        )
+        return needs_noun or (has_subject and words[-1] in own.needing_objects)
