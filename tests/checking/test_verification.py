@@ -266,6 +266,22 @@ def test_a_statement_that_the_note_both_affirms_and_denies_is_never_supported(no
     assert verdict.probabilities["supported"] < 0.5 and "both" in verdict.reason
 
 
+@pytest.mark.parametrize(
+    ("denial", "statement", "conflicting"),
+    [
+        ("No pain on supination.", "Pain on flexion", False),
+        ("No pain on supination.", "Pain", True),
+        ("Exam: No pain today.", "Pain on flexion", True),
+    ],
+)
+def test_findings_that_are_each_qualified_in_their_own_way_do_not_conflict(denial, statement, conflicting):
+    class Hasty(Reader):
+        def answer(self, premise, hypothesis):
+            return 2 if "flexion" in premise else 1
+
+    assert verify(f"Pain on flexion. {denial}", statement, reader=Hasty())[0].conflicting == conflicting
+
+
 FINDINGS = re.findall(
     r"\w+",
     "fever cough nausea vomiting diarrhea headache dizziness fatigue rash wheezing palpitations syncope "

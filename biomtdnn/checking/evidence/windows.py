@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from biomtdnn.checking.analysis import AnalysedText, TextAnalyser
+from biomtdnn.checking.analysis import AnalysedText, AssertedTerm, TextAnalyser
 from biomtdnn.checking.checks.check import Mismatch
 from biomtdnn.checking.checks.table import CHECKS, first_mismatch
 from biomtdnn.checking.claims import ClaimSplitter, ClaimText
@@ -55,7 +55,13 @@ class Window:
         for pair in self.note.mentions.opposed(self.read):
             affirming, denying = map(self.note.index.passage_of, pair)
             if affirming and denying and affirming.start != denying.start:
-                return [self.narrowed([affirming]), self.narrowed([denying])]
+                claimed, *sides = (
+                    self.note.qualifiers(text, pair)
+                    for text in (self.claim.text, affirming.text, denying.text)
+                )
+                # "Pain on flexion" and "no pain on supination" agree, for a claim that says which it means.
+                if not all(sides) or not any(claimed & (one - other) for one, other in (sides, sides[::-1])):
+                    return [self.narrowed([affirming]), self.narrowed([denying])]
         return []
 
 
@@ -79,6 +85,14 @@ class NoteEvidence:
         """Gather each claim's evidence. `before` is the summary's previous sentence, which "it" refers to."""
         context = self._splitter.without_plain_heading(statement)
         return [self.window(claim, context) for claim in self._splitter.claims(statement, before)]
+
+    def qualifiers(self, text: str, terms: Sequence[AssertedTerm]) -> set[str]:
+        """Return the stems by which a text narrows the terms, without its heading and its words for time."""
+        words, stems = self._analyser.rules.words, self._analyser.stems
+        idle = words.empty | words.all_verbs | words.deniers | words.times | words.time_units | words.present
+        return set(stems(text.rpartition(": ")[2])).difference(
+            stems(" ".join(idle)), *(term.stems for term in terms)
+        )
 
     def _lists_of_another_time(self, claim: str) -> list[tuple[int, int]]:
         """Find the list of drugs on admission if a claim is about discharge, and the other way round."""
