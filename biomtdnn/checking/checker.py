@@ -110,9 +110,11 @@ class Checker:
         label = label_of(probabilities)
         if sides:
             evidence = [sides[side][1] for side in sorted(sides, key=lambda side: side != label)]
+        elif label == NOT_STATED:
+            evidence = []
         else:
             cited = [found] if found else window.evidence_for(label == SUPPORTED)
-            spans = dict.fromkeys((one.start, one.end) for one in cited if label != NOT_STATED)
+            spans = dict.fromkeys((one.start, one.end) for one in cited)
             evidence = [_evidence(window, label, probabilities[label], *span) for span in spans]
         check, reason = (found.check, found.reason) if found else (None, _REASONS[label])
         return Claim(*window.claim, label, probabilities, tuple(evidence), check, reason)

@@ -90,8 +90,7 @@ class ClaimSplitter:
         return is_pronoun and not self._verbs.isdisjoint(words[1:2]) and not _EMPTY_IT.match(statement)
 
     def _names_kin(self, text: str) -> bool:
-        marks_of = self._analyser.rules.triggers.get
-        return any("relative" in marks_of([word]) for word in re.findall(r"\w+", text.lower()))
+        return self._analyser.rules.triggers.names_relative(re.findall(r"\w+", text.lower()))
 
     def _clauses(self, statement: str, plain: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
         """Yield each clause's place, after the subject that it takes from an earlier one."""

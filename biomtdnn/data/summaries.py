@@ -1,7 +1,7 @@
 """Reads a table of notes, each with a summary or a statement to check against it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, normalise_label, value_as_text
 from biomtdnn.data.tables.tables import read_table
@@ -27,8 +27,7 @@ class SummaryRow:
     summary: str = ""
     label: str = ""  # normalised, but not checked
     problem: str | None = None  # why it cannot be checked
-    # Only a correction has one. It is not in the repr, by which stored journals know their rows.
-    previous: str | None = field(default=None, repr=False)
+    previous: str | None = None  # the sentence before, if the row is a correction
 
 
 def read_summaries(

@@ -24,8 +24,7 @@ _VERDICTS = TypeAdapter(list[Verdict])
 
 
 def fingerprint(group: Sequence[SummaryRow]) -> str:
-    previous = [row.previous for row in group if row.previous is not None]
-    return hashlib.sha256(ascii([*group, *previous]).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(list(group)).encode()).hexdigest()[:16]
 
 
 def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRow]:

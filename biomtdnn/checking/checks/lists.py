@@ -27,10 +27,13 @@ class ListCheck(Check):
         related, phrases = self.analyser.related, map(self.analyser.stems, parts)
         return [set(stems).union(*(related.get(stem, ()) for stem in stems)) for stems in phrases]
 
+    @cached_property
+    def _doses(self) -> set[str]:
+        return set(self.analyser.stems(" ".join(self.analyser.rules.words.doses)))
+
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
-        doses = set(self.analyser.stems(" ".join(self.analyser.rules.words.doses)))
         items = [(found, self.analyser.stems(found[1])) for found in _ITEM.finditer(claim.document.text)]
-        items = [(found, [stem for stem in stems if stem not in doses]) for found, stems in items]
+        items = [(found, [stem for stem in stems if stem not in self._doses]) for found, stems in items]
         if sum(bool(found[2]) and len(stems) <= _LONGEST_ITEM for found, stems in items) < _MARKS:
             return
         # The list starts after the sentence's verb, and so after any opening such as "Overall,".

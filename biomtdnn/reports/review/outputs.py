@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from biomtdnn.checking.batch.rows import CheckedRow, verdicts_of
-from biomtdnn.checking.findings import Verdict
+from biomtdnn.checking.findings import NLI_LABELS, Verdict
 from biomtdnn.inference.writers import as_text
 from biomtdnn.reports.review.page import review_page
 from biomtdnn.reports.review.tally import Tally, risk
 
 FORMAT = 1
 PAGE_ROWS, PAGE_CHARACTERS = 5_000, 100_000_000  # past either, the page holds the rows with most risk
-_SHARES = ("supported", "contradicted", "not stated")
-_COLUMNS = ("id", "row", "statement", "label", "flagged", *_SHARES, "evidence", "error", "reason")
+_COLUMNS = ("id", "row", "statement", "label", "flagged", *NLI_LABELS, "evidence", "error", "reason")
 
 
 def write_outputs(

@@ -107,7 +107,7 @@ class Context:
         if opening[0] in classes.present or headings.listed_kind(" ".join(opening[:2])) == "other":
             return bool(opening[2])  # "On examination there is edema"
         if opening[0] not in ("he", "she", "they") and not classes.verbs.isdisjoint(opening[1:5]):
-            return "family" not in opening and not any("relative" in triggers.get([word]) for word in opening)
+            return "family" not in opening and not triggers.names_relative(opening)
         if opening[0] not in ("patient", "pt", "he", "she") or "family" in opening:
             return False
         if opening[1] in self._rules.words.informing or opening[1] in ("died", "passed"):

@@ -195,4 +195,4 @@ class Outline:
         return any(self._rules.triggers.get([word]) for word in cue_words(self._text(span)))
 
     def _names_kin(self, span: Extent) -> bool:
-        return any("relative" in self._rules.triggers.get([word]) for word in cue_words(self._text(span)))
+        return self._rules.triggers.names_relative(cue_words(self._text(span)))

@@ -83,6 +83,10 @@ class TriggerTable:
     def get(self, words: Sequence[str]) -> Trigger:
         return self._triggers.get(tuple(words), {})
 
+    def names_relative(self, words: Sequence[str]) -> bool:
+        """Say whether one of the words, by itself, names someone other than the patient."""
+        return any("relative" in self.get([word]) for word in words)
+
     def possible_starts(self, words: Sequence[str]) -> list[int]:
         """Return the places at which a trigger may start, by its first two words."""
         singles, seconds, last = self._singles, self._seconds, len(words) - 1

@@ -21,6 +21,6 @@ def patient_age(text: str, rules: TextRules) -> float | None:
         before = re.split(r"[.;\n]", text[max(found.start() - 30, 0) : found.start()])[-1]
         after = re.split(r"[.;,\n]", text[found.end() : found.end() + 30])[0]
         words = [*cue_words(before)[-4:], *cue_words(after)[:1]]
-        if "born" not in words and not any("relative" in rules.triggers.get([word]) for word in words):
+        if "born" not in words and not rules.triggers.names_relative(words):
             return read_number(found["number"]) * _YEARS[(found["unit"] or "y")[0].lower()]
     return None
