@@ -117,6 +117,14 @@ def run(settings, tmp_path):
 
 
 @pytest.fixture
+def hub(encoder, tmp_path, monkeypatch):
+    """A mock of the Hugging Face hub, and an empty cache for it."""
+    from tests.mock_hub import serve_hub
+
+    return serve_hub(encoder, tmp_path, monkeypatch)
+
+
+@pytest.fixture
 def server(monkeypatch):
     """A local web server. `pages` maps a path to bytes, or to (announced length, bytes); the rest is 503."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -39,12 +39,20 @@ class KnowledgeRecord(Settings):
         return self.model_dump(include=RECORDED_SETTINGS)
 
 
+class BaseRecord(Settings):
+    """The stock encoder that a model uses unchanged, and so holds no copy of."""
+
+    name: str  # OWNER/NAME@REVISION, where the revision is a commit
+    fingerprint: str  # of its weights
+
+
 class Manifest(Settings):
     """Everything about a saved model but its weights and lists: its kind, heads, calibration and origin."""
 
     format: int = MODEL_FORMAT
     model: KindName = "mtdnn"
     encoder: str  # or the word vectors' name
+    base: BaseRecord | None = None  # in place of the folder encoder/
     max_length: int
     hypothesis_only: bool = False
     pooler: PoolerSpec | None = None

@@ -39,7 +39,7 @@ def export_model(
     else:
         source = read_manifest(folder)
     _require_encoder_model(source, folder)
-    manifest = _with_head(source, task).model_copy(update={"second_reader": None})
+    manifest = _with_head(source, task).model_copy(update={"second_reader": None, "base": None})
     if source.second_reader:
         message = "An export holds one network. To verify with both, give --second-reader %s."
         log.warning(message, folder / FOLDER)

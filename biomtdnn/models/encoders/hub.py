@@ -67,9 +67,9 @@ def require_reachable(name: str) -> Path | None:
         if snapshot and _can_load(snapshot):  # an old model may have neither of the tokenizer's files
             _taken_as_whole.add(snapshot)
             return snapshot
-        state = "is only partly downloaded" if snapshot else "is not a folder"
+        state = "is only partly downloaded" if snapshot else "is not a folder or in the cache"
         raise BiomtdnnError(
-            f"'{name}' {state}, and the Hugging Face hub did not supply it ({type(error).__name__}). "
+            f"'{name}' {state}, and the Hugging Face hub did not supply it ({type(error).__name__}).",
             "Check the name and the network, or give a folder (to train, set encoder=FOLDER). "
             "A private model needs `hf auth login`.",
         ) from None

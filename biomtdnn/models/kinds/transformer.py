@@ -15,13 +15,14 @@ from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Featurizer
 from biomtdnn.models.attention_map import AttentionMap
+from biomtdnn.models.encoders.base_model import is_unchanged, load_base, record_base
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.pretrained import load_pretrained, load_transformer
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.input_reader import InputReader
 from biomtdnn.models.kinds.base import ENCODER_FOLDER, ModelKind
 from biomtdnn.models.kinds.head_transfer import HeadTransfer
-from biomtdnn.models.manifest import MANIFEST, Manifest
+from biomtdnn.models.manifest import MANIFEST, BaseRecord, Manifest
 from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.settings import ModelSettings, is_packing_on
@@ -35,6 +36,7 @@ class TransformerKind(ModelKind):
 
     model: MultiTaskModel
     tokenizer: Any
+    base: BaseRecord | None = None  # the stock encoder as it was before any training
 
     @classmethod
     def build(
@@ -58,23 +60,31 @@ class TransformerKind(ModelKind):
         model = MultiTaskModel(encoder, heads.specs, method.module)
         heads.copy_into(model, with_knowledge=earlier is not None and method.module is earlier)
         max_length = min(settings.max_length, encoder.max_length)
-        return cls(model, method, max_length, settings.hypothesis_only, tokenizer)
+        base = parent.base if parent else record_base(settings.stock_encoder, encoder)
+        return cls(model, method, max_length, settings.hypothesis_only, tokenizer, base)
 
     @classmethod
     def load(cls, manifest: Manifest, folder: Path, method: KnowledgeMethod, packing: bool) -> Self:
         if manifest.pooler is None:
             raise ValueError(f"{MANIFEST} describes no pooler.")
-        encoder = Encoder(load_transformer(folder / ENCODER_FOLDER), manifest.pooler, packing)
+        if manifest.base:
+            encoder, tokenizer = load_base(manifest.base, packing)
+        else:
+            encoder = Encoder(load_transformer(folder / ENCODER_FOLDER), manifest.pooler, packing)
+            tokenizer = load_tokenizer(folder / ENCODER_FOLDER)
         model = MultiTaskModel(encoder, manifest.heads, method.module)
-        tokenizer = load_tokenizer(folder / ENCODER_FOLDER)
-        return cls(model, method, manifest.max_length, manifest.hypothesis_only, tokenizer)
+        return cls(model, method, manifest.max_length, manifest.hypothesis_only, tokenizer, manifest.base)
 
     def save(self, folder: Path) -> None:
-        self.model.encoder.transformer.save_pretrained(folder / ENCODER_FOLDER)
-        self.tokenizer.save_pretrained(folder / ENCODER_FOLDER)
+        if self._unchanged_base() is None:
+            self.model.encoder.transformer.save_pretrained(folder / ENCODER_FOLDER)
+            self.tokenizer.save_pretrained(folder / ENCODER_FOLDER)
+
+    def _unchanged_base(self) -> BaseRecord | None:
+        return self.base if self.base and is_unchanged(self.base, self.model.encoder) else None
 
     def manifest_fields(self) -> dict[str, Any]:
-        return {"pooler": self.model.encoder.pooler.spec}
+        return {"pooler": self.model.encoder.pooler.spec, "base": self._unchanged_base()}
 
     def plain_featurizer(self) -> Featurizer:
         return PieceFeaturizer(WordPieces(self.tokenizer, self.max_length))

@@ -1,0 +1,58 @@
+"""Lets a saved model name its unchanged stock encoder, its base, in place of holding a copy of it."""
+
+import logging
+import re
+from typing import Any
+
+import huggingface_hub
+
+from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.checksums import new_checksum
+from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.encoders.hub import require_reachable, split_revision
+from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.models.manifest import BaseRecord
+
+log = logging.getLogger(__name__)
+
+
+def record_base(name: str, encoder: Encoder) -> BaseRecord | None:
+    """Describe a stock encoder as it was loaded. Give None unless its name always means these weights."""
+    is_pinned = re.fullmatch(r"[0-9a-f]{40}", split_revision(name)[1] or "")  # a branch or a tag can move
+    return BaseRecord(name=name, fingerprint=_fingerprint(encoder)) if is_pinned else None
+
+
+def is_unchanged(base: BaseRecord, encoder: Encoder) -> bool:
+    return _fingerprint(encoder) == base.fingerprint
+
+
+def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
+    """Give the encoder and the tokenizer, read just as they were when the model was first trained."""
+    repository, revision = split_revision(base.name)
+    download = f"hf download {repository} --revision {revision}"
+    cache, entry = huggingface_hub.constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--")
+    try:
+        is_cached = require_reachable(base.name) is not None
+    except BiomtdnnError as error:
+        raise BiomtdnnError(
+            f"This model takes its encoder from the hub. {error.problem}",
+            f"Run `{download}`. For a machine with no network, run it on another, and copy the folder "
+            f"{entry} from the hub's cache there into {cache} here.",
+        ) from None
+    if not is_cached:
+        log.info("Downloading this model's encoder, %s, into %s.", repository, cache)
+    damaged = f"Fetch it again with `{download} --force-download`."
+    try:
+        stock = load_pretrained(base.name, packing)
+    except BiomtdnnError as error:
+        raise BiomtdnnError(error.problem, damaged) from None
+    if not is_unchanged(base, stock.encoder):
+        problem = f"The copy of '{base.name}' in {cache} has other weights than this model was trained on."
+        raise BiomtdnnError(problem, damaged)
+    return stock.encoder, stock.tokenizer
+
+
+def _fingerprint(encoder: Encoder) -> str:
+    """Hash every weight, but not their names or order, which a release of transformers may change."""
+    tensors = (one.detach().float().cpu().contiguous() for one in encoder.transformer.parameters())
+    return new_checksum(b"".join(sorted(new_checksum(one.numpy()).digest() for one in tensors))).hexdigest()
