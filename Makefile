@@ -16,13 +16,16 @@ python = $(if $(LAUNCH),$(BIN)/accelerate launch $(LAUNCH),$(BIN)/python)
 threads = --num_cpu_threads_per_process="$$($(BIN)/python -c \
 	'import torch; print(max(torch.get_num_threads() // max(torch.cuda.device_count(), 1), 1))')"
 
-.PHONY: demo notes test lint pretrain finetune-mednli paper-tables leaderboard bench gpu-check results
+.PHONY: demo notes ship-checker test lint pretrain finetune-mednli paper-tables leaderboard bench gpu-check results
 
 demo: .venv/installed
 	$(BIN)/biomtdnn train demo $(SET)
 
 notes: .venv/installed
 	$(BIN)/biomtdnn train notes $(SET)
+
+ship-checker: .venv/installed
+	$(BIN)/python scripts/ship_checker.py $(call option,model,MODEL)
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile

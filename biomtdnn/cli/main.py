@@ -9,7 +9,18 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from biomtdnn.cli import adapt, check, inference, review, serve, terminology, training, vectors, verify
+from biomtdnn.cli import (
+    adapt,
+    check,
+    example,
+    inference,
+    review,
+    serve,
+    terminology,
+    training,
+    vectors,
+    verify,
+)
 from biomtdnn.errors import BiomtdnnError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -19,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     description = "Natural language inference on clinical text."
     parser = argparse.ArgumentParser(prog="biomtdnn", description=description)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (training, adapt, check, inference, verify, review, serve, terminology, vectors):
+    for group in (example, training, adapt, check, inference, verify, review, serve, terminology, vectors):
         group.add_commands(commands)
     return parser
 

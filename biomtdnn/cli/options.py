@@ -12,11 +12,15 @@ if TYPE_CHECKING:
     from biomtdnn.inference.options import Options
     from biomtdnn.inference.sharing import Workers
 
-MODEL_HELP = "a saved model, such as runs/demo/model, or a stock one: OWNER/NAME[@REVISION] or a folder"
+MODEL_HELP = (
+    "checker, which ships trained; a saved model, such as runs/demo/model; "
+    "or a stock one: OWNER/NAME[@REVISION] or a folder"
+)
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+def add_model(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    about = MODEL_HELP + (f"; default: {default}" if default else "")
+    parser.add_argument("model", metavar="MODEL", nargs="?" if default else None, default=default, help=about)
     add_model_options(parser)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import model_path
 from biomtdnn.files.storage import link_or_copy
 from biomtdnn.inference.engines import Ensemble, scoring_linking
 from biomtdnn.inference.loading import open_engine
@@ -105,7 +106,7 @@ def _join(
 
 
 def _model_folder(model: str | Path) -> Path:
-    path = Path(model).expanduser()
+    path = model_path(model)
     return path / "model" if (path / "model" / MANIFEST).is_file() else path
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import model_path
 from biomtdnn.inference.engines import Engine, Ensemble, OnnxEngine, TorchEngine
 from biomtdnn.inference.options import NONE, Options
 from biomtdnn.inference.stock_engine import StockEngine
@@ -27,7 +28,7 @@ def load_engine(model: str | Path, options: Options) -> Engine:
     elif options.labels is not None:
         raise BiomtdnnError(f"labels is for a stock model, and {model} is a saved one, which has its own.")
     else:
-        engine = open_engine(Path(model).expanduser(), options)
+        engine = open_engine(model_path(model), options)
     if engine.linking is None and options.asks_for_knowledge:
         raise BiomtdnnError(f"{model} has no knowledge branch, so it takes no terminology or linker.")
     if options.abstain_below is not None:
@@ -37,7 +38,7 @@ def load_engine(model: str | Path, options: Options) -> Engine:
 
 
 def _second_reader(first: Engine, model: str | Path, options: Options) -> Callable[[], Engine] | None:
-    saved = Path(model).expanduser().absolute() / second_reader.FOLDER
+    saved = model_path(model).absolute() / second_reader.FOLDER
     chosen = options.second_reader or (saved if first.manifest.second_reader else NONE)
     if isinstance(chosen, str) and chosen.lower() == NONE:
         return None

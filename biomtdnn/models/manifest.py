@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.checksums import record_checksums, require_unchanged
+from biomtdnn.files.locations import CHECKER
 from biomtdnn.files.storage import read_versioned
 from biomtdnn.models import specs
 from biomtdnn.models.specs import KIND_SPECS, HeadSpec, KindName, KindSpec, NetworkSpec, PoolerSpec
@@ -15,6 +16,7 @@ from biomtdnn.settings import Settings
 
 MODEL_FORMAT = 3  # format 2 lacks the checker's settings and lists, and 1 the checksums and text rules too
 MANIFEST = "biomtdnn.json"
+MODEL_CARD = "README.md"  # it has no checksum, so that it can be edited
 MEMBERS = "members"
 RECORDED_SETTINGS = {"method", "shuffled", "temperature", "width"}  # of the config's `knowledge`
 
@@ -110,7 +112,7 @@ class Manifest(Settings):
     def write(self, folder: Path) -> None:
         """Write the manifest, after the other files. Each member of an ensemble answers for its own."""
         files = folder.glob(f"{MEMBERS}/*/{MANIFEST}" if self.members else "**/*")
-        checksums = record_checksums(folder, (path for path in files if path != folder / MANIFEST))
+        checksums = record_checksums(folder, set(files) - {folder / MANIFEST, folder / MODEL_CARD})
         current = self.model_copy(update={"format": MODEL_FORMAT, "checksums": checksums})
         (folder / MANIFEST).write_text(current.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
@@ -125,5 +127,7 @@ class Manifest(Settings):
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / MANIFEST).is_file() else ""
+        if folder == Path(CHECKER):
+            hint += " This folder hides the checker that ships: rename it, or work in another folder."
         raise BiomtdnnError(f"{folder} is not a saved model: it has no {MANIFEST}.{hint}")
     return Manifest.parse(read_versioned(folder / MANIFEST, MODEL_FORMAT), folder / MANIFEST)

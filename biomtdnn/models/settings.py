@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from biomtdnn.files.locations import model_path
 from biomtdnn.models import specs
 from biomtdnn.models.specs import KIND_SPECS, METHOD_SPECS, DefinitionSettings, KindName, KindSpec
 from biomtdnn.settings import Settings, require_choice
@@ -52,7 +53,7 @@ class ModelSettings(Settings):
 
     model: KindName = "mtdnn"
     encoder: Annotated[str, AfterValidator(os.path.expanduser)] | None = None
-    init_from: str | None = None
+    init_from: Annotated[str, AfterValidator(lambda name: name and str(model_path(name)))] | None = None
     inherit_head: str | None = "auto"
     keep_heads: bool = False
     pair_head: Literal["linear", "san"] | None = None

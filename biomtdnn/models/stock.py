@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import model_path
 from biomtdnn.models.encoders.configs import load_config
 from biomtdnn.models.encoders.hub import ADAPTER
 from biomtdnn.models.encoders.pretrained import ENCODER_FAMILIES, explaining_load_errors
@@ -29,7 +30,7 @@ class UnnamedOutputs(BiomtdnnError):
 
 def is_stock(model: str | Path) -> bool:
     """Say whether `model` names a stock model and not a saved one. Refuse a folder that does not exist."""
-    path = Path(model).expanduser()
+    path = model_path(model)
     if path.exists():
         has_config = (path / "config.json").is_file() or (path / ADAPTER).is_file()
         return has_config and not (path / MANIFEST).exists()

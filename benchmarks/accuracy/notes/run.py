@@ -18,6 +18,7 @@ from benchmarks.accuracy.notes.checkers import Checker, verify_checker, window_c
 from benchmarks.accuracy.notes.scored_summaries import read_scored_summaries
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import NoteStatement, read_statements
+from biomtdnn.files.locations import model_path
 from biomtdnn.files.storage import write_text
 from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.stock import is_stock
@@ -55,7 +56,7 @@ def answer_note(check: Checker, rows: list[NoteStatement], are_summaries: bool) 
 def describe(model: str) -> str:
     if is_stock(model):
         return model
-    manifest = read_manifest(Path(model))
+    manifest = read_manifest(model_path(model))
     stages = "; ".join(", ".join(tasks) for tasks in manifest.stages)
     return f"{manifest.encoder}, trained on {stages}; second reader {manifest.second_reader}"
 

@@ -13,6 +13,7 @@ from biomtdnn.data.examples import Example, Examples, Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError, DifferentRun
+from biomtdnn.files.locations import model_path
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.loading import load_engine, open_engine
 from biomtdnn.inference.options import Options
@@ -45,7 +46,7 @@ class HeadTrainer:
     ) -> None:
         for key in sorted(overrides.keys() & TrainConfig.model_fields.keys() - _TRAINING_KEYS):
             raise BiomtdnnError(f"adapt sets {key} itself. For full control, use `biomtdnn train`.")
-        self._source, self._work = Path(model).expanduser(), work
+        self._source, self._work = model_path(model), work
         if is_stock(model):
             shutil.rmtree(work / "stock", ignore_errors=True)
             save_model(*convert_stock(model, options), work / "stock")

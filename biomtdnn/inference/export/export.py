@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import model_path
 from biomtdnn.files.storage import replacing
 from biomtdnn.inference.export.export_formats import write_hf, write_onnx
 from biomtdnn.inference.export.model_card import model_card
@@ -31,7 +32,7 @@ def export_model(
     """Export in the `form` hf or onnx. `out` appears whole, or not at all."""
     if int8 and form != "onnx":
         raise BiomtdnnError("--int8 goes with --format onnx.")
-    folder, system = Path(model).expanduser(), None
+    folder, system = model_path(model), None
     if is_stock(model):
         source, system = convert_stock(model, options or Options())
     elif options and options != Options():

@@ -9,6 +9,7 @@ import huggingface_hub
 from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, RevisionNotFoundError
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.locations import model_path
 
 ADAPTER = "adapter_config.json"
 _TIMEOUT_SECONDS = 10  # transformers itself retries an unreachable hub for minutes
@@ -39,10 +40,10 @@ def hub_arguments(name: str | Path) -> dict[str, Any]:
 
 def require_reachable(name: str) -> Path | None:
     """Give the model's folder if all of it is on this machine. Refuse one that the hub cannot supply."""
+    if (model_path(name) / "biomtdnn.json").exists():
+        problem = f"{name} is a saved biomtdnn model, not a stock one."
+        raise BiomtdnnError(problem, "To train it, use init_from.")
     if Path(name).is_dir():
-        if (Path(name) / "biomtdnn.json").exists():
-            problem = f"{name} is a saved biomtdnn model, not a stock one."
-            raise BiomtdnnError(problem, "To train it, use init_from.")
         if (Path(name) / ADAPTER).exists():
             raise _adapter_refusal(name)
         return Path(name)

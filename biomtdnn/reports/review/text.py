@@ -1,0 +1,26 @@
+"""Puts a review's flags into words, for a terminal."""
+
+import textwrap
+
+from biomtdnn.checking.findings import Review, Verdict
+
+_WIDTH = 100
+
+
+def flags_as_text(review: Review, summary: str) -> str:
+    """List each flagged sentence of `summary`, the text that was reviewed, with its reason."""
+    flagged = [verdict for verdict in review.verdicts if verdict.flagged]
+    heading = f"Flagged {len(flagged)} of {len(review.verdicts)} sentences."
+    return "\n\n".join([heading, *(_flag(number, one, summary) for number, one in enumerate(flagged, 1))])
+
+
+def _flag(number: int, verdict: Verdict, summary: str) -> str:
+    rows = {f"{number}.": summary[verdict.start : verdict.end], "    Reason:": verdict.reason}
+    if verdict.evidence:
+        rows["    Source:"] = verdict.evidence[0].text
+    return "\n".join(_row(label, text) for label, text in rows.items())
+
+
+def _row(label: str, text: str) -> str:
+    opening = f"{label:<3} "
+    return textwrap.fill(text, _WIDTH, initial_indent=opening, subsequent_indent=" " * len(opening))
