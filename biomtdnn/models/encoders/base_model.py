@@ -30,14 +30,14 @@ def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
     """Give the encoder and the tokenizer, read just as they were when the model was first trained."""
     repository, revision = split_revision(base.name)
     download = f"hf download {repository} --revision {revision}"
-    cache, entry = huggingface_hub.constants.HF_HUB_CACHE, "models--" + repository.replace("/", "--")
+    cache = huggingface_hub.constants.HF_HUB_CACHE
     try:
         is_cached = require_reachable(base.name) is not None
     except BiomtdnnError as error:
         raise BiomtdnnError(
             f"This model takes its encoder from the hub. {error.problem}",
-            f"Run `{download}`. For a machine with no network, run it on another, and copy the folder "
-            f"{entry} from the hub's cache there into {cache} here.",
+            f"Run `{download}`. For a machine with no network, run it on another with `--cache-dir FOLDER`, "
+            f"and copy all that FOLDER holds into the hub's cache here, {cache}.",
         ) from None
     if not is_cached:
         log.info("Downloading this model's encoder, %s, into %s.", repository, cache)
