@@ -7,6 +7,8 @@ from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
     from biomtdnn.checking.findings import Review, Verdict
+    from biomtdnn.data.notes.note import Note
+    from biomtdnn.data.notes.reading import read_notes
     from biomtdnn.data.task_types.prediction import Prediction, Span
     from biomtdnn.experiments.plans import train
     from biomtdnn.inference.explain.explanation import Explanation
@@ -20,6 +22,7 @@ __all__ = [
     "Explanation",
     "Linker",
     "Mention",
+    "Note",
     "Prediction",
     "Predictor",
     "Review",
@@ -29,6 +32,7 @@ __all__ = [
     "load",
     "open_linker",
     "open_terminology",
+    "read_notes",
     "train",
 ]
 
@@ -38,8 +42,10 @@ _HOMES = {
     **dict.fromkeys(("Review", "Verdict"), "checking.findings"),
     **dict.fromkeys(("Linker", "Mention"), "knowledge.concepts"),
     **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.terminology.sources"),
+    "Note": "data.notes.note",
     "Span": "data.task_types.prediction",
     "open_linker": "knowledge.linking.choose",
+    "read_notes": "data.notes.reading",
     "train": "experiments.plans",
 }
 

@@ -1,7 +1,7 @@
 # The documented interface: that of the release at commit ee21e7a, and what was added since.
 # Take from it only with an upgrade step in CHANGELOG.md.
-exports: [BiomtdnnError, Explanation, Linker, Mention, Prediction, Predictor, Review, Span, Verdict,
-  build_terminology, load, open_linker, open_terminology, train]
+exports: [BiomtdnnError, Explanation, Linker, Mention, Note, Prediction, Predictor, Review, Span, Verdict,
+  build_terminology, load, open_linker, open_terminology, read_notes, train]
 
 functions:
   biomtdnn:load: >-
@@ -13,6 +13,7 @@ functions:
     sources, out, *, relations='all', data=None, vocabularies=('SNOMEDCT_US',), definition_vocabularies=('all',),
     language='ENG', semantic_types=(), keep_suppressed=False
   biomtdnn:open_linker: terminology, linker=None, shorthand=None, rules=None
+  biomtdnn:read_notes: path
   biomtdnn:Linker.link: self, texts
   biomtdnn:Predictor.predict: self, inputs, task=None
   biomtdnn:Predictor.evaluate: self, task, split=None, *, head=None, data=None, location=None
@@ -27,6 +28,7 @@ functions:
 
 records:
   Prediction: label, probabilities, score=None, truncated=False, labels=(), spans=()
+  Note: text, id=None, date=None, title=None, patient=None
   Span: start, end, text, label, probability
   Explanation: >-
     premise, hypothesis, task, prediction, without_knowledge=None, terminology=None, premise_concepts=(),

@@ -60,7 +60,7 @@ def test_records_keep_their_fields_in_order_and_stay_frozen():
     evidence = typing.get_args(typing.get_type_hints(type(verdict))["evidence"])[0]("supported", 1, 0, 1, "H")
     records = [explanation, explanation.prediction, verdict, evidence, next(terminology.concepts())]
     records += [explanation.premise_concepts[0], explanation.paths[0], explanation.facts[0]]
-    records += [review, verdict.claims[0], biomtdnn.Span(0, 1, "H", "Finding", 1)]
+    records += [review, verdict.claims[0], biomtdnn.Span(0, 1, "H", "Finding", 1), biomtdnn.Note("H")]
     assert {type(record).__name__ for record in records} == set(RELEASED["records"])
     for record in records:
         assert_accepts_the_same_calls(type(record), RELEASED["records"][type(record).__name__])
