@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.findings import Review, Verdict
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.prediction import Prediction
@@ -64,16 +65,19 @@ class Predictor:
         if split in spec.splits and not spec.labelled(split):
             raise BiomtdnnError(f"The {split} split of {spec.name} has no labels. Use predict for it.")
         chosen = self._manifest.head_for(spec, head)
-        rows = read_split(spec, split, data, location)
+        rows = read_split(spec, split, data, location, checker_settings(self._manifest))
         scored = self._engine.score(chosen.name, rows.examples, progress=True)
         scores = reorder_scores(scored.scores, chosen, spec)
         spelling = {name.lower(): name for name in spec.labels}
         thresholds = {spelling.get(name.lower(), name): value for name, value in chosen.thresholds.items()}
         scorer = spec.model_copy(update={"thresholds": thresholds}).task_type.scorer
+        others = [one for one in chosen.other_targets if one.spec.asks_the_same(spec.targets.get(one.name))]
+        figures = {one.name: one.figures(rows.examples, scored.targets[one.name]) for one in others}
         return {
             "task": spec.name,
             "split": split,
             **scorer.evaluate(spec.metrics, rows.examples, scores, self._manifest.abstain_below),
+            **({"targets": figures} if figures else {}),
             **scored.stats.summary(rows),
             "head": chosen.name,
             "encoder": self._manifest.encoder,

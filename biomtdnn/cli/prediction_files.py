@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from biomtdnn.checking.config import checker_settings
 from biomtdnn.data.examples import Example
 from biomtdnn.data.pairs import read_pairs
 from biomtdnn.data.tables.tables import read_ahead
@@ -39,6 +40,7 @@ def predict_file(
     writer = choose_writer(format, head, None)
     # Row numbers in place of MEDIQA's ids would make a submission that looks right and scores nothing.
     reading: dict[str, Any] = {"task_type": head.task_type, "needs_ids": format == "mediqa", **columns}
+    reading["is_exact"] = head.points_into_text
     read = functools.partial(read_pairs, path, single=not head.task_type.reads_pairs, **reading)
     if try_first:
         read_ahead(read())
@@ -55,7 +57,8 @@ def predict_split(
             f"A MEDIQA submission needs each row's id, and {spec.name} only numbers its rows. "
             "Name the id under `columns` in the task's YAML file, or give the file itself."
         )
-    split = read_split(spec.without_labels(), arguments.split or "test", arguments.data, arguments.location)
+    place = arguments.split or "test", arguments.data, arguments.location
+    split = read_split(spec.without_labels(), *place, checker_settings(engine.manifest))
     _write(engine, head, iter(split.examples), writer, out, workers)
 
 

@@ -1,6 +1,6 @@
 """The examples and splits that every reader of data produces."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,9 @@ class Example:
     group: str | None = None  # ranking only: candidates for one question share it
     carried: tuple[tuple[str, Any], ...] = ()  # other columns of a file to predict on, for the output
     excerpt: Excerpt | None = field(default=None, compare=False, repr=False)  # if `first` is one, of a note
+    targets: Mapping[str, Any] | None = field(default=None, hash=False)  # labels of the task's other targets
+    # What is known of each word of the last text from outside the row: a number a word, by the cue's name.
+    cues: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 
 
 Examples = Sequence[Example]

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from biomtdnn.data.examples import Example, Split
@@ -46,19 +47,21 @@ def fingerprint(examples: Iterable[Example]) -> str:
     digest = hashlib.sha256()
     for example in examples:
         digest.update(json.dumps([example.first, example.second, example.label, example.group]).encode())
+        if example.targets:
+            digest.update(json.dumps(example.targets).encode())
     return digest.hexdigest()[:16]
 
 
 def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[list[Example], int]:
     labelled, part = spec.labelled(split), spec.splits[split].part
-    task_type = spec.task_type
+    task_type, targets, marks = spec.task_type, spec.other_targets if labelled else [], spec.marks_parts
     to_skip = {normalise_label(label) for label in spec.skip_labels}
     examples: list[Example] = []
     ids: set[str] = set()
     groups: dict[str, str] = {}
     skipped = characters = 0
     for number, row in enumerate(rows, 1):
-        first = row.text("first", spec.allow_empty_text, keep_space=task_type.scores_tokens)
+        first = row.text("first", spec.allow_empty_text, keep_space=task_type.scores_tokens or marks)
         group = row.text("group") if spec.columns.group else first
         if part and not part[0] <= _group_position(group) < part[1]:
             continue
@@ -69,11 +72,13 @@ def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[li
         example = Example(
             id=row.text("id") if "id" in row.cells else str(number),
             first=first,
-            second=row.text("second", spec.allow_empty_text) if task_type.reads_pairs else None,
+            second=row.text("second", spec.allow_empty_text, marks) if task_type.reads_pairs else None,
             label=task_type.reader.parse_label(row) if labelled else None,
             # Numbered, because a group is often named by its question, and results must hold no text.
             group=groups.setdefault(group, str(len(groups))) if task_type.groups_rows else None,
         )
+        if found := {one.name: label for one in targets if (label := one.parse(row, example)) is not None}:
+            example = replace(example, targets=found)
         if example.id in ids:
             raise BiomtdnnError(
                 f"{row.where}: an earlier row has the same {spec.columns.id}. "

@@ -18,6 +18,7 @@ def read_pairs(
     *,
     single: bool = False,
     task_type: TaskType | None = None,
+    is_exact: bool = False,
     first: str | None = None,
     second: str | None = None,
     id: str | None = None,
@@ -28,7 +29,7 @@ def read_pairs(
     """Yield one example for each row of a file ("-" is standard input), as the rows are read.
 
     `first`, `second` and `id` name columns that have unusual names. A row with no id gets its number, from 1.
-    `keep` names columns to carry along, between commas, or is "all".
+    `keep` names columns to carry along, between commas, or is "all". `is_exact` keeps the texts' spaces.
     """
     names: dict[str, tuple[str, ...]] = {"id": (id,) if id else ID_NAMES}
     for role, given in [("first", first)] if single else [("first", first), ("second", second)]:
@@ -37,7 +38,6 @@ def read_pairs(
     kept = [] if keep in (None, "all") else [name.strip() for name in str(keep).split(",")]
     names |= {CARRIED + name: (name,) for name in kept}
     optional = frozenset([] if id or needs_ids else ["id"])
-    is_exact = bool(task_type and task_type.scores_tokens)
     wanted = WantedColumns(names, optional, keeps_space=is_exact, carries_all=keep == "all")
     has_ids = warned = False
     first_gap = None
@@ -47,7 +47,8 @@ def read_pairs(
         if has_ids and first_gap and not warned:
             log.warning("%s has no id. Such rows get their number, which may be another row's id.", first_gap)
             warned = True
-        texts = row.text("first", keep_space=is_exact), None if single else row.text("second")
+        first_text = row.text("first", keep_space=is_exact)
+        texts = first_text, None if single else row.text("second", keep_space=is_exact)
         roles = [role for role in row.cells if role.startswith(CARRIED)]
         carried = tuple((role.removeprefix(CARRIED), row.cells[role]) for role in roles)
         yield Example(own_id or str(number), *texts, carried=carried)

@@ -123,8 +123,10 @@ def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     if spec.columns.id:
         names["id"] = (spec.columns.id, "idx") if on_hub else (spec.columns.id,)
     extras = spec.task_type.reader.optional_columns
+    if spec.labelled(split):
+        extras = extras | {one.role: (one.spec.column or one.name,) for one in spec.other_targets}
     optional = frozenset(["id"] * on_hub + [*others, "label"] * bool(others) + [*extras])
-    return WantedColumns(names | others | extras, optional, keeps_space=spec.task_type.scores_tokens)
+    return WantedColumns(names | others | extras, optional, keeps_space=spec.points_into_text)
 
 
 def _file_rows(spec: TaskSpec, split: str, files: Mapping[str, SourceFile]) -> Iterator[Row]:

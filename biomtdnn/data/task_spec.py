@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from biomtdnn.data.tables.rows import Row
+from biomtdnn.data.targets import Target, TargetSpec
 from biomtdnn.data.task_types import TASK_TYPES, TaskType
 from biomtdnn.data.task_types.base import OneOrTwoTexts
 from biomtdnn.settings import Settings, one_of, suggestion
+
+UNLABELLED = "unlabelled"  # the split that a teacher labels
 
 
 def _refuse_boolean(value: Any) -> Any:
@@ -78,10 +81,24 @@ class TypeAndLabels(Settings):
     labels: tuple[_Label, ...] = ()  # of two labels, the second is the positive one
     texts: Literal[1, 2] | None = None  # in a row, for a type that takes either
     thresholds: dict[str, float] = Field(default_factory=dict)  # a run fits them on dev
+    targets: dict[str, TargetSpec] = Field(default_factory=dict)  # further questions about each row
 
     @property
     def task_type(self) -> TaskType:
         return TASK_TYPES[self.type](self.labels, {}, self.texts, self.thresholds)
+
+    @property
+    def other_targets(self) -> list[Target]:
+        return [Target(name, spec) for name, spec in self.targets.items()]
+
+    @property
+    def marks_parts(self) -> bool:
+        return any(spec.marks for spec in self.targets.values())
+
+    @property
+    def points_into_text(self) -> bool:
+        """Whether labels or answers hold offsets, so that a text's spaces and line ends must stay."""
+        return self.task_type.scores_tokens or self.marks_parts
 
     def fits(self, other: "TypeAndLabels") -> bool:
         """Say whether one head could serve both. Only a label's letter case and the order may differ."""
@@ -126,7 +143,7 @@ class TaskSpec(TypeAndLabels):
 
     def labelled(self, split: str) -> bool:
         """Say whether the task has this split, with labels."""
-        return split in self.splits and self.splits[split].labelled
+        return split in self.splits and split != UNLABELLED and self.splits[split].labelled
 
     def files(self, split: str) -> tuple[str, ...]:
         """List every file that the split needs."""
@@ -169,6 +186,15 @@ class TaskSpec(TypeAndLabels):
         for metric in self.metrics:
             if metric not in known:
                 raise ValueError(f"a {self.type} task has no metric '{metric}'. {suggestion(metric, known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_targets(self) -> Self:
+        if self.targets and self.task_type.scores_tokens:
+            raise ValueError(f"targets go with a task that answers for a whole row, not a {self.type} task.")
+        for name, target in self.targets.items():
+            if target.type == "sentences" and not self.task_type.reads_pairs:
+                raise ValueError(f"targets.{name}: sentences are marked in the first text of a pair.")
         return self
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from biomtdnn.checking.config import checker_settings
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
@@ -66,7 +67,9 @@ def _join(
     manifest = _joint_manifest(members, _shared_head(spec, members, folders))
     wanted = [name for name in spec.splits if name != "train" and spec.labelled(name)]
     wanted = [name for name in wanted if with_test or "test" not in name]
-    splits = {name: read_split(spec, name, options.data, location) for name in wanted}
+    splits = {
+        name: read_split(spec, name, options.data, location, checker_settings(manifest)) for name in wanted
+    }
     settings: dict[str, Any] = {
         "members": sorted(member.fingerprint for member in members),
         "init_from": manifest.fingerprint,
@@ -136,7 +139,12 @@ def _shared_head(task: TaskSpec, members: list[Manifest], folders: list[Path]) -
     heads = [member.head(task.name) for member in members]
     names = sorted({name for head in heads for name in head.thresholds})
     means = {name: statistics.fmean(head.thresholds.get(name, 0.5) for head in heads) for name in names}
-    return heads[0].model_copy(update={"thresholds": means})
+    targets = {
+        name: target
+        for name, target in heads[0].targets.items()
+        if all(target.asks_the_same(head.targets.get(name)) for head in heads)
+    }
+    return heads[0].model_copy(update={"thresholds": means, "targets": targets})
 
 
 def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
@@ -146,6 +154,7 @@ def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
         heads=(head,),
         members=len(members),
         stages=((head.name,),),
+        checker=members[0].checker,
         experiment=_digest(sorted(member.experiment for member in members)),
         fingerprint=_digest(sorted(member.fingerprint for member in members)),
     )

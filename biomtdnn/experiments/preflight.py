@@ -13,6 +13,7 @@ from biomtdnn.training.setup.task_data import TaskData, read_tasks
 # Runs that agree in these read the same data, and pass the same checks of it.
 _READING_KEYS = {"tasks", "data", "locations", "evaluate_test"}
 _READING_KEYS |= {"patience", "model", "hypothesis_only", "class_weights", "task_weights"}
+_READING_KEYS |= {"target_weights", "teacher"}
 
 
 def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
@@ -21,7 +22,8 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
     read: dict[str, list[TaskData]] = {}
 
     def tasks(config: TrainConfig) -> list[TaskData]:
-        if (key := config.model_dump_json(include=_READING_KEYS)) not in read:
+        key = config.model_dump_json(include=_READING_KEYS) + config.checker_settings.model_dump_json()
+        if key not in read:
             read[key] = read_tasks(config)
         return read[key]
 

@@ -15,10 +15,11 @@ log = logging.getLogger(__name__)
 
 # In a recipe, any other training key goes to both stages.
 _CLINICAL_KEYS = {
-    *("tasks", "locations", "class_weights", "task_weights"),  # the data
+    *("tasks", "locations", "class_weights", "task_weights", "target_weights"),  # the data
+    *("teacher", "teacher_weight"),
     *("terminology", "accept_terminology", "knowledge"),
     *("inherit_head", "keep_heads"),
-    *("name", "abstain_below", "second_reader"),  # the finished model
+    *("name", "abstain_below", "second_reader", "checker"),  # the finished model
 }
 
 

@@ -26,6 +26,8 @@ class Movable:
                 return (value.pin_memory() if pinned else value).to(device, non_blocking=pinned)
             if isinstance(value, list):
                 return [move(item) for item in value]
+            if isinstance(value, dict):
+                return {name: move(item) for name, item in value.items()}
             return value.to(device) if isinstance(value, Movable) else value
 
         return replace(self, **{field.name: move(getattr(self, field.name)) for field in fields(self)})
@@ -35,9 +37,10 @@ class Movable:
 class Batch(Movable):
     """The tensors that a model reads in one step. Each kind of model adds its own inputs."""
 
-    # Only training fills these two.
+    # Only training fills these.
     targets: Tensor = field(default_factory=Tensor)  # [examples]
     unit_sizes: Tensor = field(default_factory=Tensor)  # [units] how many examples, in turn, each unit holds
+    other_targets: dict[str, Tensor] = field(default_factory=dict)  # by name: [examples] or [parts]
 
 
 class Features(Protocol):

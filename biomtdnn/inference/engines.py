@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +11,7 @@ import torch
 
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.calibration import apply_temperature
+from biomtdnn.data.task_types.tokens import as_objects
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
@@ -38,6 +39,7 @@ class Scored:
     scores: np.ndarray  # one item an example, as the task's type defines it; calibrated
     stats: InputStats
     logits: np.ndarray | None = None  # the scores before their softmax, if the engine has those
+    targets: dict[str, np.ndarray] = field(default_factory=dict)  # one item an example, as `Target` has it
 
 
 class Engine(Protocol):
@@ -146,12 +148,13 @@ class TorchEngine(SingleModelEngine):
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features, model = self.reader(examples, self.manifest.head(task).task_type), self.system.model
         with self._autocast(), naming_full_device("Use precision bf16, or another device."):
-            logits = by_example(features, score(model, task, features, all_rows(features), progress))
+            answers = score(model, task, features, all_rows(features), progress)
+        logits, stats, targets = by_example(features, answers.scores), features.stats, answers.targets
         if not self.manifest.head(task).task_type.picks_one_label:
-            return Scored(logits, features.stats)
+            return Scored(logits, stats, targets=targets)
         scores = model.head(task).normalise(torch.from_numpy(logits)).numpy()
         temperature = self.manifest.temperatures.get(task)
-        return Scored(apply_temperature(scores, temperature), features.stats, logits / (temperature or 1))
+        return Scored(apply_temperature(scores, temperature), stats, logits / (temperature or 1), targets)
 
     def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
         with self._autocast():
@@ -190,14 +193,20 @@ class Ensemble:
         self.method, self.linking = leading.method, leading.linking
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
-        head, parts, all_stats = self.manifest.head(task), [], []
+        head, parts, all_stats, others = self.manifest.head(task), [], [], []
         for member in self.members:
             scored = member.score(task, examples, progress)
             parts.append(reorder_scores(scored.scores, member.manifest.head(task), head))
             all_stats.append(scored.stats)
+            others.append(scored.targets)
+        targets = {
+            one.name: as_objects([*map(one.average, zip(*(own[one.name] for own in others), strict=True))])
+            for one in head.other_targets
+        }
         stats = next((stats for stats in all_stats if stats.coverage), all_stats[0])
         cut = np.any([stats.truncated for stats in all_stats], axis=0)
-        return Scored(head.task_type.writer.average(parts), replace(stats, truncated=cut, vocabulary=None))
+        stats = replace(stats, truncated=cut, vocabulary=None)
+        return Scored(head.task_type.writer.average(parts), stats, targets=targets)
 
     def facts(self, example: Example) -> list[Fact]:
         return next(filter(None, (member.facts(example) for member in self.members)), [])

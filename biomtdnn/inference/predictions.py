@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Set
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -26,17 +27,22 @@ def stream_predictions(
     """Yield each example with its answer, holding only a few in memory at a time."""
     manifest, truncated = engine.manifest, 0
 
-    def score(part: list[Example]) -> list[tuple[Any, bool]]:
+    def score(part: list[Example]) -> list[tuple[Any, bool, dict[str, Prediction]]]:
         scored = engine.score(head.name, part)
-        return list(zip(scored.scores, scored.stats.truncated.tolist(), strict=True))
+        others = (
+            {one.name: one.decode(example, scored.targets[one.name][row]) for one in head.other_targets}
+            for row, example in enumerate(part)
+        )
+        return list(zip(scored.scores, scored.stats.truncated.tolist(), others, strict=True))
 
     for chunk in in_chunks(examples):
         # The parts are the same for any number of processes, and so the batches and the answers are too.
         parts = batched(chunk, _PART)
         answers = chain.from_iterable(workers.map(score, parts) if workers else map(score, parts))
-        for example, (scores, cut) in zip(chunk, answers, strict=True):
+        for example, (scores, cut, others) in zip(chunk, answers, strict=True):
             truncated += cut
-            yield example, head.task_type.writer.decode(scores, cut, manifest.abstain_below)
+            prediction = head.task_type.writer.decode(scores, cut, manifest.abstain_below)
+            yield example, replace(prediction, targets=others) if others else prediction
     if truncated:
         log.warning("Cut %d inputs to %d %s.", truncated, manifest.max_length, manifest.kind.length_unit)
 

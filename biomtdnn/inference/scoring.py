@@ -2,14 +2,17 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 
+from biomtdnn.data.targets import PartScores, TargetSpec
 from biomtdnn.data.task_spec import TypeAndLabels
 from biomtdnn.data.task_types.tokens import as_objects
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.windows import WindowFeatures
 from biomtdnn.features.protocols import Features
 from biomtdnn.inference.progress import ProgressBar
@@ -49,6 +52,13 @@ def naming_full_device(remedy: str) -> Iterator[None]:
         raise BiomtdnnError(f"The GPU is out of memory. {remedy}") from None
 
 
+class Answers(NamedTuple):
+    """A head's scores for some rows, and those of its task's further targets, one object a row."""
+
+    scores: np.ndarray
+    targets: dict[str, np.ndarray]
+
+
 @torch.no_grad()
 def score(
     model: Model,
@@ -57,22 +67,26 @@ def score(
     rows: np.ndarray,
     progress: bool = False,
     fixed_tokens: int | None = None,
-) -> np.ndarray:
+) -> Answers:
     """Give the head's scores as [rows, outputs], in the order of `rows`. A window gets [tokens, outputs].
 
     Batches are halved until they fit the device's memory, unless `fixed_tokens` gives their size.
     """
     model.eval()
     device, lengths = model.device, features.lengths(rows)
-    usual = _CPU_TOKENS if device.type == "cpu" else _DEVICE_TOKENS
-    tokens = first_tried = fixed_tokens or _tokens_that_fit.get(model, usual)
+    tokens = first_tried = fixed_tokens or _tokens_that_fit.get(model, tokens_a_batch(device))
     waiting = scoring_batches(lengths, tokens)
     order = np.concatenate([rows[:0], *waiting])
     parts = [torch.empty(0, len(model.specs[task].task_type.outputs), device=device)]
+    targets: dict[str, list[Any]] = {name: [] for name in model.specs[task].targets}
     with ProgressBar(task, len(rows), shown=progress, delay=2) as bar, attention_for_varying_shapes(device):
         while waiting:
             try:
-                parts.append(model.scores(task, features.batch(rows[waiting[0]], device).to(device)))
+                some = rows[waiting[0]]
+                own, others = model.answers_alone(task, features.batch(some, device).to(device))
+                parts.append(own)
+                for name, logits in others.items():
+                    targets[name] += _by_row(model.specs[task].targets[name], logits.cpu(), features, some)
                 bar.advance(len(waiting.pop(0)))
             except torch.OutOfMemoryError:
                 tokens = min(tokens, lengths[waiting[0]].sum()) // 2
@@ -85,7 +99,23 @@ def score(
     scores = torch.cat(parts).cpu().numpy()
     if isinstance(features, WindowFeatures):
         scores = as_objects(np.split(scores, np.cumsum(lengths[order]))[:-1])
-    return scores[np.argsort(order)]
+    back = np.argsort(order)
+    return Answers(scores[back], {name: as_objects(own)[back] for name, own in targets.items()})
+
+
+def _by_row(spec: TargetSpec, logits: torch.Tensor, features: Features, rows: np.ndarray) -> list[Any]:
+    if not spec.marks:
+        return list(logits.softmax(1).numpy())
+    assert isinstance(features, PieceFeatures) and features.parts
+    parts, found = features.parts, []
+    for row, shares in zip(rows, logits.sigmoid().split(parts.roles.lengths(rows).tolist()), strict=True):
+        places = parts.read_in(row, spec.type)
+        found.append(PartScores(parts.extents[places], shares.numpy()[places - parts.roles.bounds[row]]))
+    return found
+
+
+def tokens_a_batch(device: torch.device) -> int:
+    return _CPU_TOKENS if device.type == "cpu" else _DEVICE_TOKENS
 
 
 def scoring_batches(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:

@@ -58,6 +58,8 @@ def _json_lines(head: HeadSpec) -> Writer:
     def write(answers: Answers, out: TextIO) -> None:
         for example, prediction in answers:
             line = {"id": example.id, **head.task_type.writer.json_fields(prediction)}
+            if others := head.other_targets:
+                line["targets"] = {one.name: one.json_fields(prediction.targets[one.name]) for one in others}
             if prediction.truncated:
                 line["truncated"] = True
             line |= _carried(example, {*line, "truncated", "abstained"})
@@ -71,6 +73,7 @@ def _csv(head: HeadSpec) -> Writer:
         # All text is quoted, or a spreadsheet that expects semicolons could start a formula after one.
         table = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         own = ["id", *head.task_type.writer.csv_cells(Prediction(None, {})), "truncated"]
+        own += [f"target_{name}" for name in head.targets]
         answers = iter(answers)
         first = list(itertools.islice(answers, 1))
         others = list(_carried(first[0][0], own)) if first else []
@@ -80,6 +83,9 @@ def _csv(head: HeadSpec) -> Writer:
                 raise BiomtdnnError(f"Row {example.id} has a field that the first lacks. Write JSON Lines.")
             answer = head.task_type.writer.csv_cells(prediction)
             cells = [example.id, *answer.values(), int(prediction.truncated)]
+            for target in head.other_targets:
+                fields = target.json_fields(prediction.targets[target.name])
+                cells.append(_as_cell(fields["spans" if target.spec.marks else "label"]))
             cells += [_as_cell(carried.get(name)) for name in others]
             table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from biomtdnn.features.protocols import Batch
+from biomtdnn.models.adapter import Adapter
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.models.kernels import limit_kernel_caches
@@ -21,20 +22,21 @@ class Model(nn.Module):
         super().__init__()
         limit_kernel_caches()
         self.encoder: Encoder | None = None  # a transformer, in the models that have one
+        self.adapter: Adapter | None = None  # which trains in the encoder's place
 
     def add_heads(self, specs: Sequence[HeadSpec], width: int, knowledge_width: int = 0) -> None:
         self.specs = {spec.name: spec for spec in specs}
         self.heads = nn.ModuleDict()
         for spec in specs:
             joined = knowledge_width if spec.task_type.takes_knowledge else 0
-            self.heads[_module_key(spec.name)] = HEADS[spec.type][spec.design](spec, width, joined)
+            self.heads[module_key(spec.name)] = HEADS[spec.type][spec.design](spec, width, joined)
 
     @property
     def device(self) -> torch.device:
         return next(self.heads.parameters()).device
 
     def head(self, task: str) -> Head:
-        head = self.heads[_module_key(task)]
+        head = self.heads[module_key(task)]
         assert isinstance(head, Head)
         return head
 
@@ -42,11 +44,19 @@ class Model(nn.Module):
         """Score a batch that this model's own featurizer made, as [examples, outputs]."""
         raise NotImplementedError
 
+    def answers(self, task: str, batch: Any) -> tuple[Tensor, dict[str, Tensor]]:
+        """Give the scores, and from the same pass the logits of the task's further targets."""
+        return self.scores(task, batch), {}
+
+    def answers_alone(self, task: str, batch: Any) -> tuple[Tensor, dict[str, Tensor]]:
+        """Call `answers` from outside `forward`. A sharded model gathers its weights around this."""
+        return self.answers(task, batch)
+
     def forward(self, task: str, batch: Batch) -> Tensor:
         """Compute the batch's summed loss."""
         return self.head(task).loss(self.scores(task, batch), batch)
 
 
-def _module_key(task: str) -> str:
+def module_key(task: str) -> str:
     """Escape a task's name, since ModuleDict refuses dots and names such as "train"."""
     return "task-" + quote(task, safe="").replace(".", "%2E")

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types import TaskType
-from biomtdnn.features.pieces.batches import PieceFeaturizer
+from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
+from biomtdnn.features.pieces.parts import find_parts
 from biomtdnn.features.pieces.windows import in_windows
 from biomtdnn.features.protocols import Features, Featurizer
 from biomtdnn.knowledge.facts.writer import Fact
@@ -23,6 +24,8 @@ class InputReader:
     linking: Linking | None
     hypothesis_only: bool
     with_knowledge: bool = True  # False asks the same weights about the text alone
+    finds_parts: bool = False
+    cues: tuple[str, ...] = ()  # those that the model reads
 
     @cached_property
     def _featurizer(self) -> Featurizer:
@@ -36,10 +39,14 @@ class InputReader:
             assert isinstance(self.plain, PieceFeaturizer)
             return in_windows(self.plain.pieces, examples)
         if self.hypothesis_only:
-            examples = [item if item.second is None else replace(item, first="") for item in examples]
+            examples = [one if one.second is None else replace(one, first="", cues=None) for one in examples]
         only_excerpts = self.linking and self.linking.for_checker_only
         is_unasked = only_excerpts and not any(one.excerpt for one in examples)
-        return self.plain(examples) if is_unasked else self._featurizer(examples)
+        features = self.plain(examples) if is_unasked else self._featurizer(examples)
+        if not self.finds_parts:
+            return features
+        assert isinstance(features, PieceFeatures)
+        return replace(features, parts=find_parts(examples, features.pieces, self.method.rules, self.cues))
 
     def facts(self, example: Example) -> list[Fact]:
         """List what is written into the example's premise."""

@@ -11,7 +11,15 @@ from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.files.locations import CHECKER
 from biomtdnn.files.storage import read_versioned
 from biomtdnn.models import specs
-from biomtdnn.models.specs import KIND_SPECS, HeadSpec, KindName, KindSpec, NetworkSpec, PoolerSpec
+from biomtdnn.models.specs import (
+    KIND_SPECS,
+    AdapterSpec,
+    HeadSpec,
+    KindName,
+    KindSpec,
+    NetworkSpec,
+    PoolerSpec,
+)
 from biomtdnn.settings import Settings
 
 MODEL_FORMAT = 3  # format 2 lacks the checker's settings and lists, and 1 the checksums and text rules too
@@ -58,6 +66,7 @@ class Manifest(Settings):
     max_length: int
     hypothesis_only: bool = False
     pooler: PoolerSpec | None = None
+    adapter: AdapterSpec | None = None
     network: NetworkSpec | None = None
     heads: tuple[HeadSpec, ...]
     temperatures: dict[str, float] = Field(default_factory=dict)  # of the calibrated heads

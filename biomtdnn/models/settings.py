@@ -9,7 +9,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_
 
 from biomtdnn.files.locations import model_path
 from biomtdnn.models import specs
-from biomtdnn.models.specs import KIND_SPECS, METHOD_SPECS, DefinitionSettings, KindName, KindSpec
+from biomtdnn.models.specs import (
+    KIND_SPECS,
+    METHOD_SPECS,
+    AdapterSpec,
+    DefinitionSettings,
+    KindName,
+    KindSpec,
+)
 from biomtdnn.settings import Settings, require_choice
 from biomtdnn.vectors.sources import GLOVE, locate_vectors
 
@@ -57,6 +64,7 @@ class ModelSettings(Settings):
     inherit_head: str | None = "auto"
     keep_heads: bool = False
     pair_head: Literal["linear", "san"] | None = None
+    adapter: AdapterSpec | None = None  # a model from init_from keeps its own
     max_length: int = Field(default=512, ge=16)
     packing: Annotated[str, BeforeValidator(lambda on: "auto" if is_packing_on(on) else "false")] = "auto"
     dropout: float | None = Field(default=None, ge=0, lt=1)
@@ -91,6 +99,8 @@ class ModelSettings(Settings):
             specs.method_name(self.model, self.knowledge.method, bool(self.definitions))
         if self.pair_head == "san" and not self.kind.has_token_vectors:
             raise ValueError(f"pair_head=san needs model=mtdnn, not {self.model}.")
+        if self.adapter and not self.kind.has_token_vectors:
+            raise ValueError(f"adapter needs model=mtdnn, not {self.model}.")
         return self
 
     @property

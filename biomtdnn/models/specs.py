@@ -6,7 +6,7 @@ Nothing here needs torch, so a config is checked at once.
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from biomtdnn.data.task_spec import TypeAndLabels
 from biomtdnn.settings import Settings, one_of
@@ -84,6 +84,19 @@ class PoolerSpec(Settings):
     dense: bool = True
     activation: str = "tanh"
     norm_epsilon: float | None = None
+
+
+ADAPTER_HEADS = 4  # of attention
+
+
+class AdapterSpec(Settings):
+    """The config keys under `adapter`, which describe a small network that trains beside a frozen encoder."""
+
+    layers: tuple[PositiveInt, ...] = ()  # of the encoder, from 1; the top one is always read
+    width: int = Field(default=128, gt=0, multiple_of=ADAPTER_HEADS)
+    depth: int = Field(default=2, gt=0)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    cues: tuple[str, ...] = ()  # the names of those that it reads, where a row has them
 
 
 class DefinitionSettings(Settings):

@@ -1,6 +1,7 @@
 """Keeps passages tied to the note that they came from, so that nothing about them is read out of context."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -22,6 +23,11 @@ class Excerpt(NamedTuple):
 
     document: Document
     parts: tuple[ExcerptPart, ...]
+
+    def extents(self) -> list[tuple[int, int]]:
+        """Give each part's place in the premise."""
+        ends = accumulate(len(part.text) + 1 for part in self.parts)
+        return [(end - 1 - len(part.text), end - 1) for end, part in zip(ends, self.parts, strict=True)]
 
     def alignments(self, note: Tokens) -> Iterator[tuple[dict[int, tuple[int, int]], int]]:
         """Yield for each part where the note's tokens, by number, stand in the premise, and where it ends."""

@@ -32,7 +32,7 @@ VECTOR_WORD = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|'s\b|\w+|\S", re.
 MENTION_WORD = re.compile(r"\w+")
 # For `verify`: the numbers and runs of letters by which a note is searched.
 SEARCH_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
-# For `explain`: what a reader takes for one word, such as "120/80", and so what is left out at one time.
+# What a reader takes for one word, such as "120/80": `explain` leaves it out, and a head marks it, whole.
 WHOLE_WORD = re.compile(r"\w+(?:[.,/'\u2019]\w+)*")
 CONTRACTED_VERBS = "do|does|did|has|have|had|is|are|was|were|ca|wo|ai|could|would|should"
 # For triggers: group 1 is a word or mark without its clitic. "doesnt" and "doesn't" are "does" and "not".
@@ -49,6 +49,10 @@ _SAME_CUE = dict.fromkeys(["n't", "n\u2019t", "nt"], "not")
 _SAME_CUE |= {"\u2013": "-", "\u2014": "-", "&": "and", "[": "(", "]": ")"}
 
 split_tokens = TERM_TOKEN.findall
+
+
+def word_extents(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in WHOLE_WORD.finditer(text)]
 
 
 def find_words(text: str) -> Iterator[re.Match[str]]:

@@ -3,9 +3,12 @@
 import os
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.files.archives import SourceFile
+from biomtdnn.files.locations import model_path
+from biomtdnn.models.manifest import MANIFEST, read_manifest
 from biomtdnn.models.settings import ModelSettings
 from biomtdnn.settings import Settings
 
@@ -51,6 +54,9 @@ class TrainConfig(ModelSettings):
 
     mixing: Mixing = Mixing()
     task_weights: Annotated[dict[str, PositiveFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
+    target_weights: Annotated[dict[str, NonNegativeFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
+    teacher: str | None = None
+    teacher_weight: PositiveFloat = 1.0  # of a row that the teacher labelled
     # For every task, or by label, or by task and then either of those.
     class_weights: Literal["balanced"] | dict[str, PositiveFloat | _ClassWeights] | None = None
     epochs: int = Field(default=5, ge=0)
@@ -72,10 +78,12 @@ class TrainConfig(ModelSettings):
     lora: Annotated[Lora, _NULL_IS_EMPTY] = Lora()
     weights: Literal["fp32", "bf16"] = "fp32"  # of the frozen part
     gradient_checkpointing: bool = False
+    keep_states: str | None = None  # a file for what a frozen encoder or a teacher has worked out
 
     calibrate: bool = True
     abstain_below: float = Field(default=0, ge=0, le=1)
     second_reader: str | None = None
+    checker: CheckerConfig | None = None
     evaluate_test: bool = True
     checkpoint_steps: PositiveInt = 1000
     trackers: _Names = ()
@@ -100,6 +108,14 @@ class TrainConfig(ModelSettings):
                 f"weights=bf16 computes in bf16, so it cannot go with precision={self.precision}."
             )
         return self
+
+    @property
+    def checker_settings(self) -> CheckerConfig:
+        """Those of the model that the run starts from, if any, under those that the config gives."""
+        parent = model_path(self.init_from) if self.init_from else None
+        inherited = read_manifest(parent).checker if parent and (parent / MANIFEST).exists() else {}
+        given = self.checker.model_dump(exclude_unset=True) if self.checker else {}
+        return CheckerConfig.parse(inherited | given, "checker")
 
     @property
     def updates_weights(self) -> bool:

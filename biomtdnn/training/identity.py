@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from biomtdnn.data.task_spec import UNLABELLED
 from biomtdnn.errors import BiomtdnnError, DifferentRun
 from biomtdnn.files.storage import file_version
 from biomtdnn.training.config import TrainConfig
@@ -18,7 +19,7 @@ from biomtdnn.vectors.files import file_on_disk
 log = logging.getLogger(__name__)
 
 # These say where things are and how the work is divided, so they may change when a run resumes.
-_OPERATIONAL = {"output", "data", "locations", "checkpoint_steps", "trackers"}
+_OPERATIONAL = {"output", "data", "locations", "checkpoint_steps", "trackers", "keep_states"}
 _OPERATIONAL |= {"accumulation", "compile", "packing", "gradient_checkpointing"}
 # The first release did not record these, so they are compared only if the stored run has them.
 _RECORDED_LATER = {"rules version", "text rules", "the linker's links"}
@@ -40,6 +41,10 @@ def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None)
     for task in tasks:
         spec = task.spec
         identity[f"task {spec.name}"] = [spec.type, *spec.labels, *spec.metrics, spec.dropout]
+        for name, target in spec.targets.items():
+            identity[f"target {spec.name}/{name}"] = [target.type, *target.labels, target.weight]
+        if task.unlabelled:
+            identity[f"data {spec.name}/{UNLABELLED}"] = task.unlabelled.fingerprint
         identity |= {f"data {spec.name}/{name}": split.fingerprint for name, split in task.splits.items()}
     return identity
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.features.protocols import Features
-from biomtdnn.inference.scoring import naming_full_device
+from biomtdnn.inference.scoring import Answers, naming_full_device
 from biomtdnn.inference.terminology_check import record_of, require_own
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
@@ -34,6 +33,8 @@ from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.run_folder import RunFolder, results_heading
+from biomtdnn.training.setup.distillation import identify_teacher, teacher_probabilities, with_taught_rows
+from biomtdnn.training.setup.frozen_states import with_frozen_states
 from biomtdnn.training.setup.preparation import RunFeatures, featurize, featurize_task
 from biomtdnn.training.setup.recorded_links import RecordedLinks
 from biomtdnn.training.setup.task_data import TaskData
@@ -42,7 +43,7 @@ log = logging.getLogger(__name__)
 
 OUT_OF_MEMORY = "Raise accumulation, lower max_length, or set gradient_checkpointing=true or lora.rank."
 
-_Scores = dict[str, dict[str, np.ndarray]]
+_Scores = dict[str, dict[str, Answers]]
 
 
 class Run:
@@ -69,6 +70,7 @@ class Run:
             tasks,
             encoder=identify_encoder(config.stock_encoder) if config.needs_stock_encoder else self.encoder,
             second_reader=config.second_reader and identify_encoder(config.second_reader),
+            teacher=config.teacher and identify_teacher(config.teacher),
             init_from=self.parent.fingerprint if self.parent else None,
             terminology=None if self.terminology is None else self.terminology.fingerprint,
         )
@@ -146,6 +148,7 @@ class Run:
             *(self.name, self.folder.path, processes.count, processes.device.type, processes.precision),
             "sharded" if processes.shards else f"threads: {torch.get_num_threads()}",
         )
+        self.tasks = [self._taught(task) if task.unlabelled else task for task in self.tasks]
         system, features = self.prepare()
         scalars = {key: value for key, value in self.identity.items() if isinstance(value, str | int | float)}
         processes.accelerator.init_trackers("biomtdnn", scalars)
@@ -161,10 +164,17 @@ class Run:
             processes.accelerator.free_memory()
         return results
 
+    def _taught(self, task: TaskData) -> TaskData:
+        about = self.config, self.identity["teacher"], self.folder.checkpoint, str(self.processes.device)
+        probabilities = self.processes.from_main(lambda: teacher_probabilities(task, *about))
+        return with_taught_rows(task, probabilities, self.config.teacher_weight)
+
     def _train_network(self, system: ModelKind, features: RunFeatures) -> tuple[Progress, _Scores]:
         model, train = system.model, [splits["train"] for splits in features.values()]
         identity = self.identity | _input_fingerprints(system, train)
         checkpoints = Checkpoints(self.folder.checkpoint, identity, self.processes)
+        if model.adapter:
+            features = with_frozen_states(model, features, self.config.keep_states, self.processes)
         loop = Loop(Updater(model, self.tasks, features, self.config, self.processes), checkpoints)
         progress = loop.fit()
         scores: _Scores = {}
@@ -228,7 +238,7 @@ class Run:
             heads=tuple(heads.values()),
             knowledge=knowledge,
             second_reader=config.second_reader and display_name(config.second_reader),
-            checker=CheckerConfig().model_dump(),
+            checker=config.checker_settings.model_dump(),
             stages=self.stages,
             experiment=self.experiment,
             **system.manifest_fields(),

@@ -35,7 +35,7 @@ def updater_for(settings, **changes):
 @pytest.mark.parametrize("given", ["balanced", {"topic": "balanced"}, {"lung": "3"}, {"topic": {"lung": 3}}])
 def test_class_weights_weigh_each_rows_loss(settings, tiny_tasks, given):
     updater = updater_for(settings, tasks=[tiny_tasks["topic"]], class_weights=given)
-    [task], scores = updater.tasks, updater.scores("topic", "train")
+    [task], scores = updater.tasks, updater.scores("topic", "train").scores
     balanced = compute_class_weight("balanced", classes=np.arange(2), y=task.targets)
     each = (balanced if "balanced" in str(given) else np.array([3, 1]))[task.targets]
     expected = -(each * scores[np.arange(33), task.targets]).mean()

@@ -1,11 +1,11 @@
 """One answer of a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Span:
-    """A part of the first text, by its character offsets: an entity, or the answer to a question."""
+    """A part of a text, by its character offsets: an entity, an answer to a question, or doubted words."""
 
     start: int
     end: int
@@ -27,3 +27,4 @@ class Prediction:
     truncated: bool = False
     labels: tuple[str, ...] = ()
     spans: tuple[Span, ...] = ()
+    targets: dict[str, "Prediction"] = field(default_factory=dict)  # for the task's further targets, by name

@@ -4,6 +4,7 @@ import logging
 import random
 from dataclasses import dataclass, replace
 
+from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.data.audit import folded
 from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.loading import MissingData
@@ -30,7 +31,9 @@ class EarlierTask:
         return random.Random(seed).sample(self.train, min(len(self.train), count))
 
 
-def read_earlier_task(head: HeadSpec, given: str | None, options: Options, new: Examples) -> EarlierTask:
+def read_earlier_task(
+    head: HeadSpec, given: str | None, options: Options, new: Examples, checker: CheckerConfig | None = None
+) -> EarlierTask:
     """Read the task that the head learnt: the one given, or the built-in one of its name if it is at hand."""
     if (given or "").lower() == "none" or not (given or head.name in builtin_tasks()):
         return EarlierTask()
@@ -38,7 +41,7 @@ def read_earlier_task(head: HeadSpec, given: str | None, options: Options, new: 
     spelling, taken = {label.lower(): label for label in head.labels}, {folded(one.first) for one in new}
 
     def examples(split: str) -> list[Example]:
-        found = read_split(spec, split, options.data, None).examples if spec.labelled(split) else []
+        found = read_split(spec, split, options.data, None, checker).examples if spec.labelled(split) else []
         # A row that shares a text with a new one would leak into what is held out, on one side or the other.
         apart = [one for one in found if folded(one.first) not in taken]
         if shared := len(found) - len(apart):

@@ -76,7 +76,8 @@ def adapt(
     def train(examples: list[Example], name: str) -> Path:
         return trainer.train([*examples, *past.replayed(len(examples), seed)], name)
 
-    past, parts = read_earlier_task(head, earlier, options, learnt := taught(everything)), {}
+    learnt, parts = taught(everything), {}
+    past = read_earlier_task(head, earlier, options, learnt, trainer.config.checker_settings)
     for number, inside in enumerate(folds, 1):
         log.info("Measuring, part %d of %d.", number, len(folds))
         parts[train(taught(np.setdiff1d(everything, inside)), f"part-{number}")] = inside

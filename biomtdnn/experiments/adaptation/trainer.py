@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 _TRAINING_KEYS = TrainConfig.model_fields.keys() - {
     *("output", "tasks", "model", "encoder", "init_from", "inherit_head", "keep_heads", "pair_head"),
     *("terminology", "knowledge", "hypothesis_only", "second_reader", "patience", "calibrate"),
+    *("adapter", "checker", "teacher", "teacher_weight", "target_weights"),
 }
 
 
@@ -67,7 +68,7 @@ class HeadTrainer:
 
     def train(self, examples: list[Example], name: str) -> Path:
         """Start or resume the run of that name, and return its model's folder."""
-        about = self.head.model_dump(include={"name", "type", "labels", "dropout"})
+        about = self.head.model_dump(include={"name", "type", "labels", "dropout", "targets"})
         spec = TaskSpec.parse(about | {"splits": {"train": "rows"}}, "adapt")
         rows = Split(examples, "the rows given to adapt", fingerprint(examples))
         task = prepare_task(spec, {"train": rows})
@@ -106,7 +107,6 @@ class HeadTrainer:
         changes: dict[str, Any] = {
             "temperatures": manifest.temperatures | {self.head.name: temperature},
             "second_reader": parent.second_reader,
-            "checker": manifest.checker | parent.checker,
         }
         if manifest.knowledge and parent.knowledge:
             places = tuple(dict.fromkeys([*manifest.knowledge.places, *parent.knowledge.places]))

@@ -9,9 +9,9 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.chunks import in_chunks
 from biomtdnn.features.input_stats import Coverage, InputStats
 from biomtdnn.features.pieces.batches import PieceFeatures
-from biomtdnn.features.pieces.wordpieces import WordPieces
+from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.knowledge.concepts import Mention
-from biomtdnn.knowledge.facts.writer import Fact, FactWriter, written
+from biomtdnn.knowledge.facts.writer import Fact, FactWriter, as_written, written
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,17 @@ class FactFeaturizer:
     only_excerpts: bool = False  # the server may put plain pairs in one batch with the checker's
 
     def __call__(self, examples: Sequence[Example]) -> PieceFeatures:
-        read, linked, with_fact, words = [], [], 0, 0
+        read, facts, linked, words = [], [], [], 0
         for chunk in in_chunks(examples):
             for pair in self.add_facts(chunk):
                 read.append(pair.example)
                 linked.append(bool(pair.mentions))
-                with_fact += bool(pair.facts)
+                facts.append(pair.facts)
                 words += sum(len(mention.text.split()) for mention in pair.mentions)
         pieces = self.pieces.encode(read)
-        coverage = Coverage(len(examples), sum(linked), None, words, pairs_with_fact=with_fact)
+        for row, own in enumerate(facts if pieces.offsets is not None else ()):
+            _point_into_the_premise(pieces, row, own)
+        coverage = Coverage(len(examples), sum(linked), None, words, pairs_with_fact=sum(map(bool, facts)))
         return PieceFeatures(pieces, InputStats(pieces.truncated, np.array(linked, bool), coverage))
 
     def add_facts(self, examples: Sequence[Example]) -> list[ExampleWithFacts]:
@@ -59,3 +61,14 @@ class FactFeaturizer:
             linked = [mention for text in pairs[row] for mention in mentions[text]]
             results.append(ExampleWithFacts(example, facts, linked))
         return results
+
+
+def _point_into_the_premise(pieces: Pieces, row: int, facts: Sequence[Fact]) -> None:
+    """Move a row's offsets back to the premise as it was given. A meaning's tokens take its term's place."""
+    assert pieces.offsets is not None
+    offsets = pieces.offsets[pieces.ids.bounds[row] : pieces.ids.bounds[row + 1]]
+    for fact in facts:
+        added, later = len(as_written(fact)), (offsets[:, 0] == 0) & (offsets[:, 2] > fact.end)
+        is_meaning = later & (offsets[:, 1] < fact.end + added)
+        offsets[later, 1:] -= added
+        offsets[is_meaning, 1:] = fact.start, fact.end

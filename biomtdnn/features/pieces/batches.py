@@ -11,6 +11,7 @@ from torch import Tensor
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.pieces.packing import Packed, pack
+from biomtdnn.features.pieces.parts import PartBatch, Parts
 from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.features.protocols import Batch
 
@@ -29,6 +30,8 @@ class PieceBatch(Batch):
 
     tokens: Packed
     knowledge: Tensor | None  # [examples, ...]
+    parts: PartBatch | None = None
+    states: Tensor | None = None  # [parts, layers, width], if a frozen encoder has read the rows already
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,19 @@ class PieceFeatures:
     pieces: Pieces
     stats: InputStats
     knowledge: KnowledgeInputs | None = None
+    parts: Parts | None = None  # for a model with an adapter, or a head that marks words or sentences
+    states: np.ndarray | None = None
 
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         return self.pieces.ids.lengths(rows)
 
     def batch(self, rows: np.ndarray, device: torch.device) -> PieceBatch:
         knowledge = self.knowledge.vectors(rows) if self.knowledge else None
-        return PieceBatch(pack(self.pieces, rows, device), knowledge)
+        parts = self.parts.batch(rows) if self.parts else None
+        batch = PieceBatch(pack(self.pieces, rows, device), knowledge, parts)
+        if self.parts and self.states is not None:
+            batch.states = torch.from_numpy(self.states[self.parts.roles.places(rows)])
+        return batch
 
     def contents(self) -> dict[str, np.ndarray]:
         return {"word pieces": self.pieces.ids.values} | (self.knowledge.contents() if self.knowledge else {})

@@ -1,7 +1,7 @@
 """Turns texts into word pieces, once for a whole run."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -28,6 +28,8 @@ class Pieces:
     token_types: np.ndarray  # aligned with ids.values
     first_lengths: np.ndarray  # of the first text, with the special tokens around it
     truncated: np.ndarray  # whether each example was cut
+    # [tokens, 3] if they were kept: each token's text (0, 1, or -1 for none), and its start and end there.
+    offsets: np.ndarray | None = None
 
 
 def end_texts_with_a_mark(tokenizer: Any) -> None:
@@ -65,9 +67,9 @@ def _after_the_premise(template: str, tokenizer: Any) -> str:
 class WordPieces:
     """Wraps a transformers tokenizer so that it never pads, and cuts the first text before the second."""
 
-    def __init__(self, tokenizer: Any, max_length: int) -> None:
+    def __init__(self, tokenizer: Any, max_length: int, keeps_offsets: bool = False) -> None:
         self.tokenizer = tokenizer
-        self.max_length = max_length
+        self.max_length, self._keeps_offsets = max_length, keeps_offsets
         # A copy, because tokenizer files carry their own padding and truncation.
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
@@ -94,10 +96,11 @@ class WordPieces:
         return [len(encoding) <= self.max_length for encoding in encodings]
 
     def encode(self, examples: Sequence[Example]) -> Pieces:
-        ids, types = array("i"), array("b")
+        ids, types, offsets = array("i"), array("b"), array("i")
+        encode = self._backend.encode_batch if self._keeps_offsets else self._backend.encode_batch_fast
         lengths, first_lengths, truncated = array("i"), array("i"), array("b")
         for chunk in in_chunks(examples, _CHUNK):
-            encodings = self._backend.encode_batch_fast([self._texts(example) for example in chunk])
+            encodings = encode([self._texts(example) for example in chunk])
             for example, whole in zip(chunk, encodings, strict=True):
                 encoding = self._encode_cut(example) if len(whole) > self.max_length else whole
                 ids.extend(encoding.ids)
@@ -105,8 +108,15 @@ class WordPieces:
                 lengths.append(len(encoding))
                 first_lengths.append(self._first_length(encoding))
                 truncated.append(encoding is not whole)
+                offsets.extend(self._offsets(encoding) if self._keeps_offsets else ())
         rows = Ragged.of(np.asarray(ids), np.asarray(lengths))
-        return Pieces(rows, np.asarray(types), np.asarray(first_lengths), np.asarray(truncated, dtype=bool))
+        kept = np.asarray(offsets).reshape(-1, 3) if self._keeps_offsets else None
+        return Pieces(rows, np.asarray(types), np.asarray(first_lengths), np.asarray(truncated, bool), kept)
+
+    def _offsets(self, encoding: Encoding) -> Iterator[int]:
+        before = self._second.index("{hypothesis}")  # a template's own words
+        for text, (start, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
+            yield from (-1, 0, 0) if text is None else (text, start - text * before, end - text * before)
 
     def _texts(self, example: Example) -> str | tuple[str, str]:
         if example.second is None:

@@ -74,6 +74,9 @@ def _require_encoder_model(manifest: Manifest, folder: Path) -> None:
     if manifest.members:
         remedy = f"Export its members, in {folder / MEMBERS}, one at a time, and average their probabilities."
         raise BiomtdnnError(f"{folder} is an ensemble, and an export holds one network.", remedy)
+    if manifest.adapter:
+        problem = f"{folder} has an adapter, which neither format has a place for."
+        raise BiomtdnnError(problem, "To run it elsewhere, copy its folder, or use `biomtdnn serve`.")
     if not manifest.kind.exports:
         raise BiomtdnnError(
             f"{folder} is the {manifest.model} baseline, and only models with a transformer encoder export. "
@@ -86,6 +89,9 @@ def _with_head(manifest: Manifest, task: str | None) -> Manifest:
     heads = tuple(head for head in manifest.heads if task in (None, head.name))
     if not heads:
         raise BiomtdnnError(f"This model has no head '{task}'. Choose --task from: {_head_names(manifest)}.")
+    if any(head.targets for head in heads):
+        log.warning("An export holds each task's own head, and not those of its further targets.")
+        heads = tuple(head.model_copy(update={"targets": {}}) for head in heads)
     temperatures = {name: value for name, value in manifest.temperatures.items() if task in (None, name)}
     # A single-sentence head never reads the knowledge branch.
     knowledge = manifest.knowledge if any(head.task_type.takes_knowledge for head in heads) else None

@@ -153,10 +153,14 @@ def _choose(sources: dict[str, Source], text: str, premise: str, hypothesis: str
     return meaning if meaning and not stems[meaning] <= stems[text] else None
 
 
+def as_written(fact: Fact) -> str:
+    return f" ({fact.meaning})"
+
+
 def written(premise: str, facts: Sequence[Fact]) -> str:
     """Return the premise with each fact's meaning in brackets after its term."""
     parts, done = [], 0
     for fact in facts:
-        parts += [premise[done : fact.end], f" ({fact.meaning})"]
+        parts += [premise[done : fact.end], as_written(fact)]
         done = fact.end
     return "".join([*parts, premise[done:]])

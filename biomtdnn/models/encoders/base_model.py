@@ -19,11 +19,11 @@ log = logging.getLogger(__name__)
 def record_base(name: str, encoder: Encoder) -> BaseRecord | None:
     """Describe a stock encoder as it was loaded. Give None unless its name always means these weights."""
     is_pinned = re.fullmatch(r"[0-9a-f]{40}", split_revision(name)[1] or "")  # a branch or a tag can move
-    return BaseRecord(name=name, fingerprint=_fingerprint(encoder)) if is_pinned else None
+    return BaseRecord(name=name, fingerprint=weights_fingerprint(encoder)) if is_pinned else None
 
 
 def is_unchanged(base: BaseRecord, encoder: Encoder) -> bool:
-    return _fingerprint(encoder) == base.fingerprint
+    return weights_fingerprint(encoder) == base.fingerprint
 
 
 def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
@@ -52,7 +52,7 @@ def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
     return stock.encoder, stock.tokenizer
 
 
-def _fingerprint(encoder: Encoder) -> str:
+def weights_fingerprint(encoder: Encoder) -> str:
     """Hash every weight, but not their names or order, which a release of transformers may change."""
     tensors = (one.detach().float().cpu().contiguous() for one in encoder.transformer.parameters())
     return new_checksum(b"".join(sorted(new_checksum(one.numpy()).digest() for one in tensors))).hexdigest()

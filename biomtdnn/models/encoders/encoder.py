@@ -2,6 +2,9 @@
 
 import logging
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +13,12 @@ from torch import Tensor, nn
 from transformers.activations import ACT2FN
 
 from biomtdnn.features.pieces.packing import Packed, pack
+from biomtdnn.features.pieces.parts import PartBatch
 from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.ragged import Ragged, count_within
 from biomtdnn.models import kernels
+from biomtdnn.models.encoders.adapters import layer_stack
+from biomtdnn.models.encoders.attention import from_blocks
 from biomtdnn.models.encoders.deberta import DebertaRoute
 from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position, has_segments
 from biomtdnn.models.kernels import freeze_linear_layers
@@ -130,6 +136,18 @@ class Encoder(nn.Module):
         """Encode every token, as [tokens, width]."""
         return self._run(self.route, packed, False)
 
+    def part_states(self, packed: Packed, parts: PartBatch, layers: Sequence[int]) -> Tensor:
+        """Give each part's mean vector after those layers, as [parts, layers, width]. The top one is last."""
+        outputs: list[list[Tensor]] = [[] for _ in layers[:-1]]
+        with ExitStack() as hooks:
+            for number, own in zip(layers, outputs, strict=False):
+                layer = layer_stack(self.transformer)[number - 1]
+                hooks.enter_context(layer.register_forward_hook(partial(_keep_output, own)))
+            top = self.tokens(packed)
+        is_packed = isinstance(self.route, PackedRoute)  # the other runs one padded block at a time
+        lower = [own[0].reshape(top.shape) if is_packed else from_blocks(own, packed) for own in outputs]
+        return torch.stack([parts.means(tokens.float()) for tokens in (*lower, top)], dim=1)
+
     def for_token_heads(self, tokens: Tensor) -> Tensor:
         """Follow the family's stock token heads. Only ModernBERT's have the pooler's layer below them."""
         return self.pooler(tokens) if self.transformer.config.model_type == "modernbert" else tokens
@@ -138,7 +156,17 @@ class Encoder(nn.Module):
         """Encode each sequence as one vector: [sequences, width]."""
         if self.pooler.spec.over == "cls":
             return self.pooler(self._run(self.route, packed, True))
-        if self.pooler.spec.over == "last":
-            return self.pooler(self.tokens(packed).index_select(0, packed.starts + packed.lengths - 1))
-        tokens, real = packed.pad(self.tokens(packed))
+        return self.pool(self.tokens(packed), packed)
+
+    def pool(self, tokens: Tensor, packed: Packed) -> Tensor:
+        """Do as `pooled` does, for tokens that have been encoded already."""
+        if (over := self.pooler.spec.over) != "mean":
+            return self.pooler(
+                tokens.index_select(0, packed.starts + (over == "last") * (packed.lengths - 1))
+            )
+        tokens, real = packed.pad(tokens)
         return self.pooler((tokens * real[..., None]).sum(1) / packed.lengths[:, None])
+
+
+def _keep_output(outputs: list[Tensor], layer: nn.Module, inputs: Any, output: Any) -> None:
+    outputs.append(output[0] if isinstance(output, tuple) else output)

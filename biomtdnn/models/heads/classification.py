@@ -16,6 +16,9 @@ class ClassificationHead(Head):
         return logits.log_softmax(-1)
 
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        if batch.targets.ndim == 2:  # each row has a share of each label, as a teacher gives
+            weights = 1 if self.class_weights is None else self.class_weights
+            return -(batch.targets * scores * weights).sum()
         return F.nll_loss(scores, batch.targets, self.class_weights, reduction="sum")
 
 

@@ -6,6 +6,7 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.base import Model
 from biomtdnn.models.heads import HEADS, Head
+from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.settings import ModelSettings
 from biomtdnn.models.specs import HeadSpec
 
@@ -37,6 +38,14 @@ class HeadTransfer:
             elif self._had_heads:
                 log.info("The %s head is new.", name)
 
+    def copy_targets(self, model: MultiTaskModel, earlier: MultiTaskModel) -> None:
+        """Copy the heads of the targets that a task shares with its donor, if they read the same vectors."""
+        for name, donor in self._donors.items() if model.adapter is earlier.adapter else ():
+            for target, spec in model.specs[name].targets.items():
+                if donor and spec.asks_the_same(donor.spec.targets.get(target)):
+                    weights = earlier.target_head(donor.spec.name, target).state_dict()
+                    model.target_head(name, target).load_state_dict(weights)
+
 
 def _choose_donor(task: TaskSpec, donors: list[Head], settings: ModelSettings) -> Head | None:
     """Prefer the task's own head. Only inference heads pass between tasks, as "true" differs in each."""
@@ -58,7 +67,7 @@ def _asked_design(task: TaskSpec, settings: ModelSettings) -> str | None:
 def _head_spec(task: TaskSpec, donor: Head | None, settings: ModelSettings) -> HeadSpec:
     design = donor.spec.design if donor else _asked_design(task, settings) or "linear"
     dropout = task.dropout if settings.dropout is None else settings.dropout
-    about = task.model_dump(include={"name", "type", "labels", "texts"})
+    about = task.model_dump(include={"name", "type", "labels", "texts", "targets"})
     return HeadSpec(**about, design=design, dropout=dropout, tags=donor.spec.tags if donor else ())
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +11,11 @@ import torch
 
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Featurizer
+from biomtdnn.models.adapter import Adapter
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.encoders.base_model import is_unchanged, load_base, record_base
 from biomtdnn.models.encoders.encoder import Encoder
@@ -24,6 +26,7 @@ from biomtdnn.models.kinds.base import ENCODER_FOLDER, ModelKind
 from biomtdnn.models.kinds.head_transfer import HeadTransfer
 from biomtdnn.models.manifest import MANIFEST, BaseRecord, Manifest
 from biomtdnn.models.methods.base import KnowledgeMethod
+from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.multitask import MultiTaskModel
 from biomtdnn.models.settings import ModelSettings, is_packing_on
 
@@ -57,8 +60,16 @@ class TransformerKind(ModelKind):
         if earlier and method.module is not earlier:
             message = "The knowledge branch of %s is left behind, as this run's settings differ."
             log.warning(message, settings.init_from)
-        model = MultiTaskModel(encoder, heads.specs, method.module)
+        adapter = parent and parent.model.adapter
+        if adapter and settings.adapter not in (None, adapter.spec):
+            raise BiomtdnnError(
+                f"{settings.init_from} has another adapter.", "Set adapter=null to keep that."
+            )
+        adapter = adapter or (Adapter(settings.adapter, encoder) if settings.adapter else None)
+        model = MultiTaskModel(encoder, heads.specs, method.module, adapter)
         heads.copy_into(model, with_knowledge=earlier is not None and method.module is earlier)
+        if parent:
+            heads.copy_targets(model, parent.model)
         max_length = min(settings.max_length, encoder.max_length)
         base = parent.base if parent else record_base(settings.stock_encoder, encoder)
         return cls(model, method, max_length, settings.hypothesis_only, tokenizer, base)
@@ -72,7 +83,8 @@ class TransformerKind(ModelKind):
         else:
             encoder = Encoder(load_transformer(folder / ENCODER_FOLDER), manifest.pooler, packing)
             tokenizer = load_tokenizer(folder / ENCODER_FOLDER)
-        model = MultiTaskModel(encoder, manifest.heads, method.module)
+        adapter = Adapter(manifest.adapter, encoder) if manifest.adapter else None
+        model = MultiTaskModel(encoder, manifest.heads, method.module, adapter)
         return cls(model, method, manifest.max_length, manifest.hypothesis_only, tokenizer, manifest.base)
 
     def save(self, folder: Path) -> None:
@@ -84,10 +96,19 @@ class TransformerKind(ModelKind):
         return self.base if self.base and is_unchanged(self.base, self.model.encoder) else None
 
     def manifest_fields(self) -> dict[str, Any]:
-        return {"pooler": self.model.encoder.pooler.spec, "base": self._unchanged_base()}
+        adapter = self.model.adapter and self.model.adapter.spec
+        return {"pooler": self.model.encoder.pooler.spec, "adapter": adapter, "base": self._unchanged_base()}
 
     def plain_featurizer(self) -> Featurizer:
-        return PieceFeaturizer(WordPieces(self.tokenizer, self.max_length))
+        return PieceFeaturizer(WordPieces(self.tokenizer, self.max_length, self._has_parts))
+
+    @property
+    def _has_parts(self) -> bool:
+        return bool(self.model.adapter) or any(spec.marks_parts for spec in self.model.specs.values())
+
+    def reader(self, linking: Linking | None) -> InputReader:
+        cues = self.model.adapter.spec.cues if self.model.adapter else ()
+        return replace(super().reader(linking), finds_parts=self._has_parts, cues=cues)
 
     def attention_maps(self, reader: InputReader, example: Example) -> Iterator[AttentionMap]:
         if reader.linking:

@@ -12,6 +12,7 @@ import torch
 
 from biomtdnn.errors import Diverged
 from biomtdnn.inference.progress import ProgressBar
+from biomtdnn.inference.scoring import Answers
 from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
 from biomtdnn.training.loop.signals import stop_requests
 from biomtdnn.training.loop.updates import Updater
@@ -37,7 +38,7 @@ class Loop:
         self.model, self.config, self.processes = updater.model, updater.config, updater.processes
         self.schedule = updater.schedule
         self.progress = Progress()
-        self._best_dev_scores: dict[str, np.ndarray] = {}  # by task; empty if they came before a resume
+        self._best_dev_scores: dict[str, Answers] = {}  # by task; empty if they came before a resume
 
     def fit(self) -> Progress:
         """Train to the end, and leave the weights that did best on dev in the model."""
@@ -62,15 +63,15 @@ class Loop:
             self.checkpoints.load_best(self.updater.whole, best)
         self.updater.finish(self.progress.history[best - 1]["step"] if best else 0)
 
-    def final_scores(self, task: TaskData, split: str) -> np.ndarray:
+    def final_scores(self, task: TaskData, split: str) -> Answers:
         known = self._best_dev_scores.get(task.spec.name) if split == "dev" else None
         return self._scores(task, split) if known is None else known
 
-    def _scores(self, task: TaskData, split: str) -> np.ndarray:
-        scores = self.updater.scores(task.spec.name, split)
-        if not task.spec.task_type.writer.are_finite(scores):
+    def _scores(self, task: TaskData, split: str) -> Answers:
+        answers = self.updater.scores(task.spec.name, split)
+        if not task.spec.task_type.writer.are_finite(answers.scores):
             raise self._divergence_error()
-        return scores
+        return answers
 
     def _log_task_shares(self) -> None:
         specs, plan = [task.spec for task in self.updater.tasks], self.schedule
@@ -160,7 +161,7 @@ class Loop:
             if "dev" in task.splits:
                 name = task.spec.name
                 scores[name] = self._scores(task, "dev")
-                dev[name], dev_loss[name] = self._dev_figures(task, scores[name])
+                dev[name], dev_loss[name] = self._dev_figures(task, scores[name].scores)
                 primary[name] = dev[name][task.spec.metrics[0]]
         mean = statistics.fmean(primary.values()) if primary else None
         updates = self.schedule.updates(self._last_evaluated_step(), progress.step)

@@ -31,7 +31,7 @@ def prepare_sharded(model: Model, processes: Processes) -> Any:
         reshard_after_forward=reshard.lower() not in ("false", "shard_grad_op"),
     )
     fsdp2_prepare_model(processes.accelerator, model)
-    register_fsdp_forward_method(model, "scores")
+    register_fsdp_forward_method(model, "answers_alone")
     return model
 
 

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 from torch.distributed.tensor import DTensor
 
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.protocols import Batch, Features
-from biomtdnn.inference.scoring import all_rows
+from biomtdnn.inference.scoring import Answers, all_rows
 from biomtdnn.models.base import Model
 from biomtdnn.models.devices import attention_for_varying_shapes
 from biomtdnn.models.encoders import adapters
@@ -24,7 +25,7 @@ from biomtdnn.training.loop.sharding import prepare_sharded
 from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.class_weights import class_weights
-from biomtdnn.training.setup.preparation import with_window_units
+from biomtdnn.training.setup.preparation import with_other_targets, with_window_units
 from biomtdnn.training.setup.task_data import TaskData
 
 
@@ -40,7 +41,8 @@ class Updater:
         processes: Processes,
     ) -> None:
         """Prepare to train. Until `finish`, the model knows only the word pieces that are in `features`."""
-        self.tasks = tasks = [with_window_units(task, features[task.spec.name]["train"]) for task in tasks]
+        pairs = ((task, features[task.spec.name]["train"]) for task in tasks)
+        self.tasks = tasks = [with_other_targets(with_window_units(*pair), pair[1]) for pair in pairs]
         self.features, self.config, self.processes = features, config, processes
         weights = class_weights(config, [(task.spec, task.splits["train"].examples) for task in tasks])
         for task in tasks:
@@ -51,6 +53,10 @@ class Updater:
         self.schedule = Schedule({task.spec.name: len(task.units) for task in tasks}, config)
         self._embeddings: UsedEmbeddings | None = None
         self._lora = None
+        if model.adapter and (config.freeze is not None or config.lora.rank):
+            raise BiomtdnnError(
+                "This model's adapter trains in its encoder's place.", "Unset freeze and lora."
+            )
         if model.encoder:
             self._choose_what_trains(model.encoder)
         # Sharding cannot be undone, so a copy trains, and `whole` waits on the host for the best weights.
@@ -114,7 +120,7 @@ class Updater:
         # In fp16 an overflow is routine: the scaler skips that update.
         return torch.stack([total, torch.zeros_like(total) if accelerator.scaler else norm])
 
-    def scores(self, task: str, split: str) -> np.ndarray:
+    def scores(self, task: str, split: str) -> Answers:
         """Score a split in full precision, unless the weights themselves are halved."""
         config, processes, splits, tokens = self.config, self.processes, self.features[task], None
         if processes.shards:  # one process cannot try a smaller batch alone, so take the size that trains
@@ -157,7 +163,8 @@ class Updater:
         batch = self.features[task.spec.name]["train"].batch(rows, device)
         targets, sizes = torch.from_numpy(task.targets_of(rows)), torch.from_numpy(task.units.lengths(units))
         targets = targets.float() if targets.is_floating_point() else targets
-        return replace(batch, targets=targets, unit_sizes=sizes).to(device)
+        others = {name: torch.from_numpy(own.values[own.places(rows)]) for name, own in task.others.items()}
+        return replace(batch, targets=targets, unit_sizes=sizes, other_targets=others).to(device)
 
 
 def _rows(task: TaskData, units: np.ndarray) -> np.ndarray:

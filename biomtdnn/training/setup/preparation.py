@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from biomtdnn.data.task_types.tokens import TokenReader
+from biomtdnn.data.targets import are_marked
+from biomtdnn.data.task_types.tokens import IGNORED, TokenReader
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.input_stats import Coverage, InputStats
+from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.windows import WindowFeatures
 from biomtdnn.features.protocols import Features
 from biomtdnn.features.ragged import Ragged
@@ -54,6 +56,25 @@ def with_window_units(task: TaskData, train: Features) -> TaskData:
     targets = [one for example, windows in pairs for one in reader.token_targets(example, windows)]
     units = Ragged.of(np.arange(len(targets)), np.ones(len(targets), dtype=np.int64))
     return replace(task, units=units, token_targets=Ragged.of(np.concatenate(targets), [*map(len, targets)]))
+
+
+def with_other_targets(task: TaskData, train: Features) -> TaskData:
+    """Work out what each further target's loss takes: a label's number, or a 0 or 1 for each part."""
+    examples, others = task.splits["train"].examples, {}
+    for target in task.spec.other_targets:
+        labels = [target.label_of(example) for example in examples]
+        if not target.spec.marks:
+            numbers = [[IGNORED if label is None else target.spec.labels.index(label)] for label in labels]
+            others[target.name] = Ragged.of_lists(numbers)
+            continue
+        assert isinstance(train, PieceFeatures) and train.parts
+        marks = np.full(len(train.parts.extents), IGNORED)
+        for row, spans in enumerate(labels):
+            if spans is not None:
+                places = train.parts.read_in(row, target.spec.type)
+                marks[places] = are_marked(train.parts.extents[places], spans)
+        others[target.name] = Ragged(marks, train.parts.roles.bounds)
+    return replace(task, others=others)
 
 
 def _report(split: str, stats: InputStats, limit: str) -> None:

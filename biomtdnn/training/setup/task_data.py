@@ -1,12 +1,12 @@
 """Reads and checks a run's tasks before anything slow starts."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from biomtdnn.data.examples import Split
-from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.data.task_spec import UNLABELLED, TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.ragged import Ragged
@@ -27,6 +27,8 @@ class TaskData:
     targets: np.ndarray  # of the training examples
     units: Ragged  # the rows that train together: one example, or all of a question's candidates
     token_targets: Ragged | None = None  # of each window, in place of `targets`
+    others: dict[str, Ragged] = field(default_factory=dict)  # each row's, for each further target
+    unlabelled: Split | None = None  # for a teacher to label
 
     def targets_of(self, rows: np.ndarray) -> np.ndarray:
         by_token = self.token_targets
@@ -44,8 +46,17 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
     for key, named in by_task.items():
         for name in sorted(set(named) - set(names)):
             raise BiomtdnnError(f"{key}: '{name}' is not among this run's tasks. {suggestion(name, names)}")
+    known = [name for spec in specs for name in spec.targets]
+    for name in sorted(config.target_weights.keys() - known):
+        raise BiomtdnnError(f"target_weights: no task has the target '{name}'. {suggestion(name, known)}")
+    if config.teacher and not any(UNLABELLED in spec.splits for spec in specs):
+        raise BiomtdnnError(
+            f"A teacher labels a task's split '{UNLABELLED}', and none of this run's has one."
+        )
     tasks = []
-    for spec in specs:
+    for spec in (_with_weights(spec, config.target_weights) for spec in specs):
+        if spec.targets and not config.kind.has_token_vectors:
+            raise BiomtdnnError(f"The {config.model} model cannot learn the further targets of {spec.name}.")
         if not spec.labelled("train"):
             raise BiomtdnnError(f"{spec.name} has no labelled train split. Use it with `biomtdnn evaluate`.")
         if config.kind.task_types and spec.type not in config.kind.task_types:
@@ -55,12 +66,35 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
                 f"hypothesis_only would hide the text in which {spec.name} finds its answers."
             )
         wanted = [s for s in spec.splits if spec.labelled(s) and (config.evaluate_test or "test" not in s)]
-        location = config.locations.get(spec.name)
-        tasks.append(prepare_task(spec, {s: read_split(spec, s, config.data, location) for s in wanted}))
+        tasks.append(_read_task(spec, wanted, config))
     class_weights(config, [(task.spec, task.splits["train"].examples) for task in tasks])
     if config.patience and not any("dev" in task.splits for task in tasks):
         raise BiomtdnnError("patience needs a task with a dev split.")
     return tasks
+
+
+def _with_weights(spec: TaskSpec, weights: dict[str, float]) -> TaskSpec:
+    """Give the targets the run's weights. One with a weight of zero gets no head."""
+    weighed = ((name, one, weights.get(name, one.weight)) for name, one in spec.targets.items())
+    targets = {name: one.model_copy(update={"weight": weight}) for name, one, weight in weighed if weight}
+    return spec.model_copy(update={"targets": targets}) if weights else spec
+
+
+def _read_task(spec: TaskSpec, splits: list[str], config: TrainConfig) -> TaskData:
+    def read(split: str) -> Split:
+        return read_split(spec, split, config.data, config.locations.get(spec.name), config.checker_settings)
+
+    is_taught = bool(config.teacher) and UNLABELLED in spec.splits
+    if is_taught and not (spec.task_type.picks_one_label and config.kind.trains_by_gradient):
+        raise BiomtdnnError(
+            f"A teacher is for a network and a task that picks one label, unlike {spec.name}."
+        )
+    task = prepare_task(spec, {split: read(split) for split in splits})
+    for target in spec.other_targets:
+        if all(target.label_of(example) is None for example in task.splits["train"].examples):
+            problem = f"No training row of {spec.name} has the {target.role}."
+            raise BiomtdnnError(problem, f"It is read from the column '{target.spec.column or target.name}'.")
+    return replace(task, unlabelled=read(UNLABELLED)) if is_taught else task
 
 
 def prepare_task(spec: TaskSpec, splits: dict[str, Split]) -> TaskData:

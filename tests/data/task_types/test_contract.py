@@ -107,7 +107,7 @@ def test_the_heads_loss_is_the_one_that_the_type_reports(tasks, settings, name):
     [task] = updater.tasks
     torch.nn.init.normal_(system.model.head(task.spec.name).output.weight)
     reported = task.spec.task_type.scorer.mean_loss(
-        task.splits["train"].examples, updater.scores(task.spec.name, "train")
+        task.splits["train"].examples, updater.scores(task.spec.name, "train").scores
     )
     assert updater.update(0, task, np.arange(len(task.units)))[0].item() == pytest.approx(reported, rel=1e-4)
 

@@ -1,0 +1,109 @@
+"""Divides a row into the parts that a head can mark: the first text's sentences and the last text's words.
+
+A row's parts are numbered in this order: its first token, which stands for the whole row, then the
+sentences, then the words. A row of one text has no sentences.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from biomtdnn.data.examples import Example
+from biomtdnn.features.pieces.wordpieces import Pieces
+from biomtdnn.features.protocols import Movable
+from biomtdnn.features.ragged import Ragged
+from biomtdnn.text.document import Document
+from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.tokens import word_extents
+
+WHOLE, SENTENCE, WORD = ROLES = range(3)
+_NO_PART = -1  # of a separator or a punctuation mark
+
+
+@dataclass
+class PartBatch(Movable):
+    """The parts of a batch's rows, laid end to end."""
+
+    tokens: Tensor  # which of the batch's tokens are in a part
+    part_of_token: Tensor  # aligned with `tokens`
+    roles: Tensor  # [parts]
+    cues: Tensor  # [parts, cues]
+    real: Tensor  # [rows, most parts] whether a row has a part in that place
+
+    def pad(self, parts: Tensor) -> Tensor:
+        """Turn [parts, ...] into [rows, most parts, ...], with zeros in the empty places."""
+        return parts.new_zeros(*self.real.shape, *parts.shape[1:]).index_put((self.real,), parts)
+
+    def means(self, tokens: Tensor) -> Tensor:
+        """Average [tokens, width] into [parts, width]. A part that was cut off gets zeros."""
+        sums = tokens.new_zeros(len(self.roles), tokens.shape[1])
+        sums = sums.index_add(0, self.part_of_token, tokens.index_select(0, self.tokens))
+        return sums / torch.bincount(self.part_of_token, minlength=len(self.roles)).clamp(min=1)[:, None]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The parts of every row of a data set."""
+
+    of_token: Ragged  # the number, within its row, of each token's part
+    roles: Ragged
+    extents: np.ndarray  # [parts, 2] in the part's own text
+    cues: np.ndarray  # [parts, cues], which only words have
+    is_read: np.ndarray  # [parts] false if the row was cut before this part
+
+    def read_in(self, row: int, kind: str) -> np.ndarray:
+        """Give the places, among all parts, of the `sentences` or `words` of a row that were not cut off."""
+        role = SENTENCE if kind == "sentences" else WORD
+        places = self.roles.bounds[row] + np.flatnonzero(self.roles[row] == role)
+        return places[self.is_read[places]]
+
+    def batch(self, rows: np.ndarray) -> PartBatch:
+        counts, places = self.roles.lengths(rows), self.roles.places(rows)
+        own = self.of_token.values[self.of_token.places(rows)]
+        numbers = own + np.repeat(np.cumsum(counts) - counts, self.of_token.lengths(rows))
+        tokens, real = np.flatnonzero(own != _NO_PART), np.arange(counts.max()) < counts[:, None]
+        arrays = (tokens, numbers[tokens], self.roles.values[places], self.cues[places], real)
+        return PartBatch(*map(torch.from_numpy, arrays))
+
+
+def find_parts(
+    examples: Sequence[Example], pieces: Pieces, rules: TextRules | None = None, cues: Sequence[str] = ()
+) -> Parts:
+    """Put each token in its part. `pieces` must have kept its offsets. A cue that a row lacks is zero."""
+    assert pieces.offsets is not None
+    of_token, roles, extents, values, is_read = [], [], [], [], []
+    for row, example in enumerate(examples):
+        sentences, words = _sentences(example, rules), word_extents(example.second or example.first)
+        side, start, end = pieces.offsets[pieces.ids.bounds[row] : pieces.ids.bounds[row + 1]].T
+        numbers, before = np.full(len(side), _NO_PART), 1
+        for text, spans in ((0, sentences), (int(example.second is not None), words)):
+            own = np.array([*spans, (end.max() + 1,) * 2])  # the last is after every token
+            part: np.ndarray = np.searchsorted(own[:-1, 1], start, side="right")
+            inside = (side == text) & (own[part, 0] < end)
+            numbers[inside], before = part[inside] + before, before + len(spans)
+        numbers[0] = max(numbers[0], 0)  # unless the tokenizer has no mark to start with
+        of_token.append(numbers)
+        roles.append(np.repeat(ROLES, (1, len(sentences), len(words))))
+        extents += [(0, 0), *sentences, *words]
+        is_read.append(np.isin(np.arange(before), numbers))
+        values.append(np.zeros((before, len(cues)), np.float32))
+        for column, name in enumerate(cues):
+            values[-1][1 + len(sentences) :, column] = (example.cues or {}).get(name, 0)
+    return Parts(
+        Ragged(np.concatenate([np.zeros(0, np.int64), *of_token]), pieces.ids.bounds),
+        Ragged.of(np.concatenate([np.zeros(0, np.int64), *roles]), [*map(len, roles)]),
+        np.array(extents, np.int32).reshape(-1, 2),
+        np.concatenate([np.zeros((0, len(cues)), np.float32), *values]),
+        np.concatenate([np.zeros(0, bool), *is_read]),
+    )
+
+
+def _sentences(example: Example, rules: TextRules | None) -> list[tuple[int, int]]:
+    if example.second is None or not example.first:
+        return []
+    if example.excerpt:  # its passages stand for the sentences
+        return example.excerpt.extents()
+    return [(one.start, one.end) for one in Document.parse(example.first, rules).sentences]

@@ -1,0 +1,54 @@
+"""A small stock encoder that gives texts and their words vectors, which lie close if they mean the same."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from biomtdnn.data.examples import Example
+from biomtdnn.features.pieces.packing import pack
+from biomtdnn.features.pieces.parts import find_parts
+from biomtdnn.features.pieces.wordpieces import WordPieces
+from biomtdnn.models.encoders.pretrained import load_pretrained
+
+_MAX_LENGTH = 512
+_TEXTS_AT_A_TIME = 24
+
+
+class TextVectors(NamedTuple):
+    """The unit vectors of one text, and of each of the words that `word_extents` finds in it."""
+
+    whole: np.ndarray  # [width]
+    words: np.ndarray  # [words, width]
+
+
+class SentenceEncoder:
+    """A sentence-transformers model that averages its tokens, run on the CPU."""
+
+    def __init__(self, name: str) -> None:
+        with torch.random.fork_rng(devices=[]):  # the unused pooler must not use up a run's random numbers
+            stock = load_pretrained(name)
+        self._encoder = stock.encoder.eval()
+        self._pieces = WordPieces(stock.tokenizer, min(_MAX_LENGTH, stock.encoder.max_length), True)
+
+    @torch.no_grad()
+    def read(self, texts: Sequence[str]) -> list[TextVectors]:
+        found = []
+        for first in range(0, len(texts), _TEXTS_AT_A_TIME):
+            examples = [Example("", text) for text in texts[first : first + _TEXTS_AT_A_TIME]]
+            pieces, rows = self._pieces.encode(examples), np.arange(len(examples))
+            parts = find_parts(examples, pieces)
+            tokens = self._encoder.tokens(pack(pieces, rows, torch.device("cpu")))
+            words = F.normalize(parts.batch(rows).means(tokens)).split(parts.roles.lengths().tolist())
+            for own, vectors in zip(tokens.split(pieces.ids.lengths().tolist()), words, strict=True):
+                found.append(TextVectors(F.normalize(own.mean(0), dim=0).numpy(), vectors[1:].numpy()))
+        return found
+
+
+@lru_cache(maxsize=1)
+def open_sentence_encoder(name: str) -> SentenceEncoder:
+    """Load an encoder by its hub name or its folder, once for all the checks of a process."""
+    return SentenceEncoder(name)
