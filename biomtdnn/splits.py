@@ -2,16 +2,24 @@
 
 from pathlib import Path
 
+from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.task_spec import TaskSpec
 
 
-def read_split(spec: TaskSpec, split: str, data: str | Path | None, location: str | Path | None) -> Split:
-    if spec.generator == "note-claims" and split in spec.splits:
+def read_split(
+    spec: TaskSpec,
+    split: str,
+    data: str | Path | None,
+    location: str | Path | None,
+    checker: CheckerConfig | None = None,
+) -> Split:
+    """Give the split's rows. Claims about notes get the evidence that the `checker` settings gather."""
+    if spec.generator in ("note-claims", "checker-claims") and split in spec.splits:
         from biomtdnn.checking.training_data.pairs import claim_split
 
-        return claim_split(split, data)
+        return claim_split(split, data, checker, with_real=spec.generator == "checker-claims")
     if spec.generator and split in spec.splits:
         from biomtdnn.knowledge.generated import generate_split
 

@@ -1,4 +1,4 @@
-description: Claims about public notes and transcripts, each with the evidence that verify gathers; model-labelled
+description: Claims with planted errors about public notes, each with the evidence that verify gathers; model-labelled
 type: pair
 labels: [entailment, neutral, contradiction]
 metrics: [accuracy]

@@ -1,5 +1,8 @@
 """The checker's thresholds and sizes. A trained model saves them, and its word lists are in text/rules."""
 
+from pydantic import Field
+
+from biomtdnn.models.manifest import Manifest
 from biomtdnn.settings import Settings
 
 
@@ -11,8 +14,19 @@ class CheckerConfig(Settings):
     evidence_per_character: int = 3
     most_evidence: int = 700
     evidence_for_speech: int = 150
+    least_gain: float = 0.08  # of the best passage's; with less, a passage is left out
+    sentence_encoder: str | None = None  # a stock model that finds passages by meaning too
     cited_gain: float = 0.4  # a passage is shown as evidence if it has this share of the best one's gain
     stock_temperature: float = 2.0  # stock models are far too sure of themselves on notes
     doubtful: tuple[float, float] = (0.05, 0.85)  # a claim with support between these gets the second reader
+    word_weight: float = Field(
+        default=0.5, ge=0, le=1
+    )  # of the most doubted word, beside the verdict's own head
+    caution: float = 0  # added to the log-odds of an error
+    major_above: float = 0.5  # the probability past which an error is called major
     mismatch_precision: float = 0.95  # about how often a comparison in code is right
     conflict_above: float = 0.75  # each side of a conflict must be at least this likely
+
+
+def checker_settings(manifest: Manifest) -> CheckerConfig:
+    return CheckerConfig.parse(manifest.checker, "the model's checker settings")

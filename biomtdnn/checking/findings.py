@@ -1,19 +1,22 @@
 """What the checker returns, how a statement's claims make its verdict, and the one rule for a flag."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
+
+from biomtdnn.data.task_types.prediction import Span
 
 SUPPORTED, CONTRADICTED, NOT_STATED = "supported", "contradicted", "not stated"
 NLI_LABELS = {SUPPORTED: "entailment", CONTRADICTED: "contradiction", NOT_STATED: "neutral"}
 VERDICTS = {label: verdict for verdict, label in NLI_LABELS.items()} | {"not_entailment": NOT_STATED}
+MAJOR, MINOR = "major", "minor"
 FLAG_BELOW = 0.5
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A passage of the source that supports or contradicts a claim, with its offsets in characters."""
+    """A passage of the source that decides a claim, or comes nearest to it, with offsets in characters."""
 
     label: str
     probability: float
@@ -34,6 +37,8 @@ class Claim:
     evidence: tuple[Evidence, ...]
     mismatch: str | None = None  # the name of the comparison in code that decided, if one did
     reason: str = ""
+    spans: tuple[Span, ...] = ()  # the doubted words, in the statement
+    severity: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Verdict:
     start: int | None = None  # in the summary; None for a statement that was given in a list
     end: int | None = None
     section: str | None = None
+    spans: tuple[Span, ...] = ()  # the doubted words of a flagged statement, labelled with the kind of error
+    severity: str | None = None  # major if a flagged error could change care, and else minor
 
     @property
     def support(self) -> float:
@@ -62,7 +69,10 @@ class Verdict:
         """Flag the statement if its support is at most `flag_below`, or a person must read it in any case."""
         is_doubtful = self.label is None or self.conflicting or self.truncated
         flagged = is_doubtful or self.support <= flag_below
-        return replace(self, flagged=flagged, reason=self._reason(flagged))
+        failing = [claim for claim in self.claims if flagged and claim.label != SUPPORTED]
+        severity = next((one for one in (MAJOR, MINOR) if any(c.severity == one for c in failing)), None)
+        spans = _apart(span for claim in failing for span in claim.spans)
+        return replace(self, flagged=flagged, reason=self._reason(flagged), spans=spans, severity=severity)
 
     def _reason(self, flagged: bool) -> str:
         if self.truncated:
@@ -74,7 +84,8 @@ class Verdict:
         if self.label == SUPPORTED:
             return "The source supports this only weakly." if flagged else "The source supports this."
         deciding = _deciding(self.claims)[0]
-        return deciding.reason + (f" It is about this part: {deciding.text}" if len(self.claims) > 1 else "")
+        needs_part = len(self.claims) > 1 and (deciding.mismatch or not deciding.spans)
+        return deciding.reason + (f" It is about this part: {deciding.text}" if needs_part else "")
 
 
 @dataclass(frozen=True)
@@ -133,6 +144,15 @@ def join_claims(statement: str, claims: Sequence[Claim], truncated: bool, abstai
     shown = label if probabilities[label] >= abstain_below else None
     found = (bool(opposed), tuple(evidence.values()), truncated, probabilities, tuple(claims))
     return Verdict(statement, shown, *found).with_flag(FLAG_BELOW)
+
+
+def _apart(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Put spans in order. Claims share words, so of two that overlap only the more doubted one stays."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: -span.probability):
+        if all(span.end <= other.start or other.end <= span.start for other in kept):
+            kept.append(span)
+    return tuple(sorted(kept, key=lambda span: span.start))
 
 
 def _deciding(claims: Sequence[Claim]) -> list[Claim]:

@@ -76,19 +76,23 @@ def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Ite
                 yield id, row.cells[text_column]
 
 
-def source_rows(name: str, data: str | Path | None, *columns: str) -> Iterator[Row]:
+def source_rows(
+    name: str, data: str | Path | None, *columns: str, keeps_space: bool = False
+) -> Iterator[Row]:
     """Read some columns of a file that `sources.yaml` lists, from the data folder or a download."""
-    wanted = WantedColumns({column: (column,) for column in columns})
+    wanted = WantedColumns({column: (column,) for column in columns}, keeps_space=keeps_space)
     return read_table(SourceFile(_locate(name, data)), wanted)
 
 
 def _locate(name: str, data: str | Path | None) -> Path:
     sources = read_yaml(builtin_folder("tasks") / "note-statements" / "sources.yaml")["sources"]
-    source, root = next(source for source in sources if name in source["checksums"]), data_folder(data)
+    source = next(one for one in sources if name in one.get("checksums", one.get("published_as")))
+    root = data_folder(data)
     if root and (root / source["folder"] / name).is_file():
         return root / source["folder"] / name
     try:
-        return download(f"{source['url']}/{urllib.parse.quote(name)}", source["checksums"][name])
+        published = urllib.parse.quote(source.get("published_as", {}).get(name, name))
+        return download(f"{source['url']}/{published}", source.get("checksums", {}).get(name))
     except BiomtdnnError as error:
         remedy = f"Or put {name} in DATA/{source['folder']}/ and set BIOMTDNN_DATA=DATA."
         raise MissingData(f"{error} {remedy}") from None

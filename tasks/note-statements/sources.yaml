@@ -70,3 +70,26 @@ sources:
     day4_consultation08.json: 75d466db81668ee63b52e71a2a61194e3d77042436ce2bd7a5bfe843b6e50036
     day4_consultation09.json: ffe71c0a4915d82b9c3ded36b61ef584068463d865dc05fbdb6451991c9fe318
     day4_consultation10.json: 2ad13968d6ab5edcef74a4073a2a7b8e8bf5379b486c5c1e8fdd6e783c45f800
+- folder: aci_bench_generated
+  url: https://raw.githubusercontent.com/wyim/aci-bench/b909b2bb9cf1d19de08df15cddde7bd0179665e4/baselines/predictions
+  # These files have no checksums here, since each labelled note has its own.
+  published_as:
+    test1_bart_full.csv: BART_large_clinicalnlp_taskB_test1_full.csv
+    test1_bart_samsum_division.csv: bart-large-xsum-samsum_clinicalnlp_taskB_test1_division_combined.csv
+    test1_bart_samsum_full.csv: bart-large-xsum-samsum_clinicalnlp_taskB_test1_full.csv
+    test1_biobart_division.csv: BioBART_clinicalnlp_taskB_test1_division_combined.csv
+    test1_biobart_full.csv: BioBART_clinicalnlp_taskB_test1_full.csv
+    test1_chatgpt.csv: test1ChatGPT_.csv
+    test1_davinci002.csv: test1Text-Davinci-002_.csv
+    test1_davinci003.csv: test1Text-Davinci-003_.csv
+    test1_gpt4.csv: test1GPT-4_.csv
+    test2_bart_division.csv: BART_large_clinicalnlp_taskC_test2_division_combined.csv
+    test2_bart_full.csv: BART_large_clinicalnlp_taskC_test2_full.csv
+    test2_bart_samsum_division.csv: bart-large-xsum-samsum_clinicalnlp_taskC_test2_division_combined.csv
+    test2_bart_samsum_full.csv: bart-large-xsum-samsum_clinicalnlp_taskC_test2_full.csv
+    test2_biobart_division.csv: BioBART_clinicalnlp_taskC_test2_division_combined.csv
+    test2_biobart_full.csv: BioBART_clinicalnlp_taskC_test2_full.csv
+    test2_chatgpt.csv: test2ChatGPT_.csv
+    test2_davinci002.csv: test2Text-Davinci-002_.csv
+    test2_davinci003.csv: test2Text-Davinci-003_.csv
+    test2_gpt4.csv: test2GPT-4_.csv

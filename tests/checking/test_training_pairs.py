@@ -41,7 +41,9 @@ def test_a_changed_claim_differs_in_one_fact_that_the_note_does_not_bear_out():
     note, reader = "She takes Tylenol 500 mg for her left knee. Also on naproxen.", open_analyser()
     [window] = NoteEvidence(note, reader).windows("She takes Tylenol 500 mg for the left knee.")
     changes = dict(
-        change for seed in range(40) for change in changed_claims(window, note, reader, random.Random(seed))
+        change[:2]
+        for seed in range(40)
+        for change in changed_claims(window, note, reader, random.Random(seed))
     )
     assert changes["She takes Tylenol 500 mg for the right knee."] == "contradiction"
     assert changes["She takes Tylenol 250 mg for the left knee."] == "contradiction"

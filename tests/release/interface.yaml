@@ -138,6 +138,7 @@ tasks: >-
   check-covid clinical-fresh clinical-sample cola healthver healthver-sample mediqa-nli mednli mnli mnli-sample mqp
   mrpc nli-new-protocols qnli qnli-binary qnli-sample qqp quora-sample rqe rte snli snli-sample sst2 stsb terms-pair
   terms-ranking terms-similarity wnli bc5cdr mnli-small mts-sections note-claims terms-status
+  checker-claims
 
 task files:
   - type: pair

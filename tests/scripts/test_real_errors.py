@@ -7,10 +7,10 @@ import shutil
 import pytest
 
 from benchmarks.accuracy.real_errors import agreement
-from benchmarks.accuracy.real_errors.labels import LabelledNote, LabelledSentence, read_notes, read_records
 from benchmarks.accuracy.real_errors.run import answer_note
 from biomtdnn import BiomtdnnError
 from biomtdnn.checking.checker import Checker
+from biomtdnn.data.real_errors import LabelledNote, LabelledSentence, read_labelled_notes, read_records
 from biomtdnn.files.locations import builtin_folder
 from tests.checking.fakes import Reader
 
@@ -40,7 +40,7 @@ def test_a_labelled_sentence_is_answered_by_every_verdict_that_overlaps_it():
 
 @pytest.mark.real_data
 def test_the_offsets_fit_the_published_texts(real_data):
-    for note in (note for name in (*SPLITS, "second") for note in read_notes(name, real_data)):
+    for note in (note for name in (*SPLITS, "second") for note in read_labelled_notes(name, real_data)):
         for one in note.sentences:
             assert bool(one.wrong) == bool(one.severity) == (one.label in ("contradicted", "not stated"))
             assert all(one.start <= start < end <= one.end for start, end in one.wrong or ())
@@ -55,4 +55,4 @@ def test_text_that_differs_from_what_was_labelled_is_refused(real_data, tmp_path
     changed = tmp_path / "aci_bench_generated/test1_gpt4.csv"
     changed.write_bytes(changed.read_bytes().replace(b"patient", b"Patient"))
     with pytest.raises(BiomtdnnError, match="not the text that was labelled"):
-        read_notes("test", tmp_path)
+        read_labelled_notes("test", tmp_path)

@@ -1,6 +1,6 @@
-"""Run one system over the statements or over MTS-Dialog's scored summaries, and record its answers.
+"""Run one system over the statements or over summaries that people scored, and record its answers.
 
-python -m benchmarks.accuracy.notes.run notes runs/notes/model
+python -m benchmarks.accuracy.notes.run checker checker
 python -m benchmarks.accuracy.notes.run stock-large OWNER/NAME --windows --split mts-dialog
 """
 
@@ -15,7 +15,7 @@ from typing import Any
 from tqdm import tqdm
 
 from benchmarks.accuracy.notes.checkers import Checker, verify_checker, window_checker
-from benchmarks.accuracy.notes.scored_summaries import read_scored_summaries
+from benchmarks.accuracy.notes.scored_summaries import read_news_summaries, read_scored_summaries
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import NoteStatement, read_statements
 from biomtdnn.files.locations import model_path
@@ -24,12 +24,12 @@ from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.stock import is_stock
 from biomtdnn.text.document import Document
 
-SUMMARIES = "mts-dialog"
+SUMMARIES = {"mts-dialog": read_scored_summaries, "ragtruth": read_news_summaries}
 LETTERS = {"supported": "S", "contradicted": "C", "not stated": "N"}
 
 
 def read_rows(split: str) -> list[NoteStatement]:
-    return read_scored_summaries() if split == SUMMARIES else read_statements(split)
+    return SUMMARIES[split]() if split in SUMMARIES else read_statements(split)
 
 
 def answer_note(check: Checker, rows: list[NoteStatement], are_summaries: bool) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
     earlier = json.loads(unfinished.read_bytes()) if unfinished.exists() else {}
     done = earlier["notes"] if earlier.get("system") == system else []
     for rows in tqdm(notes[len(done) :], unit=" notes", disable=None):
-        done.append(answer_note(check, rows, arguments.split == SUMMARIES))
+        done.append(answer_note(check, rows, arguments.split in SUMMARIES))
         write_text(unfinished, json.dumps({"system": system, "notes": done}))
     record = {
         "format": 1,
@@ -100,7 +100,7 @@ def main() -> int:
     parser.add_argument("name", help="of the record")
     parser.add_argument("model", help="a saved or stock model")
     parser.add_argument("--windows", action="store_true", help="run a stock model without biomtdnn")
-    parser.add_argument("--split", choices=("dev", "test", SUMMARIES), default="test")
+    parser.add_argument("--split", choices=("dev", "test", *SUMMARIES), default="test")
     parser.add_argument("--terminology")
     parser.add_argument("--second-reader")
     parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")

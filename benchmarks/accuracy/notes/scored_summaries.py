@@ -1,8 +1,13 @@
 """Reads the public summaries whose errors a model made by itself, and people scored."""
 
+import json
 from pathlib import Path
 
 from biomtdnn.data.note_statements import NoteStatement, source_rows
+from biomtdnn.data.sources import MissingData
+from biomtdnn.files.locations import data_folder
+
+_EVERY = 3  # of RAGTruth's articles, since all of them take a CPU too long
 
 
 def read_scored_summaries(data: str | Path | None = None) -> list[NoteStatement]:
@@ -29,3 +34,18 @@ def read_scored_summaries(data: str | Path | None = None) -> list[NoteStatement]
             repeats = found.setdefault((int(row.text("ID")), " ".join(summary.lower().split())), [])
             repeats.append(NoteStatement(note_id, dialogue, summary, label, kind))
     return [rows[0] for _, rows in sorted(found.items()) if len({row.kind for row in rows}) == 1]
+
+
+def read_news_summaries(data: str | Path | None = None) -> list[NoteStatement]:
+    """Read six language models' summaries of news from RAGTruth, as faithful if people marked no error."""
+    path = (data_folder(data) or Path()) / "ragtruth" / "ragtruth_summary_part.jsonl"
+    if not path.is_file():
+        raise MissingData(f"There is no file {path}.", "docs/check/accuracy.md says what it holds.")
+    rows = []
+    for article in map(json.loads, path.read_bytes().splitlines()[::_EVERY]):
+        for one in article["responses"]:
+            judged = ("not stated", "natural") if one["labels"] else ("supported", "faithful")
+            rows.append(
+                NoteStatement(f"ragtruth/{article['source_id']}", article["source"], one["response"], *judged)
+            )
+    return rows

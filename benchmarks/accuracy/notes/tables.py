@@ -1,4 +1,4 @@
-"""Print the tables of docs/check/verify.md from the records that `run` left.
+"""Print the tables of docs/check/accuracy.md from the records that `run` left.
 
 python -m benchmarks.accuracy.notes.tables
 """
@@ -79,7 +79,7 @@ def report(folder: Path) -> Iterator[str]:
         "Calibration error": lambda system: f"{scores.calibration_error(system):.1f}",
         "CPU seconds a row": lambda system: f"{scores.records[system]['cpu_seconds'] / len(scores.rows):.2f}",
     }
-    if folder.name == SUMMARIES:  # its labels do not tell contradicted from not stated
+    if folder.name in SUMMARIES:  # its labels do not tell contradicted from not stated
         yield from table(scores, dict(list(lines.items())[1:]))
         return
     yield from table(scores, lines)

@@ -8,8 +8,8 @@ from typing import Any
 
 from sklearn.metrics import cohen_kappa_score
 
-from benchmarks.accuracy.real_errors.labels import read_records
 from biomtdnn.checking.findings import SUPPORTED
+from biomtdnn.data.real_errors import read_records
 
 
 def overlap(first: list[tuple[int, int]], second: list[tuple[int, int]]) -> bool:

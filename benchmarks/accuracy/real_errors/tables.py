@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.accuracy.notes.tables import with_interval
-from benchmarks.accuracy.real_errors.labels import read_records
 from biomtdnn.checking.findings import SUPPORTED
+from biomtdnn.data.real_errors import read_records
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 
 _LANGUAGE_MODELS = ("gpt4", "chatgpt", "davinci003", "davinci002")
@@ -35,6 +35,12 @@ def report(path: Path) -> Iterator[str]:
     for name, own in (writers | {"The fine-tuned models": ~is_large}).items():
         cells = (share(flagged & own & among, own & among) for among in (errors, major, faithful))
         yield f"| {name} | {' | '.join(cells)} |"
+    if any(record.get("doubted_words", ())):
+        caught, is_called = flagged & errors, np.array(record["called_major"])
+        yield f"\nCaught with a wrong word marked: {share(caught & record['marks_wrong_words'], caught)}"
+        yield f"Words marked in each, on average: {np.array(record['doubted_words'])[caught].mean():.1f}"
+        yield f"Major errors caught and called so: {share(caught & major & is_called, caught & major)}"
+        yield f"Minor errors caught and called major: {share(caught & ~major & is_called, caught & ~major)}"
     turns = np.array([len(one["evidence"]) for _, one in rows])
     yield f"\nEvidence turns that reached the reader: {share(np.array(record['evidence_read']), turns)}\n"
 

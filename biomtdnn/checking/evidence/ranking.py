@@ -10,9 +10,11 @@ from itertools import pairwise
 import numpy as np
 
 from biomtdnn.checking.analysis import AnalysedText, AssertedTerm, TextAnalyser
+from biomtdnn.checking.evidence.meanings import Likeness
 from biomtdnn.checking.evidence.passages import passages_of
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.parts import Passage
+from biomtdnn.text.tokens import word_extents
 from biomtdnn.text.values.quantities import Quantity, find_quantities
 
 # How far a match counts, from 0 to 1, if it is not the word itself.
@@ -20,7 +22,8 @@ _SYNONYM, _RELATED, _BROADER, _SAME_DIMENSION = 0.7, 0.6, 0.4, 0.25
 _NEIGHBOUR = 0.35  # a reply is about its question, and a sentence often about the one before
 _CONTEXT = 0.25  # the weight of the statement's other claims, which say which knee or which day is meant
 _ALREADY_FOUND = 0.65  # a second passage on the same words still counts, since it may overrule the first
-_LEAST_GAIN = 0.08  # of the best passage's
+_UNRELATED, _SAME = 0.3, 0.9  # a sentence encoder's cosines between two words
+_WORD_MEANING, _CLAIM_MEANING = 0.5, 0.3  # the weights of its matches, beside those of the words themselves
 
 _Need = dict[str, float]  # the keys that would satisfy one word of a claim, and how well
 _TermKeys = defaultdict[str, dict[tuple[str, ...], set[tuple[str, float]]]]  # by rarest stem, and all stems
@@ -29,8 +32,8 @@ _TermKeys = defaultdict[str, dict[tuple[str, ...], set[tuple[str, float]]]]  # b
 class NoteIndex:
     """A search index of one note's passages. No claim's evidence depends on another statement."""
 
-    def __init__(self, note: AnalysedText, analyser: TextAnalyser) -> None:
-        self._analyser = analyser
+    def __init__(self, note: AnalysedText, analyser: TextAnalyser, least_gain: float) -> None:
+        self._analyser, self._least_gain = analyser, least_gain
         every = list(passages_of(note.document))
         self.passages = [
             one for one in every if analyser.stems(one.text) or find_quantities(one.text)
@@ -51,19 +54,28 @@ class NoteIndex:
                 self._holders[key][number] = max(strength, self._holders[key].get(number, 0))
 
     def gather(
-        self, claim: AnalysedText, statement: str, budget: int, hidden: Sequence[tuple[int, int]]
+        self,
+        claim: AnalysedText,
+        statement: str,
+        budget: int,
+        hidden: Sequence[tuple[int, int]],
+        likeness: Likeness | None = None,
     ) -> dict[int, float]:
         """Return the best passages' numbers, best first, each with its share of the best one's gain.
 
         They have up to `budget` characters in all. Each is chosen for the claim's words that the earlier
         ones lack, so that every fact gets its evidence.
         """
-        own = list(self._needs(claim))
+        own = [*self.word_needs(claim).values(), *map(quantity_keys, find_quantities(claim.document.text))]
         context = [{stem: 1.0} for stem in dict.fromkeys(self._analyser.stems(statement))]
         context = [need for need in context if not any(need.keys() <= other.keys() for other in own)]
-        matches = np.array([self._matches(need) for need in own + context or [{}]])  # [needs, passages]
-        weights = np.log1p(len(self.passages) / np.maximum(matches.sum(1), 1))
+        matches = np.array([self.matches(need) for need in own + context or [{}]])  # [needs, passages]
+        weights, as_a_whole = _rarity(matches), np.zeros(len(self.passages))
         weights[len(own) :] *= _CONTEXT
+        if likeness is not None:
+            alike = np.clip((likeness.words[self._content(claim)] - _UNRELATED) / (_SAME - _UNRELATED), 0, 1)
+            matches, weights = np.vstack([matches, alike]), np.r_[weights, _WORD_MEANING * _rarity(alike)]
+            as_a_whole = _CLAIM_MEANING * weights.sum() * likeness.whole.clip(0) ** 3
         before = np.pad(matches[:, :-1] * self._goes_on, ((0, 0), (1, 0)))
         nearby = np.maximum(before, np.pad(matches[:, 1:] * self._goes_on, ((0, 0), (0, 1))))
         matches = np.maximum(matches, _NEIGHBOUR * nearby)
@@ -75,13 +87,13 @@ class NoteIndex:
         for start, end in hidden:
             is_free &= [passage.end <= start or end <= passage.start for passage in self.passages]
         while is_free.any():
-            gains = (weights * (1 - _ALREADY_FOUND * found)) @ matches / cost + 1e-9
+            gains = ((weights * (1 - _ALREADY_FOUND * found)) @ matches + as_a_whole) / cost + 1e-9
             gains *= is_free
             number = int(gains.argmax())
             best = max(best, gains[number])
             # With most of the claim's words not found, the note may say it in others, so the budget is spent.
             is_enough = 2 * weights[: len(own)] @ found[: len(own)] > weights[: len(own)].sum()
-            if is_enough and gains[number] <= _LEAST_GAIN * best:
+            if is_enough and gains[number] <= self._least_gain * best:
                 break
             chosen[number] = float(gains[number] / best) if matches[: len(own), number].any() else 0
             found, budget = np.maximum(found, matches[:, number]), budget - self._lengths[number]
@@ -100,7 +112,12 @@ class NoteIndex:
         own = (passage for passage in holding if passage.start <= found.term.start < passage.end)
         return min(own, key=lambda passage: len(passage.text), default=None)
 
-    def _matches(self, need: _Need) -> np.ndarray:
+    def _content(self, claim: AnalysedText) -> list[bool]:
+        words = (claim.document.text[start:end] for start, end in word_extents(claim.document.text))
+        return [bool(self._analyser.stems(word)) or word[0].isdigit() for word in words]
+
+    def matches(self, need: _Need) -> np.ndarray:
+        """Say how well each passage satisfies one word or quantity of a claim."""
         row = np.zeros(len(self.passages), np.float32)
         for key, wanted in need.items():
             if holders := self._holders.get(key):
@@ -119,11 +136,12 @@ class NoteIndex:
         stems = set(self._analyser.stems(text))
         yield from ((stem, 1.0) for stem in stems)
         for quantity in find_quantities(text):
-            yield from _quantity_keys(quantity).items()
+            yield from quantity_keys(quantity).items()
         for rarest in terms.keys() & {*stems, ""}:
             yield from (key for own, keys in terms[rarest].items() if stems.issuperset(own) for key in keys)
 
-    def _needs(self, claim: AnalysedText) -> Iterator[_Need]:
+    def word_needs(self, claim: AnalysedText) -> dict[str, _Need]:
+        """Give what would satisfy each of a claim's words outside its quantities, by the word's stem."""
         text, needs = claim.document.text, dict[str, _Need]()
         quantities = find_quantities(text)
         for stem in self._analyser.stems(_without(text, quantities)):
@@ -133,8 +151,7 @@ class NoteIndex:
             others += [(f"concept {found.term.mention.id}", 1.0)] if found.term.mention else []
             for stem in needs.keys() & set(found.stems):
                 needs[stem] = dict(others) | needs[stem]
-        yield from needs.values()
-        yield from map(_quantity_keys, quantities)
+        return needs
 
     def _meaning_keys(self, found: AssertedTerm) -> Iterator[tuple[str, float]]:
         for source, meanings in found.term.meanings.items():
@@ -147,7 +164,11 @@ class NoteIndex:
                     yield from ((stem, strength / math.sqrt(len(stems))) for stem in stems)
 
 
-def _quantity_keys(quantity: Quantity) -> _Need:
+def _rarity(matches: np.ndarray) -> np.ndarray:
+    return np.log1p(matches.shape[1] / np.maximum(matches.sum(1), 1))
+
+
+def quantity_keys(quantity: Quantity) -> _Need:
     keys = {f"dimension {quantity.dimension}": math.sqrt(_SAME_DIMENSION)}
     keys[f"number {quantity.low:g}"] = 0.8
     if quantity.dimension:

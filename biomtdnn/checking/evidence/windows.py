@@ -11,10 +11,13 @@ from biomtdnn.checking.checks.table import CHECKS, first_mismatch
 from biomtdnn.checking.claims import ClaimSplitter, ClaimText
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.conversions import with_conversions
+from biomtdnn.checking.evidence.cues import NoteCues
+from biomtdnn.checking.evidence.meanings import Likeness, NoteMeanings
 from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.models.sentence_encoder import open_sentence_encoder
 from biomtdnn.text.excerpts import Excerpt, ExcerptPart
 from biomtdnn.text.parts import Passage
 
@@ -48,7 +51,8 @@ class Window:
         return agreeing or [one for one in self.passages if (stance[one] or 0) > 0] or list(cited)
 
     def narrowed(self, passages: Sequence[Passage]) -> "Window":
-        return replace(self, passages=tuple(passages), example=self.note.example(passages, self.claim.text))
+        example = self.note.example_with_cues(passages, self.read, self.note.likeness(self.claim.text))
+        return replace(self, passages=tuple(passages), example=example)
 
     def opposed(self) -> list["Window"]:
         """Give a window on a passage that affirms one of the claim's terms, and on one that denies it."""
@@ -69,14 +73,14 @@ class NoteEvidence:
     """A note that has been read once, from which each claim's window is gathered."""
 
     def __init__(self, note: str, analyser: TextAnalyser, config: CheckerConfig | None = None) -> None:
-        self._analyser, self._config, read = analyser, config or CheckerConfig(), analyser.read(note)
-        self.document, self.index, self.mentions = (
-            read.document,
-            NoteIndex(read, analyser),
-            NoteMentions(read),
-        )
+        self.analyser, self._config, read = analyser, config or CheckerConfig(), analyser.read(note)
+        self.document, self.mentions = read.document, NoteMentions(read)
+        self.index = NoteIndex(read, analyser, self._config.least_gain)
         if not self.index.passages:
             raise BiomtdnnError("The note has no text.")
+        name = self._config.sentence_encoder
+        self._meanings = NoteMeanings(self.index.passages, open_sentence_encoder(name)) if name else None
+        self._cues = NoteCues(self.index, self.mentions, analyser)
         self._is_spoken = any(sentence.speaker for sentence in read.document.sentences)
         self._splitter = ClaimSplitter(analyser)
         self._checks = [check(self.mentions, self.index.passages, analyser) for check in CHECKS]
@@ -88,7 +92,7 @@ class NoteEvidence:
 
     def qualifiers(self, text: str, terms: Sequence[AssertedTerm]) -> set[str]:
         """Return the stems by which a text narrows the terms, without its heading and its words for time."""
-        words, stems = self._analyser.rules.words, self._analyser.stems
+        words, stems = self.analyser.rules.words, self.analyser.stems
         idle = words.empty | words.all_verbs | words.deniers | words.times | words.time_units | words.present
         return set(stems(text.rpartition(": ")[2])).difference(
             stems(" ".join(idle)), *(term.stems for term in terms)
@@ -107,15 +111,26 @@ class NoteEvidence:
 
     def window(self, claim: ClaimText, statement: str, hidden: Sequence[tuple[int, int]] = ()) -> Window:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
-        read, config = self._analyser.read(claim.text), self._config
+        read, config = self.analyser.read(claim.text), self._config
         budget = min(config.evidence + config.evidence_per_character * len(claim.text), config.most_evidence)
         budget += self._is_spoken * config.evidence_for_speech
         hidden = [*hidden, *self._lists_of_another_time(claim.text)]
-        chosen = self.index.gather(read, statement, budget, hidden)
+        likeness = self.likeness(claim.text)
+        chosen = self.index.gather(read, statement, budget, hidden, likeness)
         passages = tuple(self.index.passages[number] for number in chosen)
         cited = tuple(self.index.passages[one] for one, gain in chosen.items() if gain >= config.cited_gain)
-        example, mismatch = self.example(passages, claim.text), first_mismatch(self._checks, read, passages)
+        example = self.example_with_cues(passages, read, likeness)
+        mismatch = first_mismatch(self._checks, read, passages)
         return Window(self, claim, read, passages, cited, example, mismatch)
+
+    def likeness(self, claim: str) -> Likeness | None:
+        return self._meanings.compare(claim) if self._meanings else None
+
+    def example_with_cues(
+        self, passages: Sequence[Passage], claim: AnalysedText, likeness: Likeness | None
+    ) -> Example:
+        cues = self._cues.of(claim, passages, likeness)
+        return replace(self.example(passages, claim.document.text), cues=cues)
 
     def example(self, passages: Sequence[Passage], claim: str) -> Example:
         """Join passages in the note's order. A heading or a speaker is given once, where it changes."""

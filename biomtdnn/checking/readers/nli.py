@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import CONTRADICTED, NLI_LABELS, NOT_STATED, SUPPORTED, VERDICTS
+from biomtdnn.checking.readers.further_heads import with_further_heads
 from biomtdnn.checking.readers.reader import ClaimAnswer, ClaimReader
 from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
@@ -20,7 +21,7 @@ def open_reader(engine: Engine, task: str | None, config: CheckerConfig) -> Clai
     if engine.manifest.hypothesis_only:
         raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
     temperature = None if engine.manifest.stages else config.stock_temperature
-    first = NliReader(engine, verifying_head(engine.manifest.heads, task), temperature)
+    first = NliReader(engine, verifying_head(engine.manifest.heads, task), temperature, config)
     if engine.second_reader:
         return TwoReaders(first, open_reader(engine.second_reader(), None, config), config.doubtful)
     return first
@@ -33,6 +34,7 @@ class NliReader:
     engine: Engine
     head: HeadSpec
     temperature: float | None
+    config: CheckerConfig = field(default_factory=CheckerConfig)
 
     def answer(self, windows: Sequence[Window]) -> list[ClaimAnswer]:
         return [answer for _, answer in self.read(windows)]
@@ -43,11 +45,13 @@ class NliReader:
             return []
         scored = self.engine.score(self.head.name, [window.example for window in windows])
         scores, answers = apply_temperature(scored.scores, self.temperature), []
-        for shares, cut in zip(np.exp(scores).tolist(), scored.stats.truncated.tolist(), strict=True):
+        for row, shares in enumerate(np.exp(scores).tolist()):
             probabilities = dict.fromkeys(NLI_LABELS, 0.0)
             for label, share in zip(self.head.labels, shares, strict=True):
                 probabilities[VERDICTS.get(label, NOT_STATED)] += share
-            answers.append(ClaimAnswer(probabilities, cut))
+            answer = ClaimAnswer(probabilities, bool(scored.stats.truncated[row]))
+            others = {name: own[row] for name, own in scored.targets.items()}
+            answers.append(with_further_heads(answer, others, self.head, windows[row], self.config))
         # If the passages do not fit the model, the worse half is left out.
         again = {
             row: window.narrowed(window.passages[: len(window.passages) // 2])
@@ -87,7 +91,7 @@ def _agreed(first: ClaimAnswer, second: ClaimAnswer) -> ClaimAnswer:
     else:
         means = {verdict: math.sqrt(own[verdict] * other[verdict]) for verdict in own}
     total = sum(means.values())
-    return ClaimAnswer({verdict: mean / total for verdict, mean in means.items()}, first.truncated)
+    return first._replace(probabilities={verdict: mean / total for verdict, mean in means.items()})
 
 
 def verifying_head(heads: Sequence[HeadSpec], task: str | None) -> HeadSpec:

@@ -19,8 +19,8 @@ _LOOSE = re.compile(r"\b(?:or|such as|if|like|including)\b")
 
 def changed_claims(
     window: Window, note: str, analyser: TextAnalyser, rng: random.Random
-) -> Iterator[tuple[str, str]]:
-    """Yield each change that is safe to label, as the new claim and its label."""
+) -> Iterator[tuple[str, str, str]]:
+    """Yield each change that is safe to label, as the new claim, its label and the kind of error."""
     claim, premise = window.claim.text, window.example.first
     if _LOOSE.search(claim):  # another term or number might be just as true
         return
@@ -36,13 +36,13 @@ def changed_claims(
         # A sibling that the note names, or that means the same, might be true as well.
         others = [name for name in _siblings(found, analyser) if _is_unrelated(analyser, name, known)]
         if others:
-            yield claim[:start] + rng.choice(others) + claim[end:], "neutral"
+            yield claim[:start] + rng.choice(others) + claim[end:], "neutral", "term"
     if NEGATION.search(claim):
         return
     if side := _SIDE.search(claim):
         other = "left" if side[0] == "right" else "right"
         if side[0] in premise.lower() and not re.search(rf"\b{other}\b|bilateral|both", premise.lower()):
-            yield claim[: side.start()] + other + claim[side.end() :], "contradiction"
+            yield claim[: side.start()] + other + claim[side.end() :], "contradiction", "side"
     stated = find_quantities(premise)
     for quantity in find_quantities(claim):
         figures = re.match(r"\d+\b(?![./,-]\d)", claim[quantity.start :])
@@ -60,11 +60,12 @@ def changed_claims(
                 yield (
                     f"{claim[: quantity.start]}{value}{claim[quantity.start + figures.end() :]}",
                     "contradiction",
+                    "value",
                 )
     if (subject := _OWN_CONDITION.match(claim)) and window.read.terms:
         relative, owner = rng.choice(_RELATIVES), {"She": "Her", "He": "His"}.get(subject[0], "The patient's")
         if known.isdisjoint(analyser.stems(f"{relative} mom mum dad parent sibling")):
-            yield f"{owner} {relative}{claim[subject.end() :]}", "neutral"
+            yield f"{owner} {relative}{claim[subject.end() :]}", "neutral", "person"
 
 
 def _is_unrelated(analyser: TextAnalyser, name: str, known: set[str]) -> bool:

@@ -16,7 +16,18 @@ from biomtdnn.reports.review.tally import Tally, risk
 
 FORMAT = 1
 PAGE_ROWS, PAGE_CHARACTERS = 5_000, 100_000_000  # past either, the page holds the rows with most risk
-_COLUMNS = ("id", "row", "statement", "label", "flagged", *NLI_LABELS, "evidence", "error", "reason")
+_COLUMNS: tuple[str, ...] = (
+    "id",
+    "row",
+    "statement",
+    "label",
+    "flagged",
+    *NLI_LABELS,
+    "evidence",
+    "error",
+    "reason",
+)
+_COLUMNS += ("doubted", "kind", "severity")
 
 
 def write_outputs(
@@ -67,6 +78,10 @@ def _lines(row: CheckedRow, verdicts: list[Verdict]) -> list[dict[str, Any]]:
 def _cells(line: dict[str, Any]) -> dict[str, Any]:
     cells = {name: line.get(name) or "" for name in ("id", "row", "statement", "label", "error", "reason")}
     cells |= {verdict: round(share, 4) for verdict, share in line.get("probabilities", {}).items()}
+    spans = line.get("spans", ())
+    cells["doubted"] = " | ".join(" ".join(span["text"].split()) for span in spans)
+    cells["kind"] = " | ".join(dict.fromkeys(span["label"] for span in spans))
+    cells["severity"] = line.get("severity") or ""
     cells["flagged"] = int(line["flagged"])
     cells["evidence"] = " | ".join(" ".join(item["text"].split()) for item in line.get("evidence", ()))
     return {name: as_text(cell) if isinstance(cell, str) else cell for name, cell in cells.items()}

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from biomtdnn.checking.findings import Review, Verdict
+from biomtdnn.checking.findings import MAJOR, NOT_STATED, Review, Verdict
 
 _WIDTH = 100
 
@@ -16,8 +16,10 @@ def flags_as_text(review: Review, summary: str) -> str:
 
 def _flag(number: int, verdict: Verdict, summary: str) -> str:
     rows = {f"{number}.": summary[verdict.start : verdict.end], "    Reason:": verdict.reason}
+    if verdict.severity:
+        rows["    Weight:"] = "It could change care." if verdict.severity == MAJOR else "Minor."
     if verdict.evidence:
-        rows["    Source:"] = verdict.evidence[0].text
+        rows["    Nearest:" if verdict.label == NOT_STATED else "    Source:"] = verdict.evidence[0].text
     return "\n".join(_row(label, text) for label, text in rows.items())
 
 

@@ -77,6 +77,7 @@ function showRow(place) {
 
 function heading(verdict) {
   const words = [verdict.label ? `${SIGNS[verdict.label]} ${verdict.label}` : "? no verdict", `support ${percent(support(verdict))}`];
+  if (verdict.severity === "major") words.push("could change care");
   if (verdict.conflicting) words.push("the note says both");
   if (verdict.truncated) words.push("too long to read whole");
   if (verdict.own) words.push(`you: ${SIGNS[verdict.own]} ${verdict.own}`);
@@ -86,7 +87,7 @@ function heading(verdict) {
 function sentenceItem(verdict, place) {
   const failing = verdict.claims.filter((claim) => support(claim) <= flagBelow);
   const title = element("span", { className: "verdict" }, heading(verdict));
-  const button = element("button", { onclick: () => showSentence(place) }, title, ...marked(verdict.statement, failing));
+  const button = element("button", { onclick: () => showSentence(place) }, title, ...marked(verdict.statement, verdict.spans.length ? verdict.spans : failing));
   return element("li", { className: isFlagged(verdict) ? "flagged" : "" }, button);
 }
 
@@ -94,7 +95,7 @@ function detail(verdict) {
   const lines = verdict.claims.length > 1 ? verdict.claims.map((one) => `${SIGNS[one.label]} ${one.label}: ${one.text}`) : [];
   if (verdict.flagged) lines.unshift(verdict.reason);
   const [first] = verdict.evidence;
-  lines.push(first ? `From the note: \u201c${first.text}\u201d` : "Nothing in the note was found to decide this.");
+  if (first) lines.push(`${first.label === "not stated" ? "Nearest in" : "From"} the note: \u201c${first.text}\u201d`);
   const choices = VERDICTS.map((label) => {
     const input = element("input", { type: "radio", name: "own", checked: verdict.own === label, onchange: () => correct(label) });
     return element("label", {}, input, ` ${label}`);

@@ -1,0 +1,31 @@
+"""Compares a claim with a note's passages by meaning, which finds a paraphrase that shares no word."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from biomtdnn.models.sentence_encoder import SentenceEncoder
+from biomtdnn.text.parts import Passage
+
+
+class Likeness(NamedTuple):
+    """The cosines between one claim and each passage of a note."""
+
+    whole: np.ndarray  # [passages]
+    words: np.ndarray  # [claim's words, passages] to the passage's nearest word
+
+
+class NoteMeanings:
+    """A sentence encoder's vectors for one note's passages and their words."""
+
+    def __init__(self, passages: Sequence[Passage], encoder: SentenceEncoder) -> None:
+        self._encoder, read = encoder, encoder.read([passage.text for passage in passages])
+        self._whole = np.array([one.whole for one in read])
+        words = [one.words if len(one.words) else np.zeros_like(one.whole[None]) for one in read]
+        self._words, self._firsts = np.concatenate(words), np.cumsum([0, *map(len, words[:-1])])
+
+    def compare(self, claim: str) -> Likeness:
+        [own] = self._encoder.read([claim])
+        words = np.maximum.reduceat(own.words @ self._words.T, self._firsts, axis=1)
+        return Likeness(self._whole @ own.whole, words)
