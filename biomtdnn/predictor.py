@@ -18,6 +18,7 @@ from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options, portable
 from biomtdnn.inference.predictions import checked_example, checked_text, stream_predictions
 from biomtdnn.inference.scoring import reorder_scores
+from biomtdnn.models.sentence_encoder import open_sentence_encoder
 from biomtdnn.splits import read_split
 
 
@@ -120,7 +121,10 @@ def load(
     """Open a saved model, or a stock one by its hub name or folder. See docs/reference/using.md."""
     knowledge = (terminology, accept_terminology, linker, data)
     options = Options(device, precision, *knowledge, abstain_below, packing, labels, second_reader)
-    return Predictor(load_engine(model, options), (portable(model), options.portable()))
+    engine = load_engine(model, options)
+    if name := checker_settings(engine.manifest).sentence_encoder:  # so that no later call downloads anything
+        open_sentence_encoder(name)
+    return Predictor(engine, (portable(model), options.portable()))
 
 
 def _load_again(model: str | Path, options: Options, fingerprint: str) -> Predictor:

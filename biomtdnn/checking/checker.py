@@ -31,6 +31,7 @@ from biomtdnn.features.chunks import batched
 from biomtdnn.inference.describing import describe_model
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.predictions import checked_text
+from biomtdnn.models.sentence_encoder import open_sentence_encoder
 from biomtdnn.text.document import MAX_TEXT
 from biomtdnn.text.parts import Passage
 
@@ -58,6 +59,8 @@ class Checker:
         self._engine = engine
         self._config = checker_settings(engine.manifest)
         self._reader = open_reader(engine, task, self._config)
+        if self._config.sentence_encoder:  # now, so that a fault in it is not blamed on a note
+            open_sentence_encoder(self._config.sentence_encoder)
 
     @cached_property
     def model(self) -> dict[str, Any]:
@@ -123,11 +126,19 @@ class Checker:
             evidence = [_evidence(window, label, probabilities[label], *place) for place in places]
         check, reason = (found.check, found.reason) if found else (None, _REASONS[label])
         claim = Claim(*window.claim, label, probabilities, tuple(evidence), check, reason)
-        return claim if label == SUPPORTED else self._with_doubts(claim, statement, window, answer)
+        return (
+            claim
+            if label == SUPPORTED or answer.truncated
+            else self._with_doubts(claim, statement, window, answer)
+        )
 
     def _with_doubts(self, claim: Claim, statement: str, window: Window, answer: ClaimAnswer) -> Claim:
         spans, major = doubted_spans(statement, window.claim, answer), answer.severities.get(MAJOR)
-        severity = None if major is None else MAJOR if major > self._config.major_above else MINOR
+        # Where code found what the model missed, the model's "minor" is no comfort.
+        is_overruled = label_of(answer.probabilities) == SUPPORTED
+        severity = (
+            None if major is None else MAJOR if is_overruled or major > self._config.major_above else MINOR
+        )
         reason = reason_for(claim.label, spans, answer) if spans and not claim.mismatch else claim.reason
         return replace(claim, spans=spans, severity=severity, reason=reason)
 

@@ -14,6 +14,7 @@ from biomtdnn.text.tokens import word_extents
 
 UNNAMED_KIND = "unsupported"  # if a model marks words, but has no head for the kind
 _SHARE_OF_MOST = 0.6  # a word is marked if it has this share of the most doubted word's probability
+_LEAST_DOUBT = 0.1  # below this no word is marked, since the choice would be arbitrary
 _SURE_OF_KIND = 0.6
 _HINTS = {
     "stock": "It reads like a routine phrase that nobody said.",
@@ -39,7 +40,8 @@ def doubted_spans(statement: str, claim: ClaimText, answer: ClaimAnswer) -> tupl
             doubts[place] = share
     scores = PartScores(np.array(list(doubts)), np.array(list(doubts.values())))
     kind = max(answer.kinds, key=answer.kinds.__getitem__, default=UNNAMED_KIND)
-    return tuple(joined_spans(statement, scores, kind, _SHARE_OF_MOST * max(doubts.values(), default=0)))
+    above = max(_SHARE_OF_MOST * max(doubts.values(), default=0), _LEAST_DOUBT)
+    return tuple(joined_spans(statement, scores, kind, above))
 
 
 def reason_for(label: str, spans: Sequence[Span], answer: ClaimAnswer) -> str:

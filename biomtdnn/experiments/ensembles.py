@@ -154,7 +154,7 @@ def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
         heads=(head,),
         members=len(members),
         stages=((head.name,),),
-        checker=members[0].checker,
+        checker=max(members, key=lambda one: len(one.adapter.cues) if one.adapter else 0).checker,
         experiment=_digest(sorted(member.experiment for member in members)),
         fingerprint=_digest(sorted(member.fingerprint for member in members)),
     )

@@ -1,5 +1,6 @@
 """Names a loaded model and all that decides its answers, for reports and audit trails."""
 
+import json
 from typing import Any
 
 from biomtdnn.inference.engines import Engine
@@ -19,6 +20,7 @@ def describe_model(engine: Engine) -> dict[str, Any]:
         "terminology": linking and linking.terminology.name,
         "knowledge_fingerprints": linking and [linking.terminology.fingerprint, linking.rules.fingerprint],
         "word_lists": [engine.method.rules.fingerprint, engine.method.lists.fingerprint],
+        "checker": json.loads(json.dumps(manifest.checker)),  # as a journal gives it back
         "abstain_below": manifest.abstain_below,
         "second_reader": second,
     }

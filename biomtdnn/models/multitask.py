@@ -44,14 +44,11 @@ class MultiTaskModel(Model):
         return head
 
     def scores(self, task: str, batch: PieceBatch) -> Tensor:
-        return self.answers(task, batch)[0]
+        return self._read(task, batch)[0]
 
     def answers(self, task: str, batch: PieceBatch) -> tuple[Tensor, dict[str, Tensor]]:
-        head = self.head(task)
-        encoded, rows, parts = self._adapted(batch) if self.adapter else self._encoded(task, batch)
-        joins = self.branch is not None and head.knowledge_columns is not None
-        scores = head(encoded, batch.tokens, self.branch(batch.knowledge) if self.branch and joins else None)
-        return scores, {name: self.target_head(task, name)(rows, parts) for name in head.spec.targets}
+        scores, rows, parts = self._read(task, batch)
+        return scores, {name: self.target_head(task, name)(rows, parts) for name in self.specs[task].targets}
 
     def forward(self, task: str, batch: Any) -> Tensor:
         scores, others = self.answers(task, batch)
@@ -63,8 +60,15 @@ class MultiTaskModel(Model):
                 )
         return loss
 
+    def _read(self, task: str, batch: PieceBatch) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        """Give the task's own scores, and for its targets a vector for each row and each part."""
+        head = self.head(task)
+        encoded, rows, parts = self._adapted(batch) if self.adapter else self._encoded(task, batch)
+        joins = self.branch is not None and head.knowledge_columns is not None
+        knowledge = self.branch(batch.knowledge) if self.branch and joins else None
+        return head(encoded, batch.tokens, knowledge), rows, parts
+
     def _encoded(self, task: str, batch: PieceBatch) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        """Give what the task's own head reads, and for its targets a vector for each row and each part."""
         head, encoder = self.head(task), self.encoder
         if not (head.reads_tokens or head.spec.marks_parts):
             pooled = encoder.pooled(batch.tokens)

@@ -12,7 +12,9 @@ from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.parts import find_parts
 from biomtdnn.features.pieces.wordpieces import WordPieces
+from biomtdnn.models.encoders.base_model import require_downloadable
 from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.text.tokens import word_extents
 
 _MAX_LENGTH = 512
 _TEXTS_AT_A_TIME = 24
@@ -42,13 +44,20 @@ class SentenceEncoder:
             pieces, rows = self._pieces.encode(examples), np.arange(len(examples))
             parts = find_parts(examples, pieces)
             tokens = self._encoder.tokens(pack(pieces, rows, torch.device("cpu")))
-            words = F.normalize(parts.batch(rows).means(tokens)).split(parts.roles.lengths().tolist())
-            for own, vectors in zip(tokens.split(pieces.ids.lengths().tolist()), words, strict=True):
-                found.append(TextVectors(F.normalize(own.mean(0), dim=0).numpy(), vectors[1:].numpy()))
+            means = F.normalize(parts.batch(rows).means(tokens)).numpy()
+            for row, own in enumerate(tokens.split(pieces.ids.lengths().tolist())):
+                starts, read = (
+                    [start for start, _ in word_extents(examples[row].first)],
+                    parts.read_in(row, "words"),
+                )
+                words = np.zeros((len(starts), tokens.shape[1]), np.float32)  # those that are cut off stay so
+                words[np.searchsorted(starts, parts.extents[read, 0])] = means[read]
+                found.append(TextVectors(F.normalize(own.mean(0), dim=0).numpy(), words))
         return found
 
 
 @lru_cache(maxsize=1)
 def open_sentence_encoder(name: str) -> SentenceEncoder:
     """Load an encoder by its hub name or its folder, once for all the checks of a process."""
+    require_downloadable(name, "sentence encoder")
     return SentenceEncoder(name)

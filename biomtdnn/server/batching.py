@@ -52,7 +52,8 @@ class BatchingEngine:
         parts = [self._outcome(_Job(task, part, Future())) for part in batched(examples, _MOST_EXAMPLES)]
         columns = zip(*((part.scores, part.stats.truncated, part.logits) for part in parts), strict=True)
         scores, truncated, logits = map(np.concatenate, columns)
-        return Scored(scores, InputStats(truncated), logits)
+        targets = {name: np.concatenate([part.targets[name] for part in parts]) for name in parts[0].targets}
+        return Scored(scores, InputStats(truncated), logits, targets)
 
     def _outcome(self, job: _Job) -> Scored:
         self._check_wanted()
@@ -95,4 +96,5 @@ class BatchingEngine:
         for job in jobs:
             own, done = slice(done, done + len(job.examples)), done + len(job.examples)
             stats = InputStats(scored.stats.truncated[own])
-            job.outcome.set_result(Scored(scored.scores[own], stats, logits[own]))
+            targets = {name: rows[own] for name, rows in scored.targets.items()}
+            job.outcome.set_result(Scored(scored.scores[own], stats, logits[own], targets))

@@ -3,21 +3,26 @@
 import json
 import shutil
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
 import biomtdnn
 from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.findings import VERDICTS
 from biomtdnn.cli.main import main
+from biomtdnn.data.tasks import load_task
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.models.manifest import read_manifest
 from biomtdnn.server.app import make_app
 from biomtdnn.text.rules.rule_set import TextRules
 from tests.checking.fakes import Reader
 from tests.reviewing import review, write_table
+from tests.tiny import PAIRS
 
 NOTE = "\U0001f600 PMH: gout, asthma.\r\nShe takes warfarin 5 mg daily. Denies cough.\r\nSodium 121."
 SUMMARY = (
@@ -30,6 +35,26 @@ WARD_ROUNDS = "".join(f"Fed {number} times overnight.\n" for number in range(30)
 @pytest.fixture(scope="module")
 def stock(encoder):
     return encoder("deberta-v3", nli_head=True)
+
+
+@pytest.fixture(scope="module")
+def with_further_heads(settings, stock, encoder, tmp_path_factory):
+    """A model that is built as the shipped checker is."""
+    folder, spec = tmp_path_factory.mktemp("checker"), load_task("checker-claims")
+    row = {
+        "premise": "Gout.",
+        "hypothesis": "Asthma.",
+        "label": "neutral",
+        "kind": "term",
+        "severity": "major",
+    }
+    (folder / "train.jsonl").write_text(json.dumps(row | {"wrong words": [[0, 6]], "evidence": []}))
+    task = spec.model_dump(mode="json", include={"type", "labels", "targets"})
+    (folder / "task.yaml").write_text(json.dumps(task | {"splits": {"train": "train.jsonl"}}))
+    changes = {"encoder": stock, "tasks": [folder / "task.yaml"], "checker": {"sentence_encoder": encoder()}}
+    changes["adapter"] = {"width": 8, "depth": 1, "cues": ["word in note", "meaning in note"]}
+    biomtdnn.train("finetune-open", **settings | changes, output=folder)
+    return str(folder / "model")
 
 
 def test_a_review_points_into_the_summary_and_says_why_it_flags():
@@ -47,13 +72,16 @@ def test_a_review_points_into_the_summary_and_says_why_it_flags():
     assert Checker(Reader()).review("She has gout.", "She has gout.").passed
 
 
-def test_python_both_commands_and_the_server_give_the_same_verdicts(stock, tmp_path, capsys):
+@pytest.mark.parametrize("kind", ["stock", "with_further_heads"])
+def test_python_both_commands_and_the_server_give_the_same_verdicts(kind, request, tmp_path, capsys):
     def rounded(verdicts):
         return json.loads(json.dumps(verdicts), parse_float=lambda text: pytest.approx(float(text), abs=1e-5))
 
-    model = biomtdnn.load(stock)
+    model = biomtdnn.load(stock := request.getfixturevalue(kind))
+    capsys.readouterr()
     whole = model.review(NOTE, SUMMARY).to_dict()
     expected = rounded(whole["verdicts"])
+    assert any(verdict["spans"] and verdict["severity"] for verdict in expected) == (kind != "stock")
     assert json.loads(json.dumps(list(map(asdict, model.verify(NOTE, SUMMARY))))) == expected
 
     for name, text in (("note", NOTE), ("summary", SUMMARY)):
@@ -67,6 +95,23 @@ def test_python_both_commands_and_the_server_give_the_same_verdicts(stock, tmp_p
 
     client = TestClient(make_app(load_engine(stock, Options())), base_url="http://127.0.0.1")
     assert client.post("/verify", json={"note": NOTE, "statements": SUMMARY}).json() == expected
+
+
+def test_a_missing_sentence_encoder_is_refused_as_the_model_loads(with_further_heads, tmp_path, hub):
+    path = shutil.copytree(with_further_heads, tmp_path / "model") / "biomtdnn.json"
+    manifest = json.loads(path.read_bytes())
+    path.write_text(json.dumps(manifest | {"checker": {"sentence_encoder": "nobody/nothing"}}))
+    with pytest.raises(biomtdnn.BiomtdnnError, match="hf download nobody/nothing"):
+        biomtdnn.load(tmp_path / "model")
+
+
+def test_adapt_keeps_the_adapter_the_further_heads_and_the_settings(with_further_heads, tmp_path):
+    rows = [(*pair[:2], VERDICTS[pair[2]]) for pair in PAIRS]
+    table = write_table(tmp_path / "rows.csv", rows, ("note", "statement", "label"))
+    assert main(["adapt", with_further_heads, str(table), "--output", str(tmp_path / "out"), "epochs=1"]) == 0
+    before, after = read_manifest(Path(with_further_heads)), read_manifest(tmp_path / "out/model")
+    assert (after.adapter, after.checker) == (before.adapter, before.checker)
+    assert after.heads[0].targets == before.heads[0].targets and after.fingerprint != before.fingerprint
 
 
 def facts_read(engine, note, statement):

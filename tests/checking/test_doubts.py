@@ -73,6 +73,11 @@ def test_an_item_of_a_split_list_is_marked_where_it_stands_in_the_statement():
     assert [(span.start, span.text) for span in verdict.spans] == [(31, "back"), (45, "fever")]
 
 
+def test_an_error_that_only_code_found_is_never_called_minor_or_given_arbitrary_words():
+    [verdict] = verify("She takes warfarin 5 mg.", "She takes warfarin 50 mg.", reader=Doubter(major=0.1))
+    assert (verdict.label, verdict.spans, verdict.severity) == ("contradicted", (), "major")
+
+
 def test_words_that_claims_share_are_marked_once():
     [verdict] = verify("She has nausea.", "She denies nausea, cough, or fever.", reader=Doubter("denies"))
     assert [span.text for span in verdict.spans] == ["denies"]

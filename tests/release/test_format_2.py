@@ -25,6 +25,14 @@ def read_lines(path):
     return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
 
 
+def but_empty_evidence(verdict):
+    """That release gave `not stated` no evidence, where it now has the nearest passages."""
+    kept = {key: value for key, value in verdict.items() if key != "evidence" or value}
+    return kept | (
+        {"claims": list(map(but_empty_evidence, verdict["claims"]))} if "claims" in verdict else {}
+    )
+
+
 def shape(value):
     """The keys of nested objects, without their values."""
     if isinstance(value, dict):
@@ -45,7 +53,9 @@ def test_a_model_verifies_with_its_own_rules_facts_and_second_reader(readers, op
     model = biomtdnn.load("runs/checker/model", **options)
     for note, expected in EXPECTED["verdicts"][readers].items():
         verdicts = model.verify(note, [verdict["statement"] for verdict in expected])
-        assert_holds(list(map(dataclasses.asdict, verdicts)), expected, 1e-4, note)
+        assert_holds(
+            list(map(dataclasses.asdict, verdicts)), [*map(but_empty_evidence, expected)], 1e-4, note
+        )
 
 
 @pytest.mark.parametrize("name", EXPECTED["resumed"])
@@ -73,7 +83,7 @@ def test_an_unfinished_review_is_finished_with_its_rows_checked_again(capsys):
     assert "starts again" in capsys.readouterr().err
     assert not journal.exists() and Path("unfinished/review/review.html").exists()
     expected = [
-        {"label": "not stated", "flagged": True} if verdict.get("truncated") else verdict
+        {"label": "not stated", "flagged": True} if verdict.get("truncated") else but_empty_evidence(verdict)
         for verdict in expected
     ]
     assert_holds(read_lines("unfinished/review/verdicts.jsonl"), expected, 1e-4)

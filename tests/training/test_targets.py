@@ -18,6 +18,7 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.data.loading import load_split
+from biomtdnn.experiments.dry_runs import dry_run
 from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.parts import find_parts
 from biomtdnn.features.pieces.wordpieces import WordPieces
@@ -26,6 +27,7 @@ from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.training.config import TrainConfig
 from tests.tiny import LABELS, PAIRS, TEXT_PAIRS, weights
 from tests.training.launching import launch
 from tests.training.test_mix import updater_for
@@ -212,15 +214,41 @@ def test_an_adapter_starts_as_the_stock_model_and_never_changes_its_encoder(run,
     assert changed == {"adapter", "heads", "target_heads"}
 
 
-def test_an_adapter_reads_a_cue_and_takes_a_missing_one_for_zero(run, task):
+def test_an_adapter_reads_its_cues_and_refuses_a_row_that_has_only_others(run, task):
     engine = load_engine(
         run(tasks=[task], adapter=ADAPTER | {"cues": ["said"]}, epochs=1) / "model", Options()
     )
-    cues = [None, {"said": [0, 0], "other": [1, 1]}, {"said": [1, 0]}]
-    without, zero, one = engine.score("nli", [Example("1", "a", "b c", cues=own) for own in cues]).targets[
-        "size"
-    ]
+    rows = [Example("1", "a", "b c", cues=own) for own in (None, {"said": [0, 0]}, {"said": [1, 0]})]
+    without, zero, one = engine.score("nli", rows).targets["size"]
     assert without == pytest.approx(zero, abs=1e-6) and without != pytest.approx(one, abs=1e-4)
+    with pytest.raises(BiomtdnnError, match="the cue 'said'"):
+        engine.score("nli", [Example("1", "a", "b c", cues={"other": [1, 1]})])
+
+
+def test_text_that_is_cut_off_has_no_parts(trained):
+    engine = load_engine(trained / "model", Options())
+    example = Example("1", "Seen today. " * 500, "the patient has fever " * 5000)
+    assert len(engine.reader([example]).parts.extents) < engine.manifest.max_length
+    [answer] = biomtdnn.load(trained / "model").predict([(example.first, example.second)])
+    assert answer.truncated and all(span.end < 500 for span in answer.targets["verbs"].spans)
+
+
+def test_an_export_has_the_tasks_own_head_unless_it_needs_an_adapter(trained, tmp_path, capsys):
+    status = main(["export", str(trained / "model"), str(tmp_path / "out"), "--format=hf"])
+    if "adapter.norm.bias" in weights(trained):
+        assert status == 1 and "has an adapter" in capsys.readouterr().err
+        return
+    [own], [its] = (
+        biomtdnn.load(one).predict(TEXT_PAIRS[:1]) for one in (trained / "model", tmp_path / "out")
+    )
+    assert own.probabilities == pytest.approx(its.probabilities, abs=1e-4)
+
+
+def test_a_dry_run_of_an_adapter_reads_only_one_batch_with_the_encoder(settings, task, tmp_path, monkeypatch):
+    calls, encode = [], Encoder.part_states
+    monkeypatch.setattr(Encoder, "part_states", lambda *given: calls.append(1) or encode(*given))
+    config = TrainConfig.parse(settings | {"tasks": [task], "adapter": ADAPTER, "output": str(tmp_path)}, "")
+    assert "All checks passed" in list(dry_run([config]))[-1] and len(calls) == 1
 
 
 def test_kept_states_spare_a_second_run_the_encoder_and_hold_no_text(run, task, tmp_path, monkeypatch):

@@ -30,11 +30,12 @@ def with_further_heads(
         )
 
     answer = answer._replace(kinds=shares(KIND), severities=shares(SEVERITY))
-    if has(EVIDENCE, "sentences"):  # the premise has the passages in the note's order
-        passages = sorted(window.passages, key=lambda passage: passage.start)
-        answer = answer._replace(
-            evidence=dict(zip(passages, scores[EVIDENCE].probabilities.tolist(), strict=False))
-        )
+    if has(EVIDENCE, "sentences") and (excerpt := window.example.excerpt):
+        # The premise has the passages in the note's order.
+        in_order = sorted(window.passages, key=lambda passage: passage.start)
+        passages, (extents, bearing) = dict(zip(excerpt.extents(), in_order, strict=True)), scores[EVIDENCE]
+        read = (passages[start, end] for start, end in extents.tolist())
+        answer = answer._replace(evidence=dict(zip(read, bearing.tolist(), strict=True)))
     if has(WRONG_WORDS, "words") and len(scores[WRONG_WORDS].probabilities):
         answer = answer._replace(words=scores[WRONG_WORDS])
     return answer._replace(probabilities=_joined(answer, config))

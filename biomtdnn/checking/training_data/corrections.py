@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from biomtdnn.checking.findings import (
     label_of,
 )
 from biomtdnn.checking.readers.nli import NliReader, verifying_head
-from biomtdnn.checking.readers.reader import WRONG_WORDS
 from biomtdnn.data.examples import Example
 from biomtdnn.data.labelled_rows import FALSE, LabelledRows
 from biomtdnn.errors import BiomtdnnError
@@ -72,9 +70,7 @@ class Corrections:
             label = self._labels[likelier] if row.label == FALSE else row.label
             # A false statement's other claims may be true or not, so they teach nothing.
             taught = own if label == self._labels[SUPPORTED] else [own[weakest]]
-            about: dict[str, Any] = {"id": row.id, "label": label, "group": row.group}
-            about["targets"] = {WRONG_WORDS: []} if taught is own else None
-            self.claims.append([replace(one, **about) for one in taught])
+            self.claims.append([replace(one, id=row.id, label=label, group=row.group) for one in taught])
             self.statements.append(replace(row, first=own[weakest].first, label=label))
 
     def verdicts(self, engine: Engine, numbers: Iterable[int]) -> list[Verdict]:

@@ -37,10 +37,12 @@ def planted_claims(
                 if example := labelled_claim(judged, window, is_training=split == "train"):
                     yield example
                     if split == "train" and not wrong:
-                        yield from _generated(row, window, rng)
+                        yield from _generated(row, window, read, rng)
 
 
-def _generated(row: NoteStatement, window: Window, rng: random.Random) -> Iterator[Example]:
+def _generated(
+    row: NoteStatement, window: Window, read: Callable[[str], NoteEvidence], rng: random.Random
+) -> Iterator[Example]:
     note, claim, analyser = window.note, window.claim.text, window.note.analyser
     if rng.random() < _CHANGED and (changes := list(changed_claims(window, row.note, analyser, rng))):
         text, label, kind = rng.choice(changes)
@@ -53,6 +55,6 @@ def _generated(row: NoteStatement, window: Window, rng: random.Random) -> Iterat
         stems, left = set(analyser.stems(claim)), set(analyser.stems(emptied.first))
         found = [stem for stem in stems if stem in left or left & analyser.related.get(stem, set())]
         if emptied.first and len(found) <= _MOST_WORDS_LEFT * len(stems):  # notes often say a thing twice
-            own = emptied.cues or {}  # the note still has the evidence, and must seem not to
-            cues = {name: own[name.replace("in note", "in evidence")] for name in own}
+            rest = read(emptied.first)  # the whole note's cues would tell of the hidden evidence
+            cues = rest.example_with_cues(rest.index.passages, window.read, rest.likeness(claim)).cues
             yield replace(emptied, label="neutral", targets={EVIDENCE: []}, cues=cues)

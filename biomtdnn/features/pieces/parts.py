@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from biomtdnn.data.examples import Example
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.wordpieces import Pieces
 from biomtdnn.features.protocols import Movable
 from biomtdnn.features.ragged import Ragged
@@ -38,7 +39,7 @@ class PartBatch(Movable):
         return parts.new_zeros(*self.real.shape, *parts.shape[1:]).index_put((self.real,), parts)
 
     def means(self, tokens: Tensor) -> Tensor:
-        """Average [tokens, width] into [parts, width]. A part that was cut off gets zeros."""
+        """Average [tokens, width] into [parts, width]."""
         sums = tokens.new_zeros(len(self.roles), tokens.shape[1])
         sums = sums.index_add(0, self.part_of_token, tokens.index_select(0, self.tokens))
         return sums / torch.bincount(self.part_of_token, minlength=len(self.roles)).clamp(min=1)[:, None]
@@ -52,13 +53,11 @@ class Parts:
     roles: Ragged
     extents: np.ndarray  # [parts, 2] in the part's own text
     cues: np.ndarray  # [parts, cues], which only words have
-    is_read: np.ndarray  # [parts] false if the row was cut before this part
 
     def read_in(self, row: int, kind: str) -> np.ndarray:
-        """Give the places, among all parts, of the `sentences` or `words` of a row that were not cut off."""
+        """Give the places, among all parts, of a row's `sentences` or `words`."""
         role = SENTENCE if kind == "sentences" else WORD
-        places = self.roles.bounds[row] + np.flatnonzero(self.roles[row] == role)
-        return places[self.is_read[places]]
+        return self.roles.bounds[row] + np.flatnonzero(self.roles[row] == role)
 
     def batch(self, rows: np.ndarray) -> PartBatch:
         counts, places = self.roles.lengths(rows), self.roles.places(rows)
@@ -72,33 +71,51 @@ class Parts:
 def find_parts(
     examples: Sequence[Example], pieces: Pieces, rules: TextRules | None = None, cues: Sequence[str] = ()
 ) -> Parts:
-    """Put each token in its part. `pieces` must have kept its offsets. A cue that a row lacks is zero."""
+    """Put each token in its part. `pieces` must have kept its offsets. Text that was cut off has no parts."""
     assert pieces.offsets is not None
-    of_token, roles, extents, values, is_read = [], [], [], [], []
+    nothing = np.zeros(0, np.int64)
+    of_token, roles, extents = [nothing], [nothing], [nothing.reshape(0, 2)]
+    values = [np.zeros((0, len(cues)), np.float32)]
     for row, example in enumerate(examples):
         sentences, words = _sentences(example, rules), word_extents(example.second or example.first)
-        side, start, end = pieces.offsets[pieces.ids.bounds[row] : pieces.ids.bounds[row + 1]].T
-        numbers, before = np.full(len(side), _NO_PART), 1
-        for text, spans in ((0, sentences), (int(example.second is not None), words)):
-            own = np.array([*spans, (end.max() + 1,) * 2])  # the last is after every token
-            part: np.ndarray = np.searchsorted(own[:-1, 1], start, side="right")
-            inside = (side == text) & (own[part, 0] < end)
-            numbers[inside], before = part[inside] + before, before + len(spans)
-        numbers[0] = max(numbers[0], 0)  # unless the tokenizer has no mark to start with
-        of_token.append(numbers)
-        roles.append(np.repeat(ROLES, (1, len(sentences), len(words))))
-        extents += [(0, 0), *sentences, *words]
-        is_read.append(np.isin(np.arange(before), numbers))
-        values.append(np.zeros((before, len(cues)), np.float32))
-        for column, name in enumerate(cues):
-            values[-1][1 + len(sentences) :, column] = (example.cues or {}).get(name, 0)
+        offsets = pieces.offsets[pieces.ids.bounds[row] : pieces.ids.bounds[row + 1]]
+        numbers = _numbers(offsets, (0, sentences), (int(example.second is not None), words))
+        read = np.union1d([0], numbers[numbers != _NO_PART])
+        of_token.append(np.where(numbers == _NO_PART, _NO_PART, np.searchsorted(read, numbers)))
+        roles.append(np.repeat(ROLES, (1, len(sentences), len(words)))[read])
+        extents.append(np.array([(0, 0), *sentences, *words])[read])
+        values.append(np.pad(_cues(example, cues, len(words)), ((1 + len(sentences), 0), (0, 0)))[read])
     return Parts(
-        Ragged(np.concatenate([np.zeros(0, np.int64), *of_token]), pieces.ids.bounds),
-        Ragged.of(np.concatenate([np.zeros(0, np.int64), *roles]), [*map(len, roles)]),
-        np.array(extents, np.int32).reshape(-1, 2),
-        np.concatenate([np.zeros((0, len(cues)), np.float32), *values]),
-        np.concatenate([np.zeros(0, bool), *is_read]),
+        Ragged(np.concatenate(of_token), pieces.ids.bounds),
+        Ragged.of(np.concatenate(roles), [*map(len, roles[1:])]),
+        np.concatenate(extents),
+        np.concatenate(values),
     )
+
+
+def _numbers(offsets: np.ndarray, *groups: tuple[int, list[tuple[int, int]]]) -> np.ndarray:
+    """Number each token's part, given for each role its text and its parts' extents there."""
+    side, start, end = offsets.T
+    numbers, before = np.full(len(side), _NO_PART), 1
+    for text, spans in groups:
+        own = np.array([*spans, (end.max() + 1,) * 2])  # the last is after every token
+        part: np.ndarray = np.searchsorted(own[:-1, 1], start, side="right")
+        inside = (side == text) & (own[part, 0] < end)
+        numbers[inside], before = part[inside] + before, before + len(spans)
+    numbers[0] = max(numbers[0], 0)  # unless the tokenizer has no mark to start with
+    return numbers
+
+
+def _cues(example: Example, names: Sequence[str], words: int) -> np.ndarray:
+    """Give [words, cues]. A row may have no cues at all, but a single zero would be taken for a finding."""
+    if example.cues is None or not names:
+        return np.zeros((words, len(names)), np.float32)
+    if missing := [name for name in names if name not in example.cues]:
+        raise BiomtdnnError(
+            f"This model reads the cue '{missing[0]}', which its input lacks.",
+            "Check adapter.cues. The cues about meaning need checker.sentence_encoder.",
+        )
+    return np.array([example.cues[name] for name in names], np.float32).T
 
 
 def _sentences(example: Example, rules: TextRules | None) -> list[tuple[int, int]]:

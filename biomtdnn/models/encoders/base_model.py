@@ -26,22 +26,30 @@ def is_unchanged(base: BaseRecord, encoder: Encoder) -> bool:
     return weights_fingerprint(encoder) == base.fingerprint
 
 
-def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
-    """Give the encoder and the tokenizer, read just as they were when the model was first trained."""
-    repository, revision = split_revision(base.name)
-    download = f"hf download {repository} --revision {revision}"
-    cache = huggingface_hub.constants.HF_HUB_CACHE
+def _download_command(name: str) -> str:
+    repository, revision = split_revision(name)
+    return f"hf download {repository}" + f" --revision {revision}" * bool(revision)
+
+
+def require_downloadable(name: str, role: str) -> None:
+    """Refuse a stock model that a saved one needs, if it is neither on this machine nor on the hub."""
+    repository, cache = split_revision(name)[0], huggingface_hub.constants.HF_HUB_CACHE
     try:
-        is_cached = require_reachable(base.name) is not None
+        if require_reachable(name) is None:
+            log.info("Downloading this model's %s, %s, into %s.", role, repository, cache)
     except BiomtdnnError as error:
         raise BiomtdnnError(
-            f"This model takes its encoder from the hub. {error.problem}",
-            f"Run `{download}`. For a machine with no network, run it on another with `--cache-dir FOLDER`, "
-            f"and copy all that FOLDER holds into the hub's cache here, {cache}.",
+            f"This model takes its {role} from the hub. {error.problem}",
+            f"Run `{_download_command(name)}`. For a machine with no network, run it on another with "
+            f"`--cache-dir FOLDER`, and copy all that FOLDER holds into the hub's cache here, {cache}.",
         ) from None
-    if not is_cached:
-        log.info("Downloading this model's encoder, %s, into %s.", repository, cache)
-    damaged = f"Fetch it again with `{download} --force-download`."
+
+
+def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
+    """Give the encoder and the tokenizer, read just as they were when the model was first trained."""
+    require_downloadable(base.name, "encoder")
+    cache = huggingface_hub.constants.HF_HUB_CACHE
+    damaged = f"Fetch it again with `{_download_command(base.name)} --force-download`."
     try:
         stock = load_pretrained(base.name, packing)
     except BiomtdnnError as error:

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -31,6 +32,7 @@ _PACKED_ROUTES: dict[str, type[PackedRoute]] = {
     "modernbert": PackedRoute,
     "deberta-v2": DebertaRoute,
 }
+_HOOKING = threading.Lock()  # a layer's hook would also catch another thread's output
 _TOLERANCE = 1e-3  # of the largest output; rounding gives a hundredth of this, and a wrong route far more
 
 
@@ -139,7 +141,7 @@ class Encoder(nn.Module):
     def part_states(self, packed: Packed, parts: PartBatch, layers: Sequence[int]) -> Tensor:
         """Give each part's mean vector after those layers, as [parts, layers, width]. The top one is last."""
         outputs: list[list[Tensor]] = [[] for _ in layers[:-1]]
-        with ExitStack() as hooks:
+        with _HOOKING, ExitStack() as hooks:
             for number, own in zip(layers, outputs, strict=False):
                 layer = layer_stack(self.transformer)[number - 1]
                 hooks.enter_context(layer.register_forward_hook(partial(_keep_output, own)))
