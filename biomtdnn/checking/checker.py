@@ -49,7 +49,7 @@ class Gathered(NamedTuple):
     """A statement with the evidence for each of its claims, ready for a model to read."""
 
     statement: Statement
-    windows: list[Window]
+    windows: list[Window]  # none if it claims nothing
 
 
 class Checker:
@@ -87,7 +87,9 @@ class Checker:
     def gather(self, source: str | NoteEvidence, summary: Summary) -> Iterator[Gathered]:
         statements = self.statements(summary)  # first, since a long source takes seconds to analyse
         note = source if isinstance(source, NoteEvidence) else self.read(source)
-        return (Gathered(one, note.windows(one.text, one.previous)) for one in statements)
+        return (
+            Gathered(one, [] if one.no_claim else note.windows(one.text, one.previous)) for one in statements
+        )
 
     def decide(self, gathered: Iterable[Gathered]) -> Iterator[Verdict]:
         """Give each statement's verdict. Those of several sources may share the model's batches."""
@@ -97,7 +99,12 @@ class Checker:
                 own = list(islice(answers, len(windows)))
                 claims = [self._claim(statement.text, *pair) for pair in zip(windows, own, strict=True)]
                 truncated = any(one.truncated for one in own)
-                verdict = join_claims(statement.text, claims, truncated, self._engine.manifest.abstain_below)
+                if claims:
+                    verdict = join_claims(
+                        statement.text, claims, truncated, self._engine.manifest.abstain_below
+                    )
+                else:
+                    verdict = Verdict.not_checked(statement.text, statement.no_claim or "")
                 yield replace(verdict, start=statement.start, end=statement.end, section=statement.section)
 
     def _claim(self, statement: str, window: Window, answer: ClaimAnswer) -> Claim:

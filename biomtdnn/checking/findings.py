@@ -46,7 +46,7 @@ class Verdict:
     """The checker's answer on one statement: whether the source supports it, why, and by which passages."""
 
     statement: str
-    label: str | None  # None if the model abstains
+    label: str | None  # None if the model abstains, or if it is not `checked`
     conflicting: bool
     evidence: tuple[Evidence, ...]  # the deciding passage first
     truncated: bool = False
@@ -59,14 +59,24 @@ class Verdict:
     section: str | None = None
     spans: tuple[Span, ...] = ()  # the doubted words of a flagged statement, labelled with the kind of error
     severity: str | None = None  # major if a flagged error could change care, and else minor
+    checked: bool = True  # False for text that claims nothing about the patient, such as a signature
+
+    @classmethod
+    def not_checked(cls, statement: str, reason: str) -> "Verdict":
+        return cls(statement, None, False, (), flagged=False, reason=f"Not checked. {reason}", checked=False)
 
     @property
     def support(self) -> float:
-        """The least support of any claim, which a contradicted claim beside it may hide in the verdict."""
-        return min(claim.probabilities[SUPPORTED] for claim in self.claims)
+        """The least support of any claim, which a contradicted claim beside it may hide in the verdict.
+
+        Text that is not checked has 1, so that it is never a summary's weakest sentence.
+        """
+        return min((claim.probabilities[SUPPORTED] for claim in self.claims), default=1.0)
 
     def with_flag(self, flag_below: float) -> "Verdict":
         """Flag the statement if its support is at most `flag_below`, or a person must read it in any case."""
+        if not self.checked:
+            return self
         is_doubtful = self.label is None or self.conflicting or self.truncated
         flagged = is_doubtful or self.support <= flag_below
         failing = [claim for claim in self.claims if flagged and claim.label != SUPPORTED]
@@ -94,15 +104,16 @@ class Review:
 
     verdicts: tuple[Verdict, ...]
     omissions: tuple[Any, ...]  # the facts that the summary leaves out; empty if `coverage` is None
-    faithfulness: float  # the share of sentences that are not flagged
+    faithfulness: float  # the share of checked sentences that are not flagged; 0 if none was checked
     coverage: float | None  # the share of important facts kept; None if the model cannot look for them
     passed: bool
     model: dict[str, Any]  # its name and fingerprints
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict], model: dict[str, Any]) -> "Review":
-        unflagged = sum(not verdict.flagged for verdict in verdicts)
-        return cls(tuple(verdicts), (), unflagged / len(verdicts), None, unflagged == len(verdicts), model)
+        flags = [verdict.flagged for verdict in verdicts if verdict.checked]
+        faithfulness = flags.count(False) / max(len(flags), 1)
+        return cls(tuple(verdicts), (), faithfulness, None, faithfulness == 1, model)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the review as it is in JSON."""
@@ -114,7 +125,8 @@ class Review:
             evidence = one.evidence[0].text if one.evidence else ""
             rows.append(("\u2691" * one.flagged, one.statement, one.reason, evidence))
         cells = ("".join(f'<td style="text-align:left">{html.escape(c)}</td>' for c in row) for row in rows)
-        title = f"{sum(one.flagged for one in self.verdicts)} of {len(self.verdicts)} sentences flagged"
+        flags = [one.flagged for one in self.verdicts if one.checked]
+        title = f"{sum(flags)} of {len(flags)} sentences flagged"
         # The classes keep a notebook from setting the text between two dollar signs as a formula.
         opening = f'<table class="tex2jax_ignore mathjax_ignore"><caption>{title}</caption>'
         return opening + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"

@@ -81,7 +81,7 @@ def _announce(report: dict[str, Any], folder: Path) -> None:
 
     print(json.dumps(report))
     checked = report["rows"] - report["rows_not_checked"]
-    causes = "Each has its cause under 'error' in the verdicts."
+    causes = "Each has its cause under 'error' or 'reason' in the verdicts."
     if not checked:
         raise BiomtdnnError(f"No row could be checked. {causes}")
     if report["rows_not_checked"]:

@@ -3,12 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import zip_longest
 from operator import attrgetter
 
 from biomtdnn.text.assertion.context import Context
 from biomtdnn.text.assertion.marks import AFFIRMED, Assertion, Cue
 from biomtdnn.text.layout.layout import Layout
 from biomtdnn.text.layout.lines import read_lines
+from biomtdnn.text.layout.markup import first_word, with_plain_breaks, without_emphasis
 from biomtdnn.text.layout.patterns import WRAP
 from biomtdnn.text.parts import Extent, LabRow, Passage, Section, Sentence
 from biomtdnn.text.plain import Rewriter
@@ -21,8 +23,10 @@ class Document:
     """A text that has been read into its parts. Every offset counts characters of the user's own `text`."""
 
     def __init__(self, text: str, rules: TextRules, is_summary: bool) -> None:
-        self.text, self._rules = text, rules
-        self._flat, self._lines = read_lines(text, rules, is_summary)
+        self.text, self._rules, self._is_summary = text, rules, is_summary
+        self._flat, self._lines = read_lines(
+            with_plain_breaks(text) if is_summary else text, rules, is_summary
+        )
 
     @classmethod
     def parse(cls, text: str, rules: TextRules | None = None, is_summary: bool = False) -> "Document":
@@ -33,9 +37,18 @@ class Document:
     def sections(self) -> list[Section]:
         return self._layout.sections
 
-    @property
+    @cached_property
     def sentences(self) -> list[Sentence]:
-        return self._layout.sentences
+        sentences = self._layout.sentences
+        if not self._is_summary:
+            return sentences
+        return [
+            one._replace(
+                start=(start := first_word(self._flat, one.start, one.end)), body=max(one.body, start)
+            )
+            for one, following in zip_longest(sentences, sentences[1:])
+            if not self._heads_list(one, following)
+        ]
 
     @property
     def list_items(self) -> list[Sentence]:
@@ -93,12 +106,18 @@ class Document:
 
     def statements(self) -> list[str]:
         """Return each sentence in its own words, after its heading and what introduces it."""
-        return [self._rewriter.with_heading(sentence) for sentence in self.sentences]
+        texts = map(self._rewriter.with_heading, self.sentences)
+        return list(map(without_emphasis, texts) if self._is_summary else texts)
+
+    def _heads_list(self, line: Sentence, following: Sentence | None) -> bool:
+        """Say whether a line such as "Neck" only stands above a list whose items have their own labels."""
+        is_heading = line.body == line.end and following is not None and following.listed
+        return is_heading and self._rules.headings.listed_kind(self._flat[line.start : line.end]) == "part"
 
     @cached_property
     def _layout(self) -> Layout:
         """Read the layout on first use, since the linker needs none for a text without a concept."""
-        return Layout(self._flat, self._lines, self._rules)
+        return Layout(self._flat, self._lines, self._rules, self._is_summary)
 
     @cached_property
     def _parts(self) -> list[Sentence]:

@@ -55,10 +55,13 @@ class Sentence(NamedTuple):
     section: Section | None = None
     leads: tuple[Extent, ...] = ()  # what introduces it, such as "She denies:", outermost first
     speaker: str | None = None  # as the transcript names them
-    role: str | None = None  # the speaker's: clinician, patient or companion
+    role: str | None = None  # the speaker's: clinician, patient or companion, if the transcript says
     listed: bool = False  # it has a bullet or a number, or is in a line that has
     answer: Answer | None = None
     lab_row: LabRow | None = None
+    cells: tuple[
+        tuple[Extent, Extent], ...
+    ] = ()  # of a row in a summary's table, each after its column's title
 
 
 @dataclass(frozen=True, slots=True)

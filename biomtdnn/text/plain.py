@@ -49,7 +49,9 @@ class Rewriter:
         self._flat, self._context, self._rules = flat, context, rules
 
     def with_heading(self, sentence: Sentence) -> str:
-        return ": ".join([*self._headings(sentence), self._words((sentence.start, sentence.end))])
+        cells = (": ".join(filter(None, map(self._words, pair))) for pair in sentence.cells)
+        words = ", ".join(cells) or self._words((sentence.start, sentence.end))
+        return ": ".join([*self._headings(sentence), words])
 
     def passages(self, place: int, sentence: Sentence) -> Iterator[Passage]:
         start, end = sentence.start, sentence.end

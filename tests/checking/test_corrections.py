@@ -30,6 +30,15 @@ def test_a_false_summary_teaches_its_least_supported_claim_as_the_likelier_kind_
     ]
 
 
+def test_text_that_claims_nothing_is_taught_only_if_it_is_all_that_was_labelled(tmp_path):
+    rows = [
+        ("Has gout.", "Has gout.\n\nSigned by Dr. Roy", "supported"),
+        ("Has gout.", "RESULTS", "not stated"),
+    ]
+    taught = corrections(tmp_path, *rows).claims
+    assert [[one.second for one in row] for row in taught] == [["Has gout."], ["RESULTS"]]
+
+
 def test_evidence_that_does_not_fit_the_model_is_not_taught(tmp_path):
     row = ("The gout is in the toe. A rash is on the arm.", "Gouty toe beside arm rash.", "supported")
     [[whole]], [[short]] = (corrections(tmp_path, row, reader=Reader(size)).claims for size in (40, 12))

@@ -56,6 +56,15 @@ def test_a_clinician_reads_and_corrects_by_keyboard(model, page, tmp_path):
     assert json.loads((tmp_path / "again/review.json").read_text())["labelled"]["errors"] == 2
 
 
+def test_text_that_claims_nothing_is_shown_as_not_checked(model, page, tmp_path):
+    rows = [("signed", NOTE, f"{SUMMARY}\n\nSigned by Dr. Roy"), ("bare", NOTE, "RESULTS")]
+    review(model, write_table(tmp_path / "in.csv", rows), tmp_path / "out")
+    page.goto((tmp_path / "out/review.html").as_uri())
+    expect(page.locator("#rows .note")).to_contain_text(["! Not checked", "of 2 flagged"])
+    expect(page.locator("#sentences .verdict")).to_have_text("\u2013 not checked")
+    expect(page.locator("#detail")).to_contain_text("only a heading")
+
+
 def test_the_servers_page_checks_what_is_pasted(model, page):
     with serving(model, key="sesame") as server:
         page.goto(server.url)

@@ -19,7 +19,9 @@ def verify_checker(name: str, precision: str, **options: Any) -> Checker:
     model = biomtdnn.load(name, device="cpu", precision=precision, abstain_below=0, **options)
     model.verify("Fever.", ["Fever."])  # loads everything, so that loading is not timed
     return lambda note, statements: [
-        (str(verdict.label), verdict.probabilities["supported"]) for verdict in model.verify(note, statements)
+        # Text that is not checked raises no flag, so it is scored as passed.
+        (str(verdict.label), verdict.probabilities["supported"]) if verdict.checked else ("supported", 1.0)
+        for verdict in model.verify(note, statements)
     ]
 
 

@@ -26,6 +26,7 @@ def own_sentences(model: biomtdnn.Predictor) -> dict[str, int]:
         [note for id, note in notes.items() if id.startswith(source)][:_NOTES_OF_EACH] for source in _WRITTEN
     ]
     verdicts = [verdict for own in chosen for note in own for verdict in model.verify(note, note)]
+    verdicts = [verdict for verdict in verdicts if verdict.checked]
     return {
         "notes": sum(map(len, chosen)),
         "sentences": len(verdicts),

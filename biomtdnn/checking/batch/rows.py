@@ -57,6 +57,8 @@ def gather_row(checker: Checker, read: Callable[[str], NoteEvidence], row: Summa
 
 def _premise(gathered: Gathered) -> str:
     """Join the evidence for all of a statement's claims, for a correction that is used as a plain pair."""
+    if not gathered.windows:
+        return ""
     passages = dict.fromkeys(passage for window in gathered.windows for passage in window.passages)
     return gathered.windows[0].note.example(list(passages), gathered.statement.text).first
 

@@ -138,7 +138,7 @@ class NoteEvidence:
         for passage in passages:
             sentence = self.document.sentence_at(passage.start)
             text = _SPACED_MARK.sub("", passage.text)
-            is_spoken = sentence is not None and sentence.role is not None
+            is_spoken = sentence is not None and sentence.speaker is not None
             if sentence and sentence.role:
                 text = f"{_SPEAKERS[sentence.role]}: " + _SPEAKER_TAG.sub(
                     lambda tag: f"{tag[1].title()}:", text

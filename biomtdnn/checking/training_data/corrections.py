@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from biomtdnn.checking.batch.rows import gather_row
-from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.checker import Checker, Gathered
 from biomtdnn.checking.findings import (
     CONTRADICTED,
     NLI_LABELS,
@@ -54,9 +54,14 @@ class Corrections:
         read = cache(checker.read)
         for summary in rows.summaries:
             try:
-                self._gathered.append(gather_row(checker, read, summary))
+                gathered = gather_row(checker, read, summary)
             except BiomtdnnError as error:
                 raise BiomtdnnError(f"{rows.source}, row {summary.number}: {error}") from None
+            # A user who gives a verdict on text that seemed to claim nothing has found a claim in it.
+            self._gathered.append(
+                [one for one in gathered if one.windows]
+                or [Gathered(one, read(summary.note).windows(one.text, one.previous)) for one, _ in gathered]
+            )
         self.before = self.verdicts(engine, range(len(rows.summaries)))
         # The reader leaves out evidence that does not fit the model, and so must training.
         windows = [window for row in self._gathered for one in row for window in one.windows]

@@ -78,6 +78,8 @@ def _lines(row: CheckedRow, verdicts: list[Verdict]) -> list[dict[str, Any]]:
 def _cells(line: dict[str, Any]) -> dict[str, Any]:
     cells = {name: line.get(name) or "" for name in ("id", "row", "statement", "label", "error", "reason")}
     cells |= {verdict: round(share, 4) for verdict, share in line.get("probabilities", {}).items()}
+    if not line.get("checked", True):
+        cells["label"] = "not checked"  # an empty cell is an abstention
     spans = line.get("spans", ())
     cells["doubted"] = " | ".join(" ".join(span["text"].split()) for span in spans)
     cells["kind"] = " | ".join(dict.fromkeys(span["label"] for span in spans))

@@ -13,7 +13,7 @@ _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 def risk(verdicts: Sequence[Verdict]) -> float:
     """Return how likely the weakest sentence is to be unsupported. A row that was not checked gets 2."""
-    return 1 - min((one.support for one in verdicts), default=-1)
+    return 1 - min((one.support for one in verdicts if one.checked), default=-1)
 
 
 class Tally:
@@ -26,8 +26,11 @@ class Tally:
 
     def add(self, row: CheckedRow, verdicts: Sequence[Verdict]) -> None:
         flags = sum(verdict.flagged for verdict in verdicts)
-        self._counts.update(rows=1, rows_not_checked=int(not verdicts), rows_flagged=int(flags > 0))
-        self._counts.update(sentences=len(verdicts), sentences_flagged=flags)
+        checked = sum(verdict.checked for verdict in verdicts)
+        self._counts.update(rows=1, rows_not_checked=int(not checked), rows_flagged=int(flags > 0))
+        self._counts.update(sentences=checked, sentences_flagged=flags)
+        if checked < len(verdicts):
+            self._counts["sentences_not_checked"] += len(verdicts) - checked
         if verdicts and row["label"] in IS_FAITHFUL:
             is_faithful = IS_FAITHFUL[row["label"]]
             self._labelled[is_faithful] += 1

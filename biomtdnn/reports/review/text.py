@@ -10,7 +10,10 @@ _WIDTH = 100
 def flags_as_text(review: Review, summary: str) -> str:
     """List each flagged sentence of `summary`, the text that was reviewed, with its reason."""
     flagged = [verdict for verdict in review.verdicts if verdict.flagged]
-    heading = f"Flagged {len(flagged)} of {len(review.verdicts)} sentences."
+    checked = sum(verdict.checked for verdict in review.verdicts)
+    heading = f"Flagged {len(flagged)} of {checked} sentences."
+    if checked < len(review.verdicts):
+        heading += f" Not checked, since they claim nothing: {len(review.verdicts) - checked} more."
     return "\n\n".join([heading, *(_flag(number, one, summary) for number, one in enumerate(flagged, 1))])
 
 

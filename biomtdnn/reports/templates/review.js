@@ -21,7 +21,9 @@ function element(tag, properties, ...children) {
 const support = (answer) => Math.min(...(answer.claims ?? [answer]).map((one) => one.probabilities.supported));
 const percent = (share) => `${Math.round(100 * share)}%`;
 const isFlagged = (verdict) => verdict.flagged;
-const risk = (row) => (row.error ? 2 : 1 - Math.min(...row.verdicts.map(support)));
+const isChecked = (verdict) => verdict.checked;
+const checkedIn = (row) => (row.verdicts ?? []).filter(isChecked);
+const risk = (row) => (checkedIn(row).length ? 1 - Math.min(...checkedIn(row).map(support)) : 2);
 const ownVerdicts = () => rows.flatMap((row) => (row.verdicts ?? []).filter((verdict) => verdict.own));
 
 function marked(text, spans) {
@@ -47,7 +49,8 @@ function setCurrent(list, place) {
 function showRows() {
   const items = rows.map((row, place) => {
     const flags = row.error ? "" : row.verdicts.filter(isFlagged).length;
-    const state = row.error ? "! Not checked" : `${flags ? "\u2691" : "\u2713"} ${flags} of ${row.verdicts.length} flagged`;
+    const checked = checkedIn(row).length;
+    const state = checked ? `${flags ? "\u2691" : "\u2713"} ${flags} of ${checked} flagged` : "! Not checked";
     // One stop for the Tab key, or a thousand rows would stand between it and the summary.
     const button = element("button", { tabIndex: -1, onclick: () => showRow(place) }, row.id, element("span", { className: "note" }, state));
     return element("li", {}, button);
@@ -76,7 +79,8 @@ function showRow(place) {
 }
 
 function heading(verdict) {
-  const words = [verdict.label ? `${SIGNS[verdict.label]} ${verdict.label}` : "? no verdict", `support ${percent(support(verdict))}`];
+  const label = verdict.label ? `${SIGNS[verdict.label]} ${verdict.label}` : "? no verdict";
+  const words = isChecked(verdict) ? [label, `support ${percent(support(verdict))}`] : ["\u2013 not checked"];
   if (verdict.severity === "major") words.push("could change care");
   if (verdict.conflicting) words.push("the note says both");
   if (verdict.truncated) words.push("too long to read whole");
@@ -88,12 +92,12 @@ function sentenceItem(verdict, place) {
   const failing = verdict.claims.filter((claim) => support(claim) <= flagBelow);
   const title = element("span", { className: "verdict" }, heading(verdict));
   const button = element("button", { onclick: () => showSentence(place) }, title, ...marked(verdict.statement, verdict.spans.length ? verdict.spans : failing));
-  return element("li", { className: isFlagged(verdict) ? "flagged" : "" }, button);
+  return element("li", { className: isFlagged(verdict) ? "flagged" : isChecked(verdict) ? "" : "unchecked" }, button);
 }
 
 function detail(verdict) {
   const lines = verdict.claims.length > 1 ? verdict.claims.map((one) => `${SIGNS[one.label]} ${one.label}: ${one.text}`) : [];
-  if (verdict.flagged) lines.unshift(verdict.reason);
+  if (verdict.flagged || !isChecked(verdict)) lines.unshift(verdict.reason);
   const [first] = verdict.evidence;
   if (first) lines.push(`${first.label === "not stated" ? "Nearest in" : "From"} the note: \u201c${first.text}\u201d`);
   const choices = VERDICTS.map((label) => {
@@ -160,7 +164,8 @@ async function checkPasted(event) {
     const answer = await reply.json();
     if (!reply.ok) throw new Error(answer.error);
     rows.push({ row: rows.length + 1, id: String(rows.length + 1), note, verdicts: answer });
-    part("status").textContent = `${answer.filter(isFlagged).length} of ${answer.length} sentences flagged.`;
+    const checked = answer.filter(isChecked).length;
+    part("status").textContent = checked ? `${answer.filter(isFlagged).length} of ${checked} sentences flagged.` : "Not checked. The summary claims nothing.";
     showRows();
     showRow(rows.length - 1);
   } catch (error) {

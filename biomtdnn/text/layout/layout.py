@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from itertools import zip_longest
 
 from biomtdnn.text.layout.forms import read_answers, signed_lines
 from biomtdnn.text.layout.labs import read_lab_rows
@@ -10,10 +11,18 @@ from biomtdnn.text.layout.outline import Outline
 from biomtdnn.text.layout.patterns import BULLET
 from biomtdnn.text.layout.sentences import split_items, split_sentences, trimmed
 from biomtdnn.text.layout.speakers import Turn, answer_questions, find_turns
-from biomtdnn.text.layout.tables import Columns
-from biomtdnn.text.layout.titles import LABEL, Title, has_capitals, inline_titles, title_of_line
+from biomtdnn.text.layout.tables import Columns, column_titles, row_cells
+from biomtdnn.text.layout.titles import (
+    LABEL,
+    Title,
+    ends_longer_label,
+    has_capitals,
+    inline_titles,
+    title_of_line,
+)
 from biomtdnn.text.parts import Answer, Extent, LabRow, Sentence
 from biomtdnn.text.rules.rule_set import TextRules
+from biomtdnn.text.rules.word_classes import ClaimWords
 from biomtdnn.text.tokens import cue_words, word_set
 
 _READABLE = re.compile(r"[^\W_]")
@@ -29,7 +38,8 @@ _LONGEST_BULLET = 6  # characters
 class Layout:
     """A note's sections and sentences, and its `labels`: the lines that only head or introduce something."""
 
-    def __init__(self, flat: str, lines: list[Line], rules: TextRules) -> None:
+    def __init__(self, flat: str, lines: list[Line], rules: TextRules, is_summary: bool) -> None:
+        self._summary_words = rules.claim_words if is_summary else None
         self._flat, self._rules, self._words = flat, rules, rules.words
         self._outline = Outline(flat, rules)
         self.sections = self._outline.sections
@@ -37,13 +47,14 @@ class Layout:
         self.labels: list[Sentence] = []
         self._unused: Sentence | None = None  # the latest label, until something comes under it
         self._columns: Columns | None = None
-        self._turns = find_turns(flat, rules.words)
+        self._titles: list[Extent] = []  # of the columns of a summary's table
+        self._turns = find_turns(flat, rules)
         self._turn_starts = [turn.start for turn in self._turns]
         self._turn: Turn | None = None
         self._listed = False
         signs = signed_lines([flat[line.start : line.end] for line in lines])
-        for line, is_signed in zip(lines, signs, strict=True):
-            self._line, self._is_signed = line, is_signed
+        for line, is_signed, following in zip_longest(lines, signs, lines[1:]):
+            self._line, self._is_signed, self._next_line = line, is_signed, following
             self._read_line(line)
         self._settle_label(is_used=False)
         self.sentences = answer_questions(flat, self.sentences, rules.words)
@@ -54,6 +65,8 @@ class Layout:
         self._columns = None if line.after_blank else self._columns
         self._outline.start_line(line)
         first, stop = bisect_left(self._turn_starts, line.start), bisect_left(self._turn_starts, line.end)
+        if self._summary_words and self._read_titled_row(line, self._summary_words):
+            return
         if first == stop and (self._read_heading(line) or self._read_table(line)):
             return
         start = bullet.end() if bullet else line.start
@@ -84,6 +97,23 @@ class Layout:
         after = self._flat[line.end : line.end + 20]
         return text.replace(" ", "").isalpha() and before != before.upper() and after != after.upper()
 
+    def _read_titled_row(self, line: Line, own: ClaimWords) -> bool:
+        """Make one sentence of each row of a summary's table. The header only lends its titles."""
+        span, following = Extent(line.start, line.end), self._next_line
+        titles = column_titles(self._flat, span, own) if following and not following.after_blank else []
+        if titles and len(row_cells(self._flat, Extent(following.start, following.end))) == len(titles):
+            self._titles = titles
+            return True
+        cells = row_cells(self._flat, span)
+        if not cells or line.after_blank:
+            self._titles = []
+        if not self._titles or len(cells) != len(self._titles):
+            return False
+        filled = [pair for pair in zip(self._titles, cells, strict=True) if pair[1].start < pair[1].end]
+        self._add(span, span.start)
+        self.sentences[-1] = self.sentences[-1]._replace(cells=tuple(filled))
+        return True
+
     def _read_table(self, line: Line) -> bool:
         span = Extent(line.start, line.end)
         if columns := Columns.of_header(self._flat, span, line.indent, self._words):
@@ -100,13 +130,16 @@ class Layout:
         items = [(Extent(start, end), False)] if self._is_signed else split_items(flat, start, end, number)
         for item, listed in items:
             self._listed = self._listed or listed
-            for span in split_sentences(flat, *item, self._words, spoken=bool(self._turn)):
+            for span in split_sentences(flat, *item, self._words, bool(self._turn), self._summary_words):
                 if self._is_prose(flat[span.start : span.end]):
                     self._outline.meet_sentence(span)
                     self._add(span, span.start)
                     continue
                 first, title = span.start, None
                 for place, following in [] if self._turn else inline_titles(flat, *span, self._rules):
+                    before = flat[max(first, place - _LONGEST_LEAD) : place]
+                    if self._summary_words and ends_longer_label(before, following, self._rules):
+                        continue
                     self._read_sentence(trimmed(flat, first, place), title)
                     first, title = place, following
                 self._read_sentence(Extent(first, span.end), title)

@@ -13,6 +13,7 @@ BULLET = re.compile(
     r"(?:[-*+#\u2013\u2014>]|o(?=\t|  )|\(?\d{1,2}[.)]|#\d{1,2}[.:)]?|\(?[a-h]\)|[a-h]\.(?=\t|  ))\s+"
     r"|[\u2022\u00b7\u25aa\u25a0\u25cb\u25cf\u25e6\u2023\u2043\u27a2\uf0b7\uf0a7]\s*|\d{1,2}[.)](?=[A-Z][a-z])"
 )
+TIME_STAMP = r"(?:[\[(]?\d\d?:\d\d(?::\d\d)?[\])]? )?"  # before a speaker's label
 _BOX = (
     r"(?:\[\s{0,2}[xXyYnN_\u2713\u2714\u221a*]?\s{0,2}\]|\((?:\s{1,2}|\s?[xX\u2713\u2714]\s?)\)"
     r"|_{1,3}[xX]_{1,3}|(?<!_)_{2,4}(?= ?(?i:yes|no)\b)|[\u2610-\u2612\u25a1\u25fb\u25fc\u2b1c\u2705])"
@@ -54,9 +55,8 @@ class Patterns:
         self.furniture = re.compile(rf"\b{any_of(words.page_furniture)}\b", re.IGNORECASE)
         names = any_of(words.clinicians | words.patients | words.companions).replace(r"\s{1,80}", "[ _]")
         speaker = rf"(?P<name>{names})(?:[ _]?\d|\.? (?-i:[A-Z][a-z]{{1,20}}))?"
-        time = r"(?:[\[(]?\d\d?:\d\d(?::\d\d)?[\])]? )?"
         self.speaker = re.compile(
-            rf"(?<!\S){time}(?:(?P<open>[\[<])|\*\*)?(?P<label>{speaker})"
+            rf"(?<!\S){TIME_STAMP}(?:(?P<open>[\[<])|\*\*)?(?P<label>{speaker})"
             r"(?(open)[\]>]:?|(?: ?\([^()\n]{1,20}\))?\**:\**)[ \t]*",
             re.IGNORECASE,
         )

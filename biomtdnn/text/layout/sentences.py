@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from biomtdnn.text.layout.forms import answer_follows
 from biomtdnn.text.parts import Extent
-from biomtdnn.text.rules.word_classes import WordClasses
+from biomtdnn.text.rules.word_classes import ClaimWords, WordClasses
 
 _STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
+_INITIAL = re.compile(r"\b(?:Dr|Mrs?|Ms|Prof)\.? (?:[A-Z][a-z]+ |[A-Z]\. ?)?[A-Z]$")
+_CLAUSE = 80  # characters on each side of a full stop
 _NEXT_WORD = re.compile(r"\s*+(\w{0,20})")
 _NUMBERED = re.compile(r"[(\d](?<!\S.)\d{0,2}(?<=\d)[.)]\s++(?=[^\W\d])")
 _BULLETED = re.compile(
@@ -44,13 +46,43 @@ def split_items(flat: str, start: int, end: int, number: int) -> Iterator[tuple[
     yield Extent(start, end), listed
 
 
-def split_sentences(flat: str, start: int, end: int, words: WordClasses, spoken: bool) -> Iterator[Extent]:
-    """A transcript, which is `spoken`, may set its question marks off by spaces."""
+def split_sentences(
+    flat: str, start: int, end: int, words: WordClasses, spoken: bool, summary: ClaimWords | None = None
+) -> Iterator[Extent]:
+    """A transcript, which is `spoken`, may set its question marks off by spaces. A summary has more lists."""
     for stop in _STOP.finditer(flat, start, end):
+        if summary and stop[0] == "." and _goes_on(flat, start, stop.start(), end, words, summary):
+            continue
         if stop.end() < end and _ends_sentence(flat, start, stop, end, words, spoken):
             yield trimmed(flat, start, stop.end())
             start = stop.end()
     yield trimmed(flat, start, end)
+
+
+def _goes_on(flat: str, start: int, stop: int, end: int, words: WordClasses, own: ClaimWords) -> bool:
+    """Say whether a summary's full stop only shortens a word. Half a sentence cannot be checked."""
+    before = flat[max(stop - _CLAUSE, start) : stop]
+    last = _LAST_WORD.search(before[-20:])
+    following = flat[stop + 1 : min(stop + _CLAUSE, end)].split()[:2]
+    if not last or not last[0] or not following:
+        return False
+    word, after = last[0].lower(), following[0].rstrip(".,;")
+    if after[:1].isdigit():
+        return word in own.summary_abbreviations or (last[0] == "No" and before.strip() != "No")
+    if after[:1].islower():
+        joins = after in words.prepositions or after in ("of", "and", "or")
+        return word in own.summary_abbreviations or (
+            joins and before.lstrip()[:1].isupper() and len(word) > 1
+        )
+    if not after[:1].isupper() or after.lower() in own.sentence_openers or after.endswith(":"):
+        return False
+    if _INITIAL.search(before) or (last[0] == "Ms" and "ms" in own.before_names):
+        return True
+    if word not in own.before_names or last[0] in ("ms", "MS", "PT", "ST", "RT", "SR"):
+        return False
+    # In "He was given 1 g i.v. Cultures were drawn", each side has its verb.
+    verbs = own.finite_verbs | own.finite_auxiliaries
+    return verbs.isdisjoint(following[1:]) or verbs.isdisjoint(before.lower().split())
 
 
 def _ends_sentence(

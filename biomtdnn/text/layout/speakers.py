@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from biomtdnn.text.layout.patterns import patterns_of
+from biomtdnn.text.layout.speaker_names import named_labels, numbered_labels
 from biomtdnn.text.parts import Answer, Extent, Sentence
+from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.rules.word_classes import WordClasses
 from biomtdnn.text.tokens import cue_words
 
@@ -32,10 +35,26 @@ class Turn(NamedTuple):
     start: int
     end: int  # of the speaker's label
     speaker: str
-    role: str
+    role: str | None
 
 
-def find_turns(text: str, words: WordClasses) -> list[Turn]:
+def find_turns(text: str, rules: TextRules) -> list[Turn]:
+    """Return a transcript's turns in order, whether its speakers have roles, numbers or names."""
+    if ":" not in text and "]" not in text and ">" not in text:
+        return []
+    words, others = rules.words, [*numbered_labels(text), *named_labels(text, rules)]
+    turns = _turns_with_roles(text, words, is_transcript=bool(others))
+    for found in others:
+        role = "clinician" if cue_words(found["label"])[0] in words.clinicians else None
+        turns.append(Turn(*found.span(), found["label"], role))
+    apart: list[Turn] = []
+    for turn in sorted(turns, key=attrgetter("start")):
+        if not apart or turn.start >= apart[-1].end:
+            apart.append(turn)
+    return apart
+
+
+def _turns_with_roles(text: str, words: WordClasses, is_transcript: bool) -> list[Turn]:
     """Return no turns unless a clinician addresses someone, since "Mother:" is a label in notes too."""
     turns = []
     for found in _labels(text, words):
@@ -46,7 +65,7 @@ def find_turns(text: str, words: WordClasses) -> list[Turn]:
             role = "clinician" if name in words.clinicians else other_role
             turns.append(Turn(*found.span(), found["label"], role))
     replied = [(turn, reply) for turn, reply in pairwise(turns) if reply.speaker != turn.speaker]
-    asks = any(
+    asks = is_transcript or any(
         one.role == "clinician" and _ADDRESSES.match(text, one.end, reply.start) for one, reply in replied
     )
     return turns if asks or any(text[turn.start] == "[" and len(turn.speaker) > 1 for turn in turns) else []
@@ -129,7 +148,8 @@ def leaves_open(flat: str, answer: Answer) -> bool:
 def _question(flat: str, sentence: Sentence, ends_turn: bool, words: WordClasses) -> Extent | None:
     """Return the span of what a sentence asks, without the words that only lead up to it."""
     patterns, last = patterns_of(words), flat[sentence.end - 1]
-    if last != "?" and not (ends_turn and sentence.role == "clinician" and last.isalnum()):
+    may_ask = sentence.speaker and sentence.role in ("clinician", None)
+    if last != "?" and not (ends_turn and may_ask and last.isalnum()):
         return None
     lead_up = patterns.fillers.match(flat, sentence.body, sentence.end)
     start = lead_up.end() if lead_up else sentence.body

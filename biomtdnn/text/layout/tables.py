@@ -1,14 +1,18 @@
 """Reads a table's header, and by it the rows whose cells do not explain themselves."""
 
 import re
+from itertools import pairwise
 
 from biomtdnn.text.layout.labs import lab_row_of_cells
+from biomtdnn.text.layout.sentences import trimmed
 from biomtdnn.text.parts import Answer, Extent, LabRow
-from biomtdnn.text.rules.word_classes import WordClasses
+from biomtdnn.text.rules.word_classes import ClaimWords, WordClasses
 
 _CELL = re.compile(r"[^|\t\s](?:[^|\t ]| (?![ |\t]))*")
 _TICK = re.compile(r"[(\[]?[xX*+\u2713\u2714\u221a\u2611\u2612\u2705][)\]]?")
 _TICKED_CELL = re.compile(rf"(?:[|\t] ?|  ){_TICK.pattern}(?!\S)(?! \w)|[|\t]{_TICK.pattern}\|")
+_UNDERLINE = re.compile(r"[ \t]*+\r?\n(?=[^\n]*\|)[ \t|:]*+-{2}[-| :\t]*+(?:\r?\n|$)")
+_DIVIDER = re.compile(r"(?<!\\)\||\t")
 _LONGEST = 300  # characters in a row
 
 
@@ -41,6 +45,25 @@ class Columns:
         if len(ticks) == 1 and ticks[0][0] in ("yes", "no", "unknown"):
             return Answer(ticks[0][0], cells[0][0], ticks[0][1])
         return None
+
+
+def column_titles(flat: str, line: Extent, own: ClaimWords) -> list[Extent]:
+    """Return the cells of a line that heads a table: Markdown underlines it, or it has only usual titles."""
+    cells = row_cells(flat, line) if line.end - line.start <= _LONGEST else []
+    titles = {flat[cell.start : cell.end].lower().strip("*_") for cell in cells}
+    is_usual = len(titles) > 1 and titles <= own.naming_titles | own.detail_titles
+    return cells if is_usual or _UNDERLINE.match(flat, line.end) else []
+
+
+def row_cells(flat: str, line: Extent) -> list[Extent]:
+    """Return every cell between bars or tabs, the empty ones too, or none for a line that is no row."""
+    dividers = [found.start() for found in _DIVIDER.finditer(flat, *line)]
+    if any(flat[place] == "|" for place in dividers):
+        dividers = [place for place in dividers if flat[place] == "|"]
+    edges = pairwise([line.start - 1, *dividers, line.end]) if dividers else ()
+    return [
+        trimmed(flat, left + 1, right) for left, right in edges if line.start < right and left + 1 < line.end
+    ]
 
 
 def _cells(flat: str, line: Extent, indent: int) -> list[tuple[Extent, float]]:

@@ -19,6 +19,7 @@ _DOTTED = re.compile(r"([A-Z]\w{1,20}(?: \w{1,20}){1,3})\.$|((?:[A-Z]\w{0,3}\. ?
 _TWO_STYLES = re.compile(r"\w  +\w|[a-z] [A-Z]{5}")
 _CAPITALS = re.compile(r"[A-Z](?<!\S.)[A-Z/&]{1,20}(?:x\b|(?: [A-Z/&]{1,20}){0,5})(?=[\s,;]{1,3}\S)")
 _WORD_START = re.compile(r"(?<!\S)[*_]{0,3}[^\W\d_]")
+_LABEL_OPENING = re.compile(r"(?:^|:\** +)[*_]{0,3}((?:(?:[A-Z][a-z-]+|and) ){1,3})$")
 _ORDERS = ("stop", "start", "continue", "change", "pause", "ask", "take")  # "STOP taking these medications"
 _LOOK_BACK = 60  # characters before a colon
 
@@ -64,6 +65,14 @@ def title_of_line(line: str, rules: TextRules, underlined: bool = False) -> Titl
     if kind is None and (not marked or (framed and ":" in found["close"])):
         return None  # a single # starts an entry of a problem list, and a colon leads into a list
     return Title(Extent(*found.span("title")), len(line), kind, level)
+
+
+def ends_longer_label(before: str, title: Title, rules: TextRules) -> bool:
+    """Say whether a title is only the end of a label, as in "Medical Treatment:". `before` precedes it."""
+    opening = _LABEL_OPENING.search(before)
+    if not opening or title.kind not in ("other", "part", "labs") or title.end == title.words.end:
+        return False
+    return not opening.start() or rules.claim_words.plain_headings.issuperset(opening[1].lower().split())
 
 
 def has_capitals(text: str) -> bool:

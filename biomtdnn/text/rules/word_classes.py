@@ -48,6 +48,17 @@ class ClaimWords(_Classes):
     uninformative: frozenset[str]
     plain_headings: frozenset[str]
     framing_headings: frozenset[str]
+    summary_abbreviations: frozenset[str]
+    before_names: frozenset[str]
+    sentence_openers: frozenset[str]
+    naming_titles: frozenset[str]
+    detail_titles: frozenset[str]
+    bare_headings: frozenset[str]
+    fields: frozenset[str]
+    signed_papers: frozenset[str]
+    not_filled_in: frozenset[str]
+    note_openings: frozenset[str]
+    note_words: frozenset[str]
 
 
 class WordClasses(_Classes):
