@@ -77,7 +77,9 @@ class Target:
                 raise BiomtdnnError(f"{row.where}: the {self.role} takes {', '.join(self.spec.labels)}.")
             return label
         items, size = row.items(self.role), len(self.text(example))
-        spans = [(one.get("start"), one.get("end")) if isinstance(one, dict) else one for one in items or ()]
+        spans: list[Any] = [
+            (one.get("start"), one.get("end")) if isinstance(one, dict) else one for one in items or ()
+        ]
         if items is None or not all(_is_extent(span, size) for span in spans):
             raise BiomtdnnError(
                 f"{row.where}: the {self.role} must be a list of spans within its text, like [[0, 5]].",

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from biomtdnn.features.protocols import Features
+from biomtdnn.files.locations import model_path
 from biomtdnn.inference.scoring import Answers, naming_full_device
 from biomtdnn.inference.terminology_check import record_of, require_own
 from biomtdnn.knowledge.concepts import Linker
@@ -24,6 +25,7 @@ from biomtdnn.models.methods.base import KnowledgeMethod
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.saved import fingerprint, load_model, save_model
 from biomtdnn.models.settings import is_packing_on
+from biomtdnn.models.stock import is_stock
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores, split_figures, task_record
 from biomtdnn.training.identity import experiment, identify, identify_encoder
@@ -33,7 +35,7 @@ from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.run_folder import RunFolder, results_heading
-from biomtdnn.training.setup.distillation import identify_teacher, teacher_probabilities, with_taught_rows
+from biomtdnn.training.setup.distillation import teacher_probabilities, with_taught_rows
 from biomtdnn.training.setup.frozen_states import with_frozen_states
 from biomtdnn.training.setup.preparation import RunFeatures, featurize, featurize_task
 from biomtdnn.training.setup.recorded_links import RecordedLinks
@@ -70,7 +72,7 @@ class Run:
             tasks,
             encoder=identify_encoder(config.stock_encoder) if config.needs_stock_encoder else self.encoder,
             second_reader=config.second_reader and identify_encoder(config.second_reader),
-            teacher=config.teacher and identify_teacher(config.teacher),
+            teacher=config.teacher and _identify_teacher(config.teacher),
             init_from=self.parent.fingerprint if self.parent else None,
             terminology=None if self.terminology is None else self.terminology.fingerprint,
         )
@@ -250,6 +252,10 @@ class Run:
             save_model(manifest, system, folder)
 
         self.folder.finish(save, results)
+
+
+def _identify_teacher(name: str) -> str:
+    return identify_encoder(name) if is_stock(name) else read_manifest(model_path(name)).fingerprint
 
 
 def _scored_splits(task: TaskData) -> list[str]:

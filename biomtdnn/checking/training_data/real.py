@@ -37,7 +37,9 @@ def _statements(
 ) -> Iterator[tuple[NoteEvidence, LabelledNote, Statement]]:
     for transcript, group in itertools.groupby(notes, lambda note: note.transcript):
         source = read(transcript)
-        yield from ((source, note, one) for note in group for one in read_summary(note.text))
+        yield from (
+            (source, note, one) for note in group for one in read_summary(note.text) if not one.no_claim
+        )
 
 
 def _judgement(note: LabelledNote, statement: Statement) -> Judgement | None:

@@ -95,11 +95,12 @@ def find_parts(
 
 def _numbers(offsets: np.ndarray, *groups: tuple[int, list[tuple[int, int]]]) -> np.ndarray:
     """Number each token's part, given for each role its text and its parts' extents there."""
-    side, start, end = offsets.T
-    numbers, before = np.full(len(side), _NO_PART), 1
+    side, start, end = offsets[:, 0], offsets[:, 1], offsets[:, 2]
+    numbers: np.ndarray = np.full(len(side), _NO_PART)
+    before = 1
     for text, spans in groups:
         own = np.array([*spans, (end.max() + 1,) * 2])  # the last is after every token
-        part: np.ndarray = np.searchsorted(own[:-1, 1], start, side="right")
+        part = np.searchsorted(own[:-1, 1], start, side="right")
         inside = (side == text) & (own[part, 0] < end)
         numbers[inside], before = part[inside] + before, before + len(spans)
     numbers[0] = max(numbers[0], 0)  # unless the tokenizer has no mark to start with

@@ -10,24 +10,16 @@ import numpy as np
 from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import fingerprint
 from biomtdnn.features.chunks import batched
-from biomtdnn.files.locations import model_path
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.progress import ProgressBar
 from biomtdnn.inference.scoring import reorder_scores
-from biomtdnn.models.manifest import read_manifest
-from biomtdnn.models.stock import is_stock
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.identity import identify_encoder
 from biomtdnn.training.setup.frozen_states import open_kept_states
 from biomtdnn.training.setup.task_data import TaskData, prepare_task
 
 _ROWS_AT_A_TIME = 64  # a stopped run loses no more than these
 _OUTPUT = (0,)  # kept as if they were a layer's states
-
-
-def identify_teacher(name: str) -> str:
-    return identify_encoder(name) if is_stock(name) else read_manifest(model_path(name)).fingerprint
 
 
 def teacher_probabilities(
