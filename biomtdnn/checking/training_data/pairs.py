@@ -16,7 +16,7 @@ from biomtdnn.data.loading import fingerprint, load_split
 from biomtdnn.data.tasks import load_task
 
 _PLAIN_PAIRS = 900  # which have no cues, so that `predict` works too
-_UNLABELLED = 600
+_UNLABELLED = 400
 
 
 def claim_split(
