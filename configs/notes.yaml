@@ -1,6 +1,6 @@
-# Recipe: a model that checks statements against whole notes, trained on a CPU with open data.
+# Recipe: rebuilds the checker that ships, on a CPU, from open data.
 output: runs/notes
-pretrain: pretrain-notes
+pretrain: null
 finetune: finetune-notes
 control: false
-next_command: verify MODEL NOTE.txt SUMMARY.txt
+next_command: example MODEL

@@ -13,6 +13,7 @@ from biomtdnn.inference.options import NONE, Options
 from biomtdnn.inference.stock_engine import StockEngine
 from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models import second_reader, stock
+from biomtdnn.models.encoders.base_model import fetch
 from biomtdnn.models.encoders.pretrained import ENCODER_FAMILIES
 from biomtdnn.models.manifest import MEMBERS, read_manifest
 from biomtdnn.models.saved import load_model
@@ -38,8 +39,12 @@ def load_engine(model: str | Path, options: Options) -> Engine:
 
 
 def _second_reader(first: Engine, model: str | Path, options: Options) -> Callable[[], Engine] | None:
-    saved = model_path(model).absolute() / second_reader.FOLDER
-    chosen = options.second_reader or (saved if first.manifest.second_reader else NONE)
+    name = first.manifest.second_reader
+    chosen = options.second_reader or (
+        second_reader.place_of(name, model_path(model).absolute()) if name else NONE
+    )
+    if not options.second_reader and chosen == name:  # fetched now, so that no later call downloads anything
+        fetch(name, "second reader")
     if isinstance(chosen, str) and chosen.lower() == NONE:
         return None
     if not isinstance(chosen, str | os.PathLike):

@@ -72,7 +72,9 @@ class Manifest(Settings):
     temperatures: dict[str, float] = Field(default_factory=dict)  # of the calibrated heads
     abstain_below: float = 0
     knowledge: KnowledgeRecord | None = None
-    second_reader: str | None = None  # the name of the stock model that verify consults, saved with this one
+    second_reader: str | None = (
+        None  # the name of the stock model that verify consults; a copy, unless pinned
+    )
     checker: dict[str, Any] = Field(default_factory=dict)  # the values of a CheckerConfig
     members: int = 0  # an ensemble's, saved in members/1, members/2 and so on; it has no weights of its own
     onnx: Literal["fp32", "int8"] | None = None  # an export, whose weights are in model.onnx

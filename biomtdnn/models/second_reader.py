@@ -1,4 +1,4 @@
-"""Saves a stock classifier inside a model's folder, so that `verify` can consult it with no network."""
+"""Keeps the stock classifier that `verify` consults: as a copy in the model's folder, or by a pinned name."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import transformers
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models import stock
-from biomtdnn.models.encoders.hub import load_part
+from biomtdnn.models.encoders.hub import is_pinned, load_part
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 
@@ -19,7 +19,14 @@ def require_usable(name: str) -> None:
         raise BiomtdnnError(f"'{name}' is not a model for inference, which second_reader must be.")
 
 
+def place_of(name: str, model_folder: Path) -> str | Path:
+    """Say where a saved model's own second reader is."""
+    return name if is_pinned(name) and not (model_folder / FOLDER).exists() else model_folder / FOLDER
+
+
 def save_second_reader(name: str, model_folder: Path) -> None:
+    if is_pinned(name):
+        return
     config = stock.read_config(name)
     with explaining_load_errors(f"the second reader '{name}'"):
         tokenizer = load_tokenizer(name, config)

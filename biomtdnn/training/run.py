@@ -150,7 +150,7 @@ class Run:
             *(self.name, self.folder.path, processes.count, processes.device.type, processes.precision),
             "sharded" if processes.shards else f"threads: {torch.get_num_threads()}",
         )
-        self.tasks = [self._taught(task) if task.unlabelled else task for task in self.tasks]
+        self.tasks = [self.taught(task) if task.unlabelled else task for task in self.tasks]
         system, features = self.prepare()
         scalars = {key: value for key, value in self.identity.items() if isinstance(value, str | int | float)}
         processes.accelerator.init_trackers("biomtdnn", scalars)
@@ -166,7 +166,8 @@ class Run:
             processes.accelerator.free_memory()
         return results
 
-    def _taught(self, task: TaskData) -> TaskData:
+    def taught(self, task: TaskData) -> TaskData:
+        """Add a task's unlabelled rows to its training rows, with the teacher's answers."""
         about = self.config, self.identity["teacher"], self.folder.checkpoint, str(self.processes.device)
         probabilities = self.processes.from_main(lambda: teacher_probabilities(task, *about))
         return with_taught_rows(task, probabilities, self.config.teacher_weight)

@@ -132,7 +132,7 @@ configs: >-
   bicnn-mi demo esim esim-definitions esim-knowledge features finetune-demo finetune-facts finetune-mednli
   finetune-open hypothesis-only infersent infersent-knowledge open paper pretrain-demo pretrain-open pretrain-paper
   adapt best best-gatortron best-modernbert finetune-best finetune-notes notes pretrain-best-gatortron
-  pretrain-best-modernbert pretrain-notes tag-bc5cdr
+  pretrain-best-modernbert tag-bc5cdr
 
 tasks: >-
   check-covid clinical-fresh clinical-sample cola healthver healthver-sample mediqa-nli mednli mnli mnli-sample mqp

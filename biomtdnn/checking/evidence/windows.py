@@ -81,7 +81,7 @@ class NoteEvidence:
         name = self._config.sentence_encoder
         self._meanings = NoteMeanings(self.index.passages, open_sentence_encoder(name)) if name else None
         self._cues = NoteCues(self.index, self.mentions, analyser)
-        self._is_spoken = any(sentence.speaker for sentence in read.document.sentences)
+        self.is_spoken = any(sentence.speaker for sentence in read.document.sentences)
         self._splitter = ClaimSplitter(analyser)
         self._checks = [check(self.mentions, self.index.passages, analyser) for check in CHECKS]
 
@@ -113,7 +113,7 @@ class NoteEvidence:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
         read, config = self.analyser.read(claim.text), self._config
         budget = min(config.evidence + config.evidence_per_character * len(claim.text), config.most_evidence)
-        budget += self._is_spoken * config.evidence_for_speech
+        budget += self.is_spoken * config.evidence_for_speech
         hidden = [*hidden, *self._lists_of_another_time(claim.text)]
         likeness = self.likeness(claim.text)
         chosen = self.index.gather(read, statement, budget, hidden, likeness)

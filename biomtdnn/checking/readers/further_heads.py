@@ -9,6 +9,7 @@ from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import CONTRADICTED, NOT_STATED, SUPPORTED
 from biomtdnn.checking.readers.reader import EVIDENCE, KIND, SEVERITY, WRONG_WORDS, ClaimAnswer
+from biomtdnn.data.targets import PartScores
 from biomtdnn.models.specs import HeadSpec
 
 _LEAST = 1e-6  # so that a certain answer has a finite logit
@@ -37,21 +38,25 @@ def with_further_heads(
         read = (passages[start, end] for start, end in extents.tolist())
         answer = answer._replace(evidence=dict(zip(read, bearing.tolist(), strict=True)))
     if has(WRONG_WORDS, "words") and len(scores[WRONG_WORDS].probabilities):
-        answer = answer._replace(words=scores[WRONG_WORDS])
-    return answer._replace(probabilities=_joined(answer, config))
+        odds = error_log_odds(answer.probabilities[SUPPORTED], scores[WRONG_WORDS], config.word_weight)
+        answer = with_log_odds(answer, odds)._replace(words=scores[WRONG_WORDS])
+    return answer
 
 
-def _joined(answer: ClaimAnswer, config: CheckerConfig) -> dict[str, float]:
+def error_log_odds(support: float, words: PartScores | None = None, word_weight: float = 0) -> float:
     """Let the most doubted word count against the claim, since its one vector misses a small detail."""
-    own = answer.probabilities
-    if answer.words is None and not config.caution:
-        return own
-    odds = _log_odds(1 - own[SUPPORTED])
-    if answer.words is not None:
-        odds += config.word_weight * (_log_odds(float(answer.words.probabilities.max())) - odds)
-    against = float(expit(odds + config.caution))
+    odds = _log_odds(1 - support)
+    if words is None:
+        return odds
+    return odds + word_weight * (_log_odds(float(words.probabilities.max(initial=0))) - odds)
+
+
+def with_log_odds(answer: ClaimAnswer, odds: float) -> ClaimAnswer:
+    """Set the log-odds of an error. The two verdicts that are errors keep their proportion."""
+    own, against = answer.probabilities, float(expit(odds))
     contradicted = against * own[CONTRADICTED] / max(own[CONTRADICTED] + own[NOT_STATED], _LEAST)
-    return {SUPPORTED: 1 - against, CONTRADICTED: contradicted, NOT_STATED: against - contradicted}
+    shares = {SUPPORTED: 1 - against, CONTRADICTED: contradicted, NOT_STATED: against - contradicted}
+    return answer._replace(probabilities=shares)
 
 
 def _log_odds(share: float) -> float:

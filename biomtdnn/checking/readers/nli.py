@@ -9,7 +9,7 @@ import numpy as np
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import CONTRADICTED, NLI_LABELS, NOT_STATED, SUPPORTED, VERDICTS
-from biomtdnn.checking.readers.further_heads import with_further_heads
+from biomtdnn.checking.readers.further_heads import error_log_odds, with_further_heads, with_log_odds
 from biomtdnn.checking.readers.reader import ClaimAnswer, ClaimReader
 from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.errors import BiomtdnnError
@@ -18,12 +18,17 @@ from biomtdnn.models.specs import HeadSpec
 
 
 def open_reader(engine: Engine, task: str | None, config: CheckerConfig) -> ClaimReader:
+    reader = _model_reader(engine, task, config)
+    return WaryOfSpeech(reader, config.caution_for_speech) if config.caution_for_speech else reader
+
+
+def _model_reader(engine: Engine, task: str | None, config: CheckerConfig) -> ClaimReader:
     if engine.manifest.hypothesis_only:
         raise BiomtdnnError("This model never reads the premise, so it cannot check against a note.")
     temperature = None if engine.manifest.stages else config.stock_temperature
     first = NliReader(engine, verifying_head(engine.manifest.heads, task), temperature, config)
     if engine.second_reader:
-        return TwoReaders(first, open_reader(engine.second_reader(), None, config), config.doubtful)
+        return TwoReaders(first, _model_reader(engine.second_reader(), None, config), config.doubtful)
     return first
 
 
@@ -76,6 +81,22 @@ class TwoReaders:
         for row, other in zip(rows, self.second.answer([windows[row] for row in rows]), strict=True):
             answers[row] = answers[row] if other.truncated else _agreed(answers[row], other)
         return answers
+
+
+@dataclass(frozen=True)
+class WaryOfSpeech:
+    """Leans a reader towards a flag on a transcript, where notes go wrong more often and less plainly."""
+
+    reader: ClaimReader
+    caution: float
+
+    def answer(self, windows: Sequence[Window]) -> list[ClaimAnswer]:
+        return [
+            with_log_odds(one, error_log_odds(one.probabilities[SUPPORTED]) + self.caution)
+            if window.note.is_spoken
+            else one
+            for window, one in zip(windows, self.reader.answer(windows), strict=True)
+        ]
 
 
 def _agreed(first: ClaimAnswer, second: ClaimAnswer) -> ClaimAnswer:

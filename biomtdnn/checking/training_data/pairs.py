@@ -1,7 +1,7 @@
 """Makes the pairs that a note checker trains on, with evidence gathered exactly as `verify` gathers it."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from biomtdnn.checking.training_data.planted import planted_claims
 from biomtdnn.checking.training_data.real import real_claims, unlabelled_claims
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.loading import fingerprint, load_split
+from biomtdnn.data.task_spec import UNLABELLED
 from biomtdnn.data.tasks import load_task
 
 _PLAIN_PAIRS = 900  # which have no cues, so that `predict` works too
@@ -27,13 +28,16 @@ def claim_split(
     def read(note: str) -> NoteEvidence:
         return NoteEvidence(note, open_analyser(), config)
 
-    if split == "unlabelled":
-        pairs = unlabelled_claims(_UNLABELLED, data, read)
+    groups: dict[str, Iterable[Example]] = {}
+    if split == UNLABELLED:
+        groups[UNLABELLED] = unlabelled_claims(_UNLABELLED, data, read)
     else:
-        pairs = [*(real_claims(split, data, read) if with_real else ()), *planted_claims(split, data, read)]
-    if split == "train":
-        pairs += _clinical_pairs(read)
-    examples = [replace(pair, id=str(number)) for number, pair in enumerate(pairs, 1)]
+        groups["real"] = real_claims(split, data, read) if with_real else ()
+        groups["planted"] = planted_claims(split, data, read)
+        groups["clinical"] = _clinical_pairs(read) if split == "train" else ()
+    examples = [
+        replace(pair, id=f"{name}-{n}") for name, own in groups.items() for n, pair in enumerate(own, 1)
+    ]
     source = "claims of the note statements" + " and the real errors" * with_real
     return Split(examples, source, fingerprint(examples))
 

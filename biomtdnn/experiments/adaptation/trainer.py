@@ -97,8 +97,7 @@ class HeadTrainer:
 
     def finish(self, model: Path, temperature: float | None) -> None:
         """Save a trained model's calibration, and what it keeps of its parent."""
-        if self.parent.manifest.second_reader:
-            folder = second_reader.FOLDER
+        if (self._source / (folder := second_reader.FOLDER)).exists():
             shutil.copytree(self._source / folder, model / folder, dirs_exist_ok=True)
         self._completed(read_manifest(model), temperature).write(model)
 

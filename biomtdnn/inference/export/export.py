@@ -15,7 +15,7 @@ from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import MEMBERS, Manifest, read_manifest
 from biomtdnn.models.methods import METHODS
 from biomtdnn.models.saved import follow_umask, load_model
-from biomtdnn.models.second_reader import FOLDER
+from biomtdnn.models.second_reader import place_of
 from biomtdnn.models.stock import is_stock
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def export_model(
     manifest = _with_head(source, task).model_copy(update={"second_reader": None, "base": None})
     if source.second_reader:
         message = "An export holds one network. To verify with both, give --second-reader %s."
-        log.warning(message, folder / FOLDER)
+        log.warning(message, place_of(source.second_reader, folder))
     if form == "hf":
         if manifest.knowledge and manifest.knowledge.for_checker_only:  # as for any stock folder
             manifest = manifest.model_copy(update={"knowledge": None})

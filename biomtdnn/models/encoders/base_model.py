@@ -1,7 +1,6 @@
 """Lets a saved model name its unchanged stock encoder, its base, in place of holding a copy of it."""
 
 import logging
-import re
 from typing import Any
 
 import huggingface_hub
@@ -9,7 +8,7 @@ import huggingface_hub
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.checksums import new_checksum
 from biomtdnn.models.encoders.encoder import Encoder
-from biomtdnn.models.encoders.hub import require_reachable, split_revision
+from biomtdnn.models.encoders.hub import is_pinned, require_reachable, split_revision
 from biomtdnn.models.encoders.pretrained import load_pretrained
 from biomtdnn.models.manifest import BaseRecord
 
@@ -18,8 +17,7 @@ log = logging.getLogger(__name__)
 
 def record_base(name: str, encoder: Encoder) -> BaseRecord | None:
     """Describe a stock encoder as it was loaded. Give None unless its name always means these weights."""
-    is_pinned = re.fullmatch(r"[0-9a-f]{40}", split_revision(name)[1] or "")  # a branch or a tag can move
-    return BaseRecord(name=name, fingerprint=weights_fingerprint(encoder)) if is_pinned else None
+    return BaseRecord(name=name, fingerprint=weights_fingerprint(encoder)) if is_pinned(name) else None
 
 
 def is_unchanged(base: BaseRecord, encoder: Encoder) -> bool:
@@ -43,6 +41,13 @@ def require_downloadable(name: str, role: str) -> None:
             f"Run `{_download_command(name)}`. For a machine with no network, run it on another with "
             f"`--cache-dir FOLDER`, and copy all that FOLDER holds into the hub's cache here, {cache}.",
         ) from None
+
+
+def fetch(name: str, role: str) -> None:
+    """Put such a model in the hub's cache, if it is not there yet."""
+    require_downloadable(name, role)
+    if require_reachable(name) is None:
+        load_pretrained(name, packing=False)
 
 
 def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,11 @@ def split_revision(name: str) -> tuple[str, str | None]:
     """Split OWNER/NAME@REVISION. A folder's name may hold an @ of its own."""
     repository, mark, revision = name.partition("@")
     return (repository, revision) if mark and not Path(name).is_dir() else (name, None)
+
+
+def is_pinned(name: str) -> bool:
+    """Say whether a name always means the same weights. A branch or a tag can move, and a commit cannot."""
+    return bool(re.fullmatch(r"[0-9a-f]{40}", split_revision(name)[1] or ""))
 
 
 def load_part(reader: Any, name: str | Path, **options: Any) -> Any:
