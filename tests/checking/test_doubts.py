@@ -83,6 +83,15 @@ def test_words_that_claims_share_are_marked_once():
     assert [span.text for span in verdict.spans] == ["denies"]
 
 
+def test_caution_leans_towards_a_flag_on_a_transcript_and_not_on_a_written_note():
+    reader = Believer()
+    reader.manifest = reader.manifest.model_copy(update={"checker": {"caution_for_speech": 2}})
+    sources = "She has gout.", "Doctor: Any gout?\nPatient: Yes.\nDoctor: I see.\nPatient: It hurts."
+    [written], [spoken] = (verify(source, "She has gout.", reader=reader) for source in sources)
+    assert (written.support, spoken.support) == pytest.approx((0.8, expit(logit(0.8) - 2)))
+    assert (written.flagged, spoken.flagged) == (False, True)
+
+
 def test_the_evidence_head_chooses_the_passages_that_are_shown():
     [verdict] = verify("Naproxen helps. Naproxen, 2 tablets.", "She takes naproxen.", reader=Doubter())
     assert [one.text for one in verdict.evidence] == ["Naproxen, 2 tablets."]

@@ -7,7 +7,7 @@ from biomtdnn.data.note_statements import NoteStatement, source_rows
 from biomtdnn.data.sources import MissingData
 from biomtdnn.files.locations import data_folder
 
-_EVERY = 3  # of RAGTruth's articles, since all of them take a CPU too long
+_EVERY = 5  # of RAGTruth's articles, since all of them take a CPU too long
 
 
 def read_scored_summaries(data: str | Path | None = None) -> list[NoteStatement]:

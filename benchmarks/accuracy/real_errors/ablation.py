@@ -31,6 +31,7 @@ from biomtdnn.training.setup.frozen_states import with_frozen_states
 from biomtdnn.training.setup.task_data import TaskData, read_tasks
 
 TEACHER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+_EPOCHS = 2  # half of the recipe's, so that all the arms take a CPU a quarter of an hour
 _FLAGGED = 0.1  # of the faithful claims, at the threshold where errors are counted
 
 
@@ -60,7 +61,9 @@ ARMS = {
 
 
 def taught_config(**changes: Any) -> TrainConfig:
-    return TrainConfig.parse(read_config("finetune-notes") | {"teacher": TEACHER} | changes, "finetune-notes")
+    return TrainConfig.parse(
+        read_config("finetune-notes") | {"teacher": TEACHER, "epochs": _EPOCHS} | changes, "finetune-notes"
+    )
 
 
 def measure(config: TrainConfig, tasks: list[TaskData]) -> Iterator[dict[str, Any]]:

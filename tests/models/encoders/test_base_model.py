@@ -84,3 +84,19 @@ def test_the_cache_serves_with_no_network_and_a_damaged_or_missing_base_is_named
     remedy = rf"`hf download {NAME} --revision {NEW}`.*no network.*--cache-dir"
     with pytest.raises(BiomtdnnError, match=remedy):
         biomtdnn.load(model)
+
+
+def test_a_pinned_second_reader_is_named_and_is_fetched_as_the_model_loads(hub, run, encoder):
+    folder = hub.commits[NEW] = encoder(nli_head=True)
+    changes = {"epochs": 0, "checker": {"doubtful": [0, 1]}}
+    named = run("named", second_reader=PINNED, **changes) / "model"
+    copied = run("copied", second_reader=folder, **changes) / "model"
+    assert [(one / "second-reader").exists() for one in (named, copied)] == [False, True]
+    shutil.rmtree(hub.snapshot.parents[1])  # as on another machine
+    model = biomtdnn.load(named)
+    assert (hub.snapshot / "model.safetensors").exists()
+    alone = biomtdnn.load(named, second_reader="none")
+    verdicts = [
+        one.verify("She has a fever.", "She is hot.") for one in (model, biomtdnn.load(copied), alone)
+    ]
+    assert verdicts[0] == verdicts[1] != verdicts[2]
