@@ -1,6 +1,6 @@
 """Time a note checker against a stock model that reads the note in windows, note by note in turns.
 
-python -m benchmarks.speed.checkers runs/notes/model > results/notes/speed.json
+python -m benchmarks.speed.checkers checker > results/notes/speed.json
 """
 
 import argparse
@@ -19,7 +19,7 @@ from biomtdnn.data.note_statements import read_statements
 
 def benchmark(arguments: argparse.Namespace) -> None:
     checkers = {
-        "notes": verify_checker(arguments.model, arguments.precision),
+        "checker": verify_checker(arguments.model, arguments.precision),
         "first-reader": verify_checker(arguments.model, arguments.precision, second_reader="none"),
         "stock-large": window_checker(arguments.peer, arguments.precision),
     }

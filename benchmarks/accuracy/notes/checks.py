@@ -1,6 +1,6 @@
 """Check a note checker on notes' own sentences, on clinical-fresh, and on a file of small cases.
 
-python -m benchmarks.accuracy.notes.checks runs/notes/model > results/notes/checks.json
+python -m benchmarks.accuracy.notes.checks checker > results/notes/checks.json
 
 A case is a JSON line with `accept`, the right labels, and with `note` and `statement` or with `premise` and
 `hypothesis`. Other lines are passed over.
