@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.accuracy.real_errors.labels import read_records
 from benchmarks.accuracy.real_omissions.agreement import read_visits
+from biomtdnn.data.real_errors import read_records
 
 KINDS = "complaint finding denial history medication allergy result diagnosis plan follow-up"
 

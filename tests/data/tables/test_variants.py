@@ -103,7 +103,7 @@ SAME = {
     "hidden-draft.xlsx": workbook(hide_first, Draft=TABLE[:2], Pairs=TABLE),
     "named-sheet.xlsx#pairs": workbook(Draft=TABLE[:2], Pairs=TABLE),
     "formula.xlsx": with_xml(
-        FORMULA, b'"B5"><f>A1</f><v />', b'"B5" t="str"><f>A1</f><v>Cough persists.</v>'
+        FORMULA, b'"B5"><f>A1</f><v></v>', b'"B5" t="str"><f>A1</f><v>Cough persists.</v>'
     ),
     "wrong-size.xlsx": with_xml(XLSX, b'ref="A1:D7"', b'ref="A1:B2"'),
     "zipped.xlsx.gz": gzip.compress(XLSX),
@@ -151,13 +151,13 @@ REFUSED = {
     "sheets.xlsx#C": (workbook(A=TABLE, B=TABLE), "no such sheet. The workbook has: A, B"),
     "uncalculated.xlsx": (FORMULA, "row 5: cell B5 holds a formula that was never calculated"),
     "all-formulas.xlsx": (workbook(Sheet1=[*TABLE, ["=A2"] * 4]), "row 8: .* never calculated"),
-    "zero-for-text.xlsx": (with_xml(FORMULA, b"<v />", b"<v>0</v>"), "row 5: .* never calculated"),
+    "zero-for-text.xlsx": (with_xml(FORMULA, b"<v></v>", b"<v>0</v>"), "row 5: .* never calculated"),
     "error.xlsx": (workbook(Sheet1=changed(3, premise="#NAME?")), "row 3: cell B3 shows a formula's error"),
     "rounded-id.xlsx": (workbook(Sheet1=changed(5, id=123456789012345678)), "row 5: .* which Excel rounds"),
     "password.xlsx": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504), "has a password"),
     "old.xls": (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
     "cut.xlsx": (XLSX[:-200], "damaged or cut off"),
-    "bad-cell.xlsx": (with_xml(FORMULA, b"<v />", b"<v>SECRET</v>"), "damaged or cut off"),
+    "bad-cell.xlsx": (with_xml(FORMULA, b"<v></v>", b"<v>SECRET</v>"), "damaged or cut off"),
     "cut.parquet": (PARQUET[:-20], "damaged or cut off"),
     "cut.csv.gz": (gzip.compress(CSV.encode())[:-12], "damaged or cut off"),
     "cut.xlsx.gz": (gzip.compress(XLSX)[:-12], "damaged or cut off"),
