@@ -31,7 +31,7 @@ from biomtdnn.training.setup.frozen_states import with_frozen_states
 from biomtdnn.training.setup.task_data import TaskData, read_tasks
 
 TEACHER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
-_EPOCHS = 2  # half of the recipe's, so that all the arms take a CPU a quarter of an hour
+_EPOCHS = 2  # half of the recipe's, to spare a CPU's time
 _FLAGGED = 0.1  # of the faithful claims, at the threshold where errors are counted
 
 
