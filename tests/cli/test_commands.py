@@ -168,7 +168,7 @@ def test_a_recipe_ends_with_its_own_scores_and_the_next_command(
     monkeypatch.chdir(tmp_path)
     words = [f"encoder={settings['encoder']}", f"tasks={settings['tasks'][0]}", "epochs=0", "output=my runs"]
     words += [
-        f"{key}=null" for key in ("init_from", "inherit_head", "terminology", "second_reader", "freeze")
+        f"{key}=null" for key in ("init_from", "inherit_head", "terminology", "second_reader", "adapter")
     ]
     assert main(["train", recipe, *words]) == 0
     out = capsys.readouterr().out
