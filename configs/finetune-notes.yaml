@@ -21,7 +21,7 @@ checker:
   evidence_for_speech: 200
   least_gain: 0.16
   doubtful: [0.2, 0.87]
-  caution_for_speech: 1.0
+  caution_for_speech: 1.25
 keep_states: runs/notes-states.sqlite
 learning_rate: 1.0e-3
 weight_decay: 0.05
