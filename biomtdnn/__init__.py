@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from biomtdnn.errors import BiomtdnnError
 
 if TYPE_CHECKING:
-    from biomtdnn.checking.findings import Review, Verdict
+    from biomtdnn.checking.findings import Omission, Review, Verdict
     from biomtdnn.data.notes.note import Note
     from biomtdnn.data.notes.reading import read_notes
     from biomtdnn.data.task_types.prediction import Prediction, Span
@@ -23,6 +23,7 @@ __all__ = [
     "Linker",
     "Mention",
     "Note",
+    "Omission",
     "Prediction",
     "Predictor",
     "Review",
@@ -39,7 +40,7 @@ __all__ = [
 # Imported on first use: torch alone takes seconds, and `biomtdnn --help` should not.
 _HOMES = {
     **dict.fromkeys(("load", "Explanation", "Prediction", "Predictor"), "predictor"),
-    **dict.fromkeys(("Review", "Verdict"), "checking.findings"),
+    **dict.fromkeys(("Omission", "Review", "Verdict"), "checking.findings"),
     **dict.fromkeys(("Linker", "Mention"), "knowledge.concepts"),
     **dict.fromkeys(("build_terminology", "open_terminology"), "knowledge.terminology.sources"),
     "Note": "data.notes.note",

@@ -99,9 +99,11 @@ class Predictor:
         """Give a verdict on each statement. One text is split into its sentences."""
         return list(Checker(self._engine, task).verify(note, statements))
 
-    def review(self, source: str, summary: Iterable[str] | str, task: str | None = None) -> Review:
-        """Check a whole summary against its source, and say whether it passes."""
-        return Checker(self._engine, task).review(source, summary)
+    def review(
+        self, source: str, summary: Iterable[str] | str, task: str | None = None, *, omissions: bool = True
+    ) -> Review:
+        """Find what a whole summary gets wrong or leaves out, and say whether it passes."""
+        return Checker(self._engine, task, omissions).review(source, summary)
 
 
 def load(

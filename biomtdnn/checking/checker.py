@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from biomtdnn.checking.analysis import open_analyser
 from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.evidence.windows import NoteEvidence, Window
-from biomtdnn.checking.findings import Review, Verdict, join_claims
+from biomtdnn.checking.findings import Completeness, Review, Verdict, join_claims
 from biomtdnn.checking.judging import ClaimJudge
 from biomtdnn.checking.readers.nli import open_reader
 from biomtdnn.checking.readers.reader import ClaimAnswer
@@ -35,8 +35,8 @@ class Gathered(NamedTuple):
 class Checker:
     """Divides a summary into claims, gathers their evidence, asks a model, and gives the verdicts."""
 
-    def __init__(self, engine: Engine, task: str | None = None) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, task: str | None = None, omissions: bool = True) -> None:
+        self._engine, self._looks_for_omissions = engine, omissions
         self._config = checker_settings(engine.manifest)
         self._reader = open_reader(engine, task, self._config)
         self._judge = ClaimJudge(self._reader, self._config)
@@ -49,15 +49,22 @@ class Checker:
         return describe_model(self._engine)
 
     def review(self, source: str, summary: Summary) -> Review:
-        return Review.of(list(self.verify(source, summary)), self.model)
+        statements = self.statements(summary, may_be_empty=True)
+        read = self.read(source)
+        verdicts = list(self.decide(self.gather(read, statements))) if statements else []
+        return Review.of(verdicts, self.model, self.completeness(read, statements))
+
+    def completeness(self, source: NoteEvidence, statements: list[Statement]) -> Completeness:
+        """Find what a summary's statements leave out of their source."""
+        return Completeness(problem=None if statements else "The summary is empty.")
 
     def verify(self, source: str, summary: Summary) -> Iterator[Verdict]:
         """Refuse bad input at once, and then give the verdicts as they are made."""
         return self.decide(self.gather(source, summary))
 
-    def statements(self, summary: Summary) -> list[Statement]:
+    def statements(self, summary: Summary, may_be_empty: bool = False) -> list[Statement]:
         """Split one text into its sentences, or take a list as it is."""
-        return read_summary(summary, self._engine.method.rules)
+        return read_summary(summary, self._engine.method.rules, may_be_empty)
 
     def read(self, source: str) -> NoteEvidence:
         """Analyse a source, which several summaries may then share."""

@@ -23,6 +23,7 @@ class Evidence:
     start: int
     end: int
     text: str
+    note: str | None = None  # the id of the Note that the offsets count in
 
 
 @dataclass(frozen=True)
@@ -99,21 +100,45 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Omission:
+    """A fact that a summary leaves out, by the few words or turns of the source that state it."""
+
+    text: str
+    start: int
+    end: int
+    note: str | None  # the id of the Note that the offsets count in
+    kind: str
+    severity: str
+    probability: float  # that this is an important fact, and that the summary lacks it
+
+
+@dataclass(frozen=True)
+class Completeness:
+    """How much of its source a summary keeps."""
+
+    omissions: tuple[Omission, ...] = ()  # the most harmful first
+    coverage: float | None = None  # None if nothing looked for omissions
+    problem: str | None = None  # why the summary fails as a whole, such as that it is empty
+
+
+@dataclass(frozen=True)
 class Review:
     """The checker's findings on a whole summary, with the model that made them."""
 
     verdicts: tuple[Verdict, ...]
-    omissions: tuple[Any, ...]  # the facts that the summary leaves out; empty if `coverage` is None
+    omissions: tuple[Omission, ...]  # the facts that the summary leaves out; empty if `coverage` is None
     faithfulness: float  # the share of checked sentences that are not flagged; 0 if none was checked
     coverage: float | None  # the share of important facts kept; None if the model cannot look for them
     passed: bool
     model: dict[str, Any]  # its name and fingerprints
+    problem: str | None = None  # why the summary fails as a whole, such as that it is empty
 
     @classmethod
-    def of(cls, verdicts: Sequence[Verdict], model: dict[str, Any]) -> "Review":
+    def of(cls, verdicts: Sequence[Verdict], model: dict[str, Any], kept: Completeness) -> "Review":
         flags = [verdict.flagged for verdict in verdicts if verdict.checked]
         faithfulness = flags.count(False) / max(len(flags), 1)
-        return cls(tuple(verdicts), (), faithfulness, None, faithfulness == 1, model)
+        passed = faithfulness == 1 and not kept.problem and all(o.severity != MAJOR for o in kept.omissions)
+        return cls(tuple(verdicts), kept.omissions, faithfulness, kept.coverage, passed, model, kept.problem)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the review as it is in JSON."""

@@ -28,12 +28,17 @@ class Statement(NamedTuple):
 Summary = str | dict[str, Any] | Iterable[str | Statement]
 
 
-def read_summary(summary: Summary, rules: TextRules | None = None) -> list[Statement]:
+def read_summary(
+    summary: Summary, rules: TextRules | None = None, may_be_empty: bool = False
+) -> list[Statement]:
     """Split a text or a JSON object into sentences, or take a list as it is. Refuse bad input."""
     rules = rules or TextRules.built_in()
     if isinstance(summary, dict):
-        return [one._replace(start=None, end=None) for one in read_summary(_as_json(summary), rules)]
+        read = read_summary(_as_json(summary), rules, may_be_empty)
+        return [one._replace(start=None, end=None) for one in read]
     if isinstance(summary, str):
+        if may_be_empty and not summary.strip():
+            return []
         if len(checked_text("The text of statements", summary)) > MAX_TEXT:
             raise BiomtdnnError(f"The summary has over {MAX_TEXT:,} characters. Split it.")
         values = json_values(summary, rules.claim_words)
@@ -46,7 +51,7 @@ def read_summary(summary: Summary, rules: TextRules | None = None) -> list[State
         if len(checked_text(f"Statement {number}", one.text)) > MAX_STATEMENT:
             raise BiomtdnnError(f"Statement {number} has over {MAX_STATEMENT:,} characters. Split it.")
         statements.append(one._replace(no_claim=one.no_claim or why_no_claim(one.text, rules, one.previous)))
-    if not statements:
+    if not (statements or may_be_empty):
         raise BiomtdnnError("There are no statements to check.")
     return statements
 
