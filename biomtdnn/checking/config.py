@@ -23,6 +23,7 @@ class CheckerConfig(Settings):
         default=0.5, ge=0, le=1
     )  # of the most doubted word, beside the verdict's own head
     caution_for_speech: float = 0  # added to the log-odds of an error, if the source is a transcript
+    caution_for_omissions: float = 0  # added to the log-odds of each omission, before its threshold
     major_above: float = 0.5  # the probability past which an error is called major
     mismatch_precision: float = 0.95  # about how often a comparison in code is right
     conflict_above: float = 0.75  # each side of a conflict must be at least this likely

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 # The widest kind of group comes first, since a patient's notes resemble each other too.
 _GROUP_NAMES = ("patient", "patient_id", "subject_id", "mrn", "note_id", "document_id", "note", "group")
 _LARGEST_SHARE = 1 / 3  # of the rows, in a group that is made by joining others
+FEWEST_ROWS, FEWEST_GROUPS = 30, 6  # that adapt needs. The review page tells its user so.
 FALSE = "false, of either kind"  # the label of a statement that is only said to be unfaithful
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from biomtdnn.checking.training_data.corrections import Corrections, can_check, verdict_labels
 from biomtdnn.data.examples import Example, Examples
-from biomtdnn.data.labelled_rows import LabelledRows, read_labelled_rows
+from biomtdnn.data.labelled_rows import FEWEST_GROUPS, FEWEST_ROWS, LabelledRows, read_labelled_rows
 from biomtdnn.data.task_types.calibration import apply_temperature, calibration_doubts
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.adaptation.earlier import read_earlier_task
@@ -23,7 +23,6 @@ from biomtdnn.models.specs import HeadSpec
 
 log = logging.getLogger(__name__)
 
-FEWEST_ROWS = 30
 MOST_ROWS_TO_CROSS_VALIDATE = 1500
 _FOLDS, _HELD_OUT_SHARE = 3, 0.2
 
@@ -118,9 +117,9 @@ def _folds(rows: LabelledRows, seed: int) -> list[np.ndarray]:
     from sklearn.model_selection import GroupKFold
 
     count, groups = len(rows.examples), [example.group for example in rows.examples]
-    if count < FEWEST_ROWS or len(set(groups)) < 2 * _FOLDS:
+    if count < FEWEST_ROWS or len(set(groups)) < FEWEST_GROUPS:
         raise BiomtdnnError(
-            f"adapt needs {FEWEST_ROWS} rows in {2 * _FOLDS} groups, and {rows.source} has "
+            f"adapt needs {FEWEST_ROWS} rows in {FEWEST_GROUPS} groups, and {rows.source} has "
             f"{count} in {len(set(groups))}, by {rows.grouped_by}. Add rows, or give another --group-column."
         )
     if len({example.label for example in rows.examples}) < 2:
