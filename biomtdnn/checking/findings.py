@@ -74,6 +74,10 @@ class Verdict:
         """
         return min((claim.probabilities[SUPPORTED] for claim in self.claims), default=1.0)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdict as it is in JSON, with its `support`, which is None if it is not checked."""
+        return _with_lists(asdict(self)) | {"support": self.support if self.checked else None}
+
     def with_flag(self, flag_below: float) -> "Verdict":
         """Flag the statement if its support is at most `flag_below`, or a person must read it in any case."""
         if not self.checked:

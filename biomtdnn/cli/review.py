@@ -27,6 +27,9 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--flag-below", metavar="P", type=float, default=0.5, help="flag support of at most P; default: 0.5"
     )
+    parser.add_argument(
+        "--no-omissions", dest="omissions", action="store_false", help="do not look for what is left out"
+    )
     add_answer_options(parser)
     add_second_reader(parser)
     for name in _COLUMNS:
@@ -64,10 +67,10 @@ def _review(arguments: argparse.Namespace) -> None:
     workers.require_shared_input(arguments.file)
     with contextlib.ExitStack() as held:
         engine = open_model(arguments, workers)
-        checker = Checker(engine, arguments.task)
+        checker = Checker(engine, arguments.task, arguments.omissions)
         workers.from_main(lambda: folder.claim(source.path, held))
         model = checker.model | {"version": version("biomtdnn")}
-        model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker")}
+        model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker", "omissions")}
         journal = Journal(folder.journal, model)
         check_rows(checker, read_summaries(table, *columns), journal, workers)
         if workers.is_main:

@@ -28,6 +28,7 @@ class SummaryRow:
     label: str = ""  # normalised, but not checked
     problem: str | None = None  # why it cannot be checked
     previous: str | None = None  # the sentence before, if the row is a correction
+    is_claim: bool = False  # it is a single statement, which is not meant to cover its note
 
 
 def read_summaries(
@@ -52,12 +53,13 @@ def summary_row(number: int, row: Row) -> SummaryRow:
         found = replace(found, id=row.text("id", allow_empty=True) or found.id)
         if row.problem:
             return replace(found, problem=row.problem)
-        for name in ("note", "summary"):
-            row.text(name)  # refuses an empty cell
-        if "previous" in row.cells and row.cells.get("statement") == row.cells["summary"]:
-            found = replace(found, previous=row.text("previous", allow_empty=True))
+        is_claim = "statement" in row.cells and row.cells["statement"] == row.cells["summary"]
         # Both keep the space around them, so that offsets point into the user's own cells.
-        note, label = str(row.cells["note"]), normalise_label(value_as_text(row.cells.get("label")).strip())
-        return replace(found, note=note, summary=str(row.cells["summary"]), label=label)
+        note = row.text("note", keep_space=True)
+        summary = row.text("summary", allow_empty=not is_claim, keep_space=True)
+        if is_claim and "previous" in row.cells:
+            found = replace(found, previous=row.text("previous", allow_empty=True))
+        label = normalise_label(value_as_text(row.cells.get("label")).strip())
+        return replace(found, note=note, summary=summary, label=label, is_claim=is_claim)
     except BiomtdnnError as error:
         return replace(found, problem=str(error))

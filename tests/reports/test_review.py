@@ -45,7 +45,7 @@ def test_each_line_is_a_verdict_with_its_rows_id(model, tmp_path):
     lines = review(model, table, tmp_path / "out", "--precision=fp32")
     expected = [(id, one) for id, note, text in rows for one in biomtdnn.load(model).verify(note, text)]
     for line, (id, verdict) in zip(lines, expected, strict=True):
-        assert line.keys() == {"id", "row", "flagged", *asdict(verdict)}
+        assert line.keys() == {"id", "row", "support", *asdict(verdict)}
         assert (line["id"], line["statement"], line["label"]) == (id, verdict.statement, verdict.label)
         assert line["probabilities"] == pytest.approx(verdict.probabilities, abs=1e-5)
         assert line["flagged"] == (verdict.label != "supported" or verdict.truncated)
@@ -60,14 +60,13 @@ def test_each_line_is_a_verdict_with_its_rows_id(model, tmp_path):
     ("name", "bad", "cause"),
     [
         ("in.csv", "b,,Gout.", "the note is empty"),
-        ("in.csv", "b,Gout.,--", "no statements"),
         ("in.csv", "b,Gout, again.,Gout.", "this row has 4"),
         ("in.csv", "b,Gout.," + "gout " * 500, "over 2,000"),
         ("in.jsonl", '{"id": "b", "note": "Gout."}', "no field called 'summary'"),
         ("in.jsonl", '{"id": "b", "note": ["Gout."], "summary": "Gout."}', "must be text"),
         ("in.jsonl", '{"id": "b", "note"', "not valid JSON"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_row_that_cannot_be_checked_keeps_its_place(model, tmp_path, name, bad, cause):
     good = "a,Gout.,Gout." if name == "in.csv" else '{"id": "a", "note": "Gout.", "summary": "Gout."}'

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from biomtdnn.checking.checker import Checker, Gathered
 from biomtdnn.checking.evidence.windows import NoteEvidence
-from biomtdnn.checking.findings import Verdict
+from biomtdnn.checking.findings import Completeness, Review, Verdict
 from biomtdnn.checking.statements import Statement
 from biomtdnn.data.summaries import SummaryRow
 from biomtdnn.errors import BiomtdnnError
@@ -18,9 +18,28 @@ from biomtdnn.errors import BiomtdnnError
 GROUP = 8  # rows whose claims share batches. It is fixed, so that no answer depends on how work is divided.
 MAX_SENTENCES = 1_000  # in one summary
 
-# `row`, `id`, `note` and `label`, and either an `error` or `verdicts` with the `premises` that they rest on.
 CheckedRow = dict[str, Any]
-_VERDICTS = TypeAdapter(list[Verdict])
+"""A row of the table with what was found in it, as JSON.
+
+Every row has `row` (its number, from 1), `id`, `label`, `note` (the source's text) and `summary` (its text).
+
+A row that could not be checked has `error`. Any other has these:
+- `verdicts`, the `premises` that they rest on, and `previous`, the sentence before the first.
+  An empty summary has no verdicts.
+- `omissions`, the most harmful first, and `coverage`, which is None if nothing looked for them.
+- `problem`, which says why the summary fails as a whole, or is None.
+
+If the source is a patient's notes, `note` is empty, and the row has these:
+- `record`, a key that all rows with the same notes share.
+- `missing_notes`, a sentence on each note of the record that could not be read.
+
+The page gets each row with `passed` and `faithfulness`, and each verdict with `support`, which is None for
+text that is not checked. There, the FIRST row with a given `record`, in the order in which the page gets
+them, also has `notes`: a list of {id, title, date, text}, whose date is in ISO 8601 or None. Later rows with
+that `record` lack `notes`, so that a long record stands in the page once.
+"""
+
+_VERDICTS, _COMPLETENESS = TypeAdapter(list[Verdict]), TypeAdapter(Completeness)
 
 
 def fingerprint(group: Sequence[SummaryRow]) -> str:
@@ -32,27 +51,42 @@ def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRo
     waiting: list[tuple[CheckedRow, list[Gathered]]] = []
     read = cache(checker.read)  # a table of statements repeats each note
     for row in group:
-        checked.append({"row": row.number, "id": row.id, "note": row.note, "label": row.label})
+        found = {
+            "row": row.number,
+            "id": row.id,
+            "label": row.label,
+            "note": row.note,
+            "summary": row.summary,
+        }
+        checked.append(found)
         try:
-            waiting.append((checked[-1], gather_row(checker, read, row)))
+            statements, source = _statements(checker, row, not row.is_claim), read(row.note)
+            gathered = list(checker.gather(source, statements)) if statements else []
+            found |= asdict(Completeness() if row.is_claim else checker.completeness(source, statements))
+            waiting.append((found, gathered))
         except BiomtdnnError as error:
-            checked[-1] |= {"note": "", "error": str(error)}
+            found |= {"note": "", "summary": "", "error": str(error)}
     verdicts = checker.decide(one for _, gathered in waiting for one in gathered)
-    for record, gathered in waiting:
-        record["verdicts"] = [asdict(next(verdicts)) for _ in gathered]
-        record["previous"] = gathered[0].statement.previous
-        record["premises"] = list(map(_premise, gathered))
+    for found, gathered in waiting:
+        found["verdicts"] = [asdict(next(verdicts)) for _ in gathered]
+        found["previous"] = gathered[0].statement.previous if gathered else ""
+        found["premises"] = list(map(_premise, gathered))
     return checked
 
 
 def gather_row(checker: Checker, read: Callable[[str], NoteEvidence], row: SummaryRow) -> list[Gathered]:
+    statements = _statements(checker, row, may_be_empty=False)
+    return list(checker.gather(read(row.note), statements))
+
+
+def _statements(checker: Checker, row: SummaryRow, may_be_empty: bool) -> list[Statement]:
     if row.problem:
         raise BiomtdnnError(row.problem)
     # A correction was split from its summary once already, and is read as it was then.
     summary = row.summary if row.previous is None else [Statement(row.summary, previous=row.previous)]
-    if len(statements := checker.statements(summary)) > MAX_SENTENCES:
+    if len(statements := checker.statements(summary, may_be_empty)) > MAX_SENTENCES:
         raise BiomtdnnError(f"The summary has over {MAX_SENTENCES:,} sentences. Split it.")
-    return list(checker.gather(read(row.note), statements))
+    return statements
 
 
 def _premise(gathered: Gathered) -> str:
@@ -63,6 +97,7 @@ def _premise(gathered: Gathered) -> str:
     return gathered.windows[0].note.example(list(passages), gathered.statement.text).first
 
 
-def verdicts_of(row: CheckedRow, flag_below: float) -> list[Verdict]:
-    """Read a checked row's verdicts back, and flag them by the user's threshold."""
-    return [one.with_flag(flag_below) for one in _VERDICTS.validate_python(row.get("verdicts", ()))]
+def review_of(row: CheckedRow, flag_below: float) -> Review:
+    """Read a checked row's findings back, and flag its sentences by the user's threshold."""
+    verdicts = [one.with_flag(flag_below) for one in _VERDICTS.validate_python(row.get("verdicts", ()))]
+    return Review.of(verdicts, {}, _COMPLETENESS.validate_python(row))

@@ -4,12 +4,11 @@ import csv
 import heapq
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from biomtdnn.checking.batch.rows import CheckedRow, verdicts_of
-from biomtdnn.checking.findings import NLI_LABELS, Verdict
+from biomtdnn.checking.batch.rows import CheckedRow, review_of
+from biomtdnn.checking.findings import NLI_LABELS, Review
 from biomtdnn.inference.writers import as_text
 from biomtdnn.reports.review.page import review_page
 from biomtdnn.reports.review.tally import Tally, risk
@@ -40,12 +39,12 @@ def write_outputs(
         table = csv.DictWriter(sheet, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         table.writeheader()
         for row in rows():
-            tally.add(row, verdicts := verdicts_of(row, threshold))
-            for line in _lines(row, verdicts):
+            tally.add(row, review := review_of(row, threshold))
+            for line in _lines(row, review):
                 lines.write(json.dumps(line) + "\n")
                 table.writerow(_cells(line))
             keep = heapq.heappush if len(riskiest) < PAGE_ROWS else heapq.heappushpop
-            keep(riskiest, (risk(verdicts), -row["row"], len(row["note"])))
+            keep(riskiest, (risk(review.verdicts), -row["row"], len(row["note"])))
     shown, room = set(), PAGE_CHARACTERS
     for _, negated_number, size in sorted(riskiest, reverse=True):
         if (room := room - size) < 0:
@@ -65,14 +64,16 @@ def _writing(path: Path) -> TextIO:
 
 
 def _flagged(row: CheckedRow, threshold: float) -> CheckedRow:
-    return row if "error" in row else row | {"verdicts": list(map(asdict, verdicts_of(row, threshold)))}
+    review = review_of(row, threshold)
+    verdicts = {} if "error" in row else {"verdicts": [one.to_dict() for one in review.verdicts]}
+    return row | verdicts | {"passed": review.passed, "faithfulness": review.faithfulness}
 
 
-def _lines(row: CheckedRow, verdicts: list[Verdict]) -> list[dict[str, Any]]:
+def _lines(row: CheckedRow, review: Review) -> list[dict[str, Any]]:
     place = {"id": row["id"], "row": row["row"]}
     if "error" in row:
         return [place | {"label": None, "flagged": True, "error": row["error"]}]
-    return [place | asdict(verdict) for verdict in verdicts]
+    return [place | verdict.to_dict() for verdict in review.verdicts]
 
 
 def _cells(line: dict[str, Any]) -> dict[str, Any]:

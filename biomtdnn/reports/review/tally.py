@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from biomtdnn.checking.batch.rows import CheckedRow
-from biomtdnn.checking.findings import Verdict
+from biomtdnn.checking.findings import Review, Verdict
 from biomtdnn.data.summaries import IS_FAITHFUL
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -24,10 +24,12 @@ class Tally:
         self._counts = Counter[str]()
         self._labelled, self._flagged = Counter[bool](), Counter[tuple[bool, float]]()
 
-    def add(self, row: CheckedRow, verdicts: Sequence[Verdict]) -> None:
+    def add(self, row: CheckedRow, review: Review) -> None:
+        verdicts = review.verdicts
         flags = sum(verdict.flagged for verdict in verdicts)
         checked = sum(verdict.checked for verdict in verdicts)
-        self._counts.update(rows=1, rows_not_checked=int(not checked), rows_flagged=int(flags > 0))
+        self._counts.update(rows=1, rows_not_checked=int(not (checked or review.problem)))
+        self._counts.update(rows_flagged=int(flags > 0), rows_passed=int(review.passed))
         self._counts.update(sentences=checked, sentences_flagged=flags)
         if checked < len(verdicts):
             self._counts["sentences_not_checked"] += len(verdicts) - checked
