@@ -8,6 +8,7 @@ from typing import Any
 from biomtdnn.checking.checker import Checker
 from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.findings import Review, Verdict
+from biomtdnn.checking.record.sources import Source
 from biomtdnn.data.examples import Example
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
@@ -95,12 +96,12 @@ class Predictor:
         texts = checked_text("The premise", premise), checked_text("The hypothesis", hypothesis)
         return explain(self._engine, head, Example("1", *texts), self._manifest.abstain_below)
 
-    def verify(self, note: str, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
-        """Give a verdict on each statement. One text is split into its sentences."""
+    def verify(self, note: Source, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
+        """Check each statement against a text, a Note or several Notes. A summary is split into sentences."""
         return list(Checker(self._engine, task).verify(note, statements))
 
     def review(
-        self, source: str, summary: Iterable[str] | str, task: str | None = None, *, omissions: bool = True
+        self, source: Source, summary: Iterable[str] | str, task: str | None = None, *, omissions: bool = True
     ) -> Review:
         """Find what a whole summary gets wrong or leaves out, and say whether it passes."""
         return Checker(self._engine, task, omissions).review(source, summary)

@@ -8,19 +8,18 @@ from typing import Any, NamedTuple
 
 from biomtdnn.checking.analysis import open_analyser
 from biomtdnn.checking.config import checker_settings
-from biomtdnn.checking.evidence.windows import NoteEvidence, Window
+from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import Completeness, Review, Verdict, join_claims
 from biomtdnn.checking.judging import ClaimJudge
 from biomtdnn.checking.readers.nli import open_reader
 from biomtdnn.checking.readers.reader import ClaimAnswer
+from biomtdnn.checking.record.record import Record
+from biomtdnn.checking.record.sources import Source
 from biomtdnn.checking.statements import Statement, Summary, read_summary
-from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.chunks import batched
 from biomtdnn.inference.describing import describe_model
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.predictions import checked_text
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
-from biomtdnn.text.document import MAX_TEXT
 
 _CHUNK = 256  # statements at a time
 
@@ -48,17 +47,17 @@ class Checker:
         """The names and fingerprints of all that decides the verdicts."""
         return describe_model(self._engine)
 
-    def review(self, source: str, summary: Summary) -> Review:
+    def review(self, source: Source | Record, summary: Summary) -> Review:
         statements = self.statements(summary, may_be_empty=True)
-        read = self.read(source)
+        read = source if isinstance(source, Record) else self.read(source)
         verdicts = list(self.decide(self.gather(read, statements))) if statements else []
         return Review.of(verdicts, self.model, self.completeness(read, statements))
 
-    def completeness(self, source: NoteEvidence, statements: list[Statement]) -> Completeness:
+    def completeness(self, source: Record, statements: list[Statement]) -> Completeness:
         """Find what a summary's statements leave out of their source."""
         return Completeness(problem=None if statements else "The summary is empty.")
 
-    def verify(self, source: str, summary: Summary) -> Iterator[Verdict]:
+    def verify(self, source: Source | Record, summary: Summary) -> Iterator[Verdict]:
         """Refuse bad input at once, and then give the verdicts as they are made."""
         return self.decide(self.gather(source, summary))
 
@@ -66,17 +65,16 @@ class Checker:
         """Split one text into its sentences, or take a list as it is."""
         return read_summary(summary, self._engine.method.rules, may_be_empty)
 
-    def read(self, source: str) -> NoteEvidence:
-        """Analyse a source, which several summaries may then share."""
-        if len(checked_text("The note", source)) > MAX_TEXT:
-            raise BiomtdnnError(f"The note has over {MAX_TEXT:,} characters. Split it.")
-        return NoteEvidence(source, open_analyser(self._engine.method, self._engine.linking), self._config)
+    def read(self, source: Source) -> Record:
+        """Analyse a text, a Note or several Notes, which several summaries may then share."""
+        return Record(source, open_analyser(self._engine.method, self._engine.linking), self._config)
 
-    def gather(self, source: str | NoteEvidence, summary: Summary) -> Iterator[Gathered]:
+    def gather(self, source: Source | Record, summary: Summary) -> Iterator[Gathered]:
         statements = self.statements(summary)  # first, since a long source takes seconds to analyse
-        note = source if isinstance(source, NoteEvidence) else self.read(source)
+        record = source if isinstance(source, Record) else self.read(source)
         return (
-            Gathered(one, [] if one.no_claim else note.windows(one.text, one.previous)) for one in statements
+            Gathered(one, [] if one.no_claim else record.windows(one.text, one.previous))
+            for one in statements
         )
 
     def decide(self, gathered: Iterable[Gathered]) -> Iterator[Verdict]:

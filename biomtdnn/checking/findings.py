@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from biomtdnn.data.task_types.prediction import Span
 
@@ -12,6 +12,15 @@ NLI_LABELS = {SUPPORTED: "entailment", CONTRADICTED: "contradiction", NOT_STATED
 VERDICTS = {label: verdict for verdict, label in NLI_LABELS.items()} | {"not_entailment": NOT_STATED}
 MAJOR, MINOR = "major", "minor"
 FLAG_BELOW = 0.5
+
+
+class Location(NamedTuple):
+    """Words of the source as users are shown them, with offsets in their own text of the note."""
+
+    start: int
+    end: int
+    text: str
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -179,9 +188,9 @@ def join_claims(statement: str, claims: Sequence[Claim], truncated: bool, abstai
     deciding = _deciding(claims)
     label, probabilities = deciding[0].label, dict(deciding[0].probabilities)
     opposed = [claim for claim in claims if len({item.label for item in claim.evidence}) > 1]
-    evidence: dict[tuple[int, int, str], Evidence] = {}
+    evidence: dict[tuple[object, ...], Evidence] = {}
     for item in (item for claim in (*deciding, *opposed) for item in claim.evidence):
-        evidence.setdefault((item.start, item.end, item.label), item)
+        evidence.setdefault((item.note, item.start, item.text, item.label), item)
     shown = label if probabilities[label] >= abstain_below else None
     found = (bool(opposed), tuple(evidence.values()), truncated, probabilities, tuple(claims))
     return Verdict(statement, shown, *found).with_flag(FLAG_BELOW)

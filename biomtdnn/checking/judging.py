@@ -97,4 +97,4 @@ def _shown(window: Window, answer: ClaimAnswer, label: str) -> list[Passage]:
 
 
 def _evidence(window: Window, label: str, probability: float, start: int, end: int) -> Evidence:
-    return Evidence(label, probability, start, end, window.note.document.text[start:end])
+    return Evidence(label, probability, *window.note.locate(start, end))

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from biomtdnn.checking.checker import Checker, Gathered
-from biomtdnn.checking.evidence.windows import NoteEvidence
 from biomtdnn.checking.findings import Completeness, Review, Verdict
+from biomtdnn.checking.record.record import Record
 from biomtdnn.checking.statements import Statement
 from biomtdnn.data.summaries import SummaryRow
 from biomtdnn.errors import BiomtdnnError
@@ -74,7 +74,7 @@ def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRo
     return checked
 
 
-def gather_row(checker: Checker, read: Callable[[str], NoteEvidence], row: SummaryRow) -> list[Gathered]:
+def gather_row(checker: Checker, read: Callable[[str], Record], row: SummaryRow) -> list[Gathered]:
     statements = _statements(checker, row, may_be_empty=False)
     return list(checker.gather(read(row.note), statements))
 

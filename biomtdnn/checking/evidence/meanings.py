@@ -20,7 +20,9 @@ class NoteMeanings:
     """A sentence encoder's vectors for one note's passages and their words."""
 
     def __init__(self, passages: Sequence[Passage], encoder: SentenceEncoder) -> None:
-        self._encoder, read = encoder, encoder.read([passage.text for passage in passages])
+        texts = {text: row for row, text in enumerate(dict.fromkeys(one.text for one in passages))}
+        self._rows = np.array([texts[one.text] for one in passages])  # repeated text is encoded once
+        self._encoder, read = encoder, encoder.read(list(texts))
         self._whole = np.array([one.whole for one in read])
         words = [one.words if len(one.words) else np.zeros_like(one.whole[None]) for one in read]
         self._words, self._firsts = np.concatenate(words), np.cumsum([0, *map(len, words[:-1])])
@@ -28,4 +30,4 @@ class NoteMeanings:
     def compare(self, claim: str) -> Likeness:
         [own] = self._encoder.read([claim])
         words = np.maximum.reduceat(own.words @ self._words.T, self._firsts, axis=1)
-        return Likeness(self._whole @ own.whole, words)
+        return Likeness((self._whole @ own.whole)[self._rows], words[:, self._rows])

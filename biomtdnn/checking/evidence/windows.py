@@ -14,6 +14,7 @@ from biomtdnn.checking.evidence.conversions import with_conversions
 from biomtdnn.checking.evidence.cues import NoteCues
 from biomtdnn.checking.evidence.meanings import Likeness, NoteMeanings
 from biomtdnn.checking.evidence.ranking import NoteIndex
+from biomtdnn.checking.findings import Location
 from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
@@ -72,8 +73,11 @@ class Window:
 class NoteEvidence:
     """A note that has been read once, from which each claim's window is gathered."""
 
-    def __init__(self, note: str, analyser: TextAnalyser, config: CheckerConfig | None = None) -> None:
-        self.analyser, self._config, read = analyser, config or CheckerConfig(), analyser.read(note)
+    def __init__(
+        self, note: str | AnalysedText, analyser: TextAnalyser, config: CheckerConfig | None = None
+    ) -> None:
+        self.analyser, self._config = analyser, config or CheckerConfig()
+        read = analyser.read(note) if isinstance(note, str) else note
         self.document, self.mentions = read.document, NoteMentions(read)
         self.index = NoteIndex(read, analyser, self._config.least_gain)
         if not self.index.passages:
@@ -89,6 +93,9 @@ class NoteEvidence:
         """Gather each claim's evidence. `before` is the summary's previous sentence, which "it" refers to."""
         context = self._splitter.without_plain_heading(statement)
         return [self.window(claim, context) for claim in self._splitter.claims(statement, before)]
+
+    def locate(self, start: int, end: int) -> Location:
+        return Location(start, end, self.document.text[start:end], None)
 
     def qualifiers(self, text: str, terms: Sequence[AssertedTerm]) -> set[str]:
         """Return the stems by which a text narrows the terms, without its heading and its words for time."""

@@ -14,10 +14,15 @@ from biomtdnn.data.notes.whisper import read_whisper, whisper_segments
 from biomtdnn.errors import BiomtdnnError
 
 _WHERE = "its text"
+# People paste a result's segments without the header of their message.
+_STARTS_AS_SEGMENT = re.compile(r"\s*+(?:PID|PV1|ORC|OBR|OBX|TXA|EVN)\|[^|\n]{0,20}\|[^|\n]*\|")
 
 
 def read_pasted(text: str) -> FoundNote:
     """Return the note's words. Plain text comes back as it is, so that offsets into it still hold."""
+    if _STARTS_AS_SEGMENT.match(text) and "OBX|" in text:
+        kind = "MDM^T02" if "TXA|" in text else "ORU^R01"
+        text = f"MSH|^~\\&|||||||{kind}\n{text.lstrip()}"
     if STARTS_AS_HL7.match(text):
         return _as_one(read_hl7(enumerate(re.split(r"\r\n?|\n", text), 1), _WHERE))
     value = parse_json(text, _WHERE) if re.match(r'\s*(?:\[\s*)?\{\s*"', text) else None
