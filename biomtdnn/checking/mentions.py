@@ -35,6 +35,9 @@ class NoteMentions:
             for one in self._terms.get(key, ())
             if key in one.concepts or key in one.synonyms or set(claimed.stems) <= set(one.stems)
         }
+        for id in claimed.term.generics:  # a brand's generic name, but not its other brands
+            named = (one for one in self._terms.get(id, ()) if one.term.mention and one.term.mention.id == id)
+            found |= {one.term.start: one for one in named}
         return [found[start] for start in sorted(found)]
 
     def stance(self, claim: AnalysedText, passage: Passage) -> int | None:

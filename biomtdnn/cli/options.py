@@ -60,7 +60,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_stock_options(group: Any) -> None:
-    about = "where a saved model's is, if it has moved; for a stock model, one for facts, or 'none'"
+    about = "RxNorm, to add to a saved model's, or where that has moved; a stock model's, or 'none'"
     group.add_argument("--terminology", help=about)
     group.add_argument("--labels", metavar="A,B,C", help="a stock model's outputs, if it does not name them")
 

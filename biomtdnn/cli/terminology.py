@@ -25,7 +25,7 @@ def add_commands(subparsers: Any) -> None:
         command.set_defaults(run=run)
         return command
 
-    build = add("build", _build, "merge SNOMED CT RF2, UMLS, OBO or MeSH files into a built folder")
+    build = add("build", _build, "merge SNOMED CT, UMLS, RxNorm, ICD-10-CM, OBO or MeSH into a folder")
     build.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder or zip; embedded; open")
     build.add_argument("--out", required=True, metavar="DIR", help="a folder that does not exist yet")
     kinds = ("all", "is-a")

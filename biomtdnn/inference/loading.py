@@ -52,7 +52,7 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> Callab
     own = Options(options.device, options.precision, data=options.data, packing=options.packing)
     try:
         is_stock = stock.is_stock(chosen)
-        terminology = NONE if is_stock and first.linking is None else None
+        terminology = _second_readers_terminology(first) if is_stock else None
         own = replace(own, terminology=terminology, second_reader=NONE)
         reader = functools.cache(lambda: load_engine(chosen, own))
         if options.second_reader:
@@ -64,6 +64,13 @@ def _second_reader(first: Engine, model: str | Path, options: Options) -> Callab
         cause = error.problem if isinstance(error, stock.UnnamedOutputs) else error
         raise BiomtdnnError(f"Cannot use the second reader. {cause}") from None
     return reader
+
+
+def _second_readers_terminology(first: Engine) -> Path | str | None:
+    """A stock reader gets no facts if the first gets none, and RxNorm's if they were added to the first's."""
+    if first.linking is None:
+        return NONE
+    return first.linking.terminology.folder if first.linking.terminology.extends else None
 
 
 def open_engine(folder: Path, options: Options) -> Engine:

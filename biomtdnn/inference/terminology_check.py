@@ -1,4 +1,4 @@
-"""Finds the terminology that a saved model was trained with, and refuses any other."""
+"""Finds the terminology that a saved model was trained with, adds RxNorm if asked, and refuses any other."""
 
 import logging
 from contextlib import suppress
@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.terminology.sources import open_terminology
+from biomtdnn.knowledge.readers import rxnorm
+from biomtdnn.knowledge.terminology.sources import extend_terminology, open_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.manifest import RECORDED_SETTINGS, KnowledgeRecord
 from biomtdnn.models.settings import KnowledgeSettings
@@ -34,8 +35,18 @@ def record_of(
 def find_terminology(
     record: KnowledgeRecord, given: Any, accept: bool, data: str | Path | None
 ) -> Terminology:
-    if given is not None:
-        return require_own(record, open_terminology(given, data), accept)
+    if given is None:
+        return _at_its_place(record, accept, data)
+    found = open_terminology(given, data)
+    if found.name == rxnorm.NAME and rxnorm.NAME not in record.terminology:
+        return extend_terminology(_at_its_place(record, accept, data), found)
+    if found.name == rxnorm.NAME and record.terminology == f"HPO+{rxnorm.NAME}":
+        # A checker that was adapted with RxNorm knows only a place in the cache, which may be gone.
+        found = extend_terminology(open_terminology("embedded"), found)
+    return require_own(record, found, accept)
+
+
+def _at_its_place(record: KnowledgeRecord, accept: bool, data: str | Path | None) -> Terminology:
     places = [place for place in record.places if place in BUILT_IN or Path(place).exists()]
     if not places:
         raise BiomtdnnError(
@@ -49,7 +60,7 @@ def find_terminology(
 
 
 def require_own(record: KnowledgeRecord, terminology: Terminology, accept: bool) -> Terminology:
-    if terminology.fingerprint != record.fingerprint:
+    if record.fingerprint not in (terminology.fingerprint, terminology.extends):
         difference = (
             f"This model was trained with the terminology {record.terminology} ({record.fingerprint}), "
             f"not {terminology.name} ({terminology.fingerprint})."

@@ -7,6 +7,9 @@ from typing import Protocol
 
 _TREE_NUMBER = re.compile(r"[A-Z]\d\d(?:\.\d+)*")
 
+# These ids carry their system's name, as in the UMLS, since a bare RxCUI may also be a SNOMED CT id.
+CODE_SYSTEMS = RXNORM, ATC, ICD10CM = "RXNORM:", "ATC:", "ICD10CM:"
+
 
 def tree_numbers(categories: Iterable[str]) -> tuple[str, ...]:
     """Return those of a concept's categories that are places in MeSH's trees, such as C01.757."""
@@ -25,6 +28,11 @@ class Concept:
     categories: tuple[str, ...] = ()  # MeSH tree numbers, SNOMED CT semantic tags, UMLS semantic types
     xrefs: tuple[str, ...] = ()
 
+    @property
+    def codes(self) -> tuple[str, ...]:
+        """Its own id and those that it cites, where they are of RxNorm, ATC or ICD-10-CM."""
+        return tuple(id for id in (self.id, *self.xrefs) if id.startswith(CODE_SYSTEMS))
+
 
 @dataclass(frozen=True, slots=True)
 class Mention:
@@ -42,6 +50,7 @@ class Mention:
     historical: bool = False
     trigger: str | None = None  # the words that set a mark
     drug_status: str | None = None  # current, stopped or allergy
+    codes: tuple[str, ...] = ()  # the concept's in RxNorm, ATC and ICD-10-CM, such as "ICD10CM:I10"
 
 
 class Linker(Protocol):

@@ -39,7 +39,7 @@ records:
     reason='', start=None, end=None, section=None
   Claim: text, start, end, label, probabilities, evidence, mismatch=None, reason=''
   Mention: start, end, text, id, name, negated=False, uncertain=False, relative=False,
-    hypothetical=False, historical=False, trigger=None, drug_status=None
+    hypothetical=False, historical=False, trigger=None, drug_status=None, codes=()
   Evidence: label, probability, start, end, text
   ConceptPath: premise, hypothesis, distance, relation, words
   Fact: start, end, text, meaning, source

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from biomtdnn.knowledge.concepts import Concept, Mention, tree_numbers
+from biomtdnn.knowledge.facts.drugs import Drug, drug_of
 from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.linking.categories import Relevance, relevance_of
 from biomtdnn.knowledge.linking.variants import rewordings, spellings
@@ -36,6 +37,7 @@ class Family:
     names: Meanings
     ancestors: frozenset[str]
     is_clinical: bool  # a disease, finding or drug
+    drug: Drug | None = None  # if it is one of RxNorm's
 
 
 class Families(dict[str, Family]):
@@ -54,7 +56,12 @@ class Families(dict[str, Family]):
         names = (name for ancestor in near for name in self._plain_names(ancestor))
         broader = tuple(name for name in names if is_implied(name) and "abnormal" not in name)
         is_clinical = relevance_of(concept.categories) is Relevance.CLINICAL
-        family = self[id] = Family(Meanings(self._plain_names(id), broader), frozenset(above), is_clinical)
+        same, drug = self._plain_names(id), drug_of(concept, self._terminology)
+        if drug:  # clinicians use a brand and its generic name for each other
+            same += tuple(name for generic in drug.generics for name in self._plain_names(generic))
+            parts = (name for part in drug.ingredients for name in self._plain_names(part))
+            broader = tuple(name for name in (*parts, *broader) if name not in same)
+        family = self[id] = Family(Meanings(same, broader), frozenset(above), is_clinical, drug)
         return family
 
     def is_exact(self, mention: Mention) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from biomtdnn.knowledge.concepts import Mention
+from biomtdnn.knowledge.facts.drugs import Drug
 from biomtdnn.knowledge.facts.families import Families
 from biomtdnn.knowledge.facts.glossary import Meanings
 from biomtdnn.knowledge.facts.sources import FactLists
@@ -14,7 +15,7 @@ from biomtdnn.knowledge.linking.senses import unsupported_words
 from biomtdnn.knowledge.shuffling import drawn_for
 from biomtdnn.text.document import Document
 from biomtdnn.text.rules.rule_set import TextRules
-from biomtdnn.text.tokens import Keys, Tokens, word_set
+from biomtdnn.text.tokens import Keys, Tokens, split_tokens, word_set
 
 Source = Literal["terminology", "glossary", "reference range"]
 
@@ -38,6 +39,12 @@ class Term:
     meanings: dict[Source, Meanings]
     mention: Mention | None = None
     is_exact: bool = False  # the span means its mention's concept, and nothing narrower
+    drug: Drug | None = None  # what RxNorm says of its mention
+
+    @property
+    def generics(self) -> tuple[str, ...]:
+        """The ids of the concepts that it stands for, if it is a brand."""
+        return self.drug.generics if self.drug else ()
 
     @property
     def denies_itself(self) -> bool:
@@ -85,10 +92,18 @@ class TermFinder:
     def _linked(self, mention: Mention, defined: set[str]) -> Term:
         if not self._is_sure(mention, defined):
             return Term(mention.start, mention.end, {})  # it still hides the shorter terms within it
-        names = self._families[mention.id].names
+        family = self._families[mention.id]
+        names = self._with_classes(family.names) if family.drug else family.names
         is_exact = self._shuffled or self._families.is_exact(mention)
         meanings = names if is_exact else names.widened()
-        return Term(mention.start, mention.end, {"terminology": meanings}, mention, is_exact)
+        return Term(mention.start, mention.end, {"terminology": meanings}, mention, is_exact, family.drug)
+
+    def _with_classes(self, names: Meanings) -> Meanings:
+        """Give a drug the classes that the glossary has for its ingredients, which are plainer than ATC's."""
+        keys = (self._keys.join(split_tokens(name)) for name in names.same + names.broader)
+        listed = filter(None, map(self._glossary.in_any_case.get, keys))
+        classes = (name for meanings in listed for name in meanings.broader)
+        return Meanings(names.same, tuple(dict.fromkeys([*names.broader, *classes])))
 
     def _is_sure(self, mention: Mention, defined: set[str]) -> bool:
         """A terminology's short acronym, which neither the text nor the shorthand bears out, is not."""
@@ -120,6 +135,10 @@ class TermFinder:
                     outer.meanings.setdefault(source, meanings.widened() if qualifiers else meanings)
                 if term.mention and not outer.mention:
                     outer.mention, outer.is_exact = term.mention, term.is_exact and not qualifiers
+                    outer.drug = term.drug
+            elif outer.drug and term.start == outer.start and "glossary" in term.meanings:
+                # RxNorm's longer name must not cost "metoprolol succinate" what the glossary says of it.
+                outer.meanings = {"glossary": term.meanings["glossary"].widened(), **outer.meanings}
         return kept
 
     def _standing_alone(self, terms: list[Term], tokens: Tokens) -> list[Term]:

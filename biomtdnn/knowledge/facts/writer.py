@@ -124,7 +124,7 @@ def _true_meanings(
     for other in asked:
         if term.mention and other.mention:
             own, its = term.mention.id, other.mention.id
-            is_same = own == its and term.is_exact and other.is_exact
+            is_same = (own == its or own in other.generics) and term.is_exact and other.is_exact
             is_above = own == its or its in families[own].ancestors
             is_broader = is_above and (
                 other.is_exact or families.are_both_malignant(term.mention, other.mention)

@@ -1,7 +1,8 @@
 """Links text to a terminology by its terms, with no model and no server."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -54,10 +55,10 @@ class DictionaryLinker:
         """Return each text's mentions in order, none overlapping."""
         if isinstance(texts, str):
             raise TypeError("link() takes a list of texts, not one text")
-        matcher = Matcher(self._index, self._rules)
-        return [self._link(Document.parse(text, self._rules), matcher) for text in texts]
+        matcher, look_up = Matcher(self._index, self._rules), cache(self._terminology.concept)
+        return [self._link(Document.parse(text, self._rules), matcher, look_up) for text in texts]
 
-    def _link(self, document: Document, matcher: Matcher) -> list[Mention]:
+    def _link(self, document: Document, matcher: Matcher, look_up: Callable[[str], Concept]) -> list[Mention]:
         tokens = Tokens(document.unwrapped)
         matches = [one for one in matcher.matches(tokens.words) if tokens.stands_free(one.first, one.stop)]
         # What the text says that a short form means overrides the list, and both override the terminology.
@@ -77,7 +78,7 @@ class DictionaryLinker:
         for first, stop, concept, _ in chosen:
             named = self._terminology.id_at(concept), self._terminology.name_at(concept)
             links.append(Link(tokens.starts[first], tokens.ends[stop - 1], *named, (first, stop) in denials))
-        return marked_mentions(document, links, self._terminology.concept)
+        return marked_mentions(document, links, look_up)
 
     def _narrow_to_drug_induced(self, tokens: Tokens, matches: list[Match], matcher: Matcher) -> list[Match]:
         """Link X to the concept "drug-induced X", if there is one, in a text with "heparin-induced X"."""

@@ -23,11 +23,12 @@ class Link(NamedTuple):
 def marked_mentions(
     document: Document, links: Sequence[Link], concept: Callable[[str], Concept]
 ) -> list[Mention]:
-    """Return a mention for each link. `concept` looks one up by its id, to tell a drug from a finding."""
+    """Return a mention for each link. `concept` looks one up by its id, for its kind and its codes."""
     text, mentions = document.text, []
     assertions = document.assertions([(link.start, link.end) for link in links])
     for (start, end, id, name, denies), found in zip(links, assertions, strict=True):
-        if found.drug_status and not is_substance(concept(id).categories):
+        linked = concept(id)
+        if found.drug_status and not is_substance(linked.categories):
             found = Assertion.of((cue for cue in found.cues if cue.mark not in DRUG_MARKS), text)
         mentions.append(
             Mention(
@@ -43,6 +44,7 @@ def marked_mentions(
                 historical=found.historical,
                 trigger=text[start:end] if denies else found.trigger,
                 drug_status=found.drug_status,
+                codes=linked.codes,
             )
         )
     return mentions

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from biomtdnn.knowledge.concepts import Concept
 
-IS_A = "is_a"
+IS_A, HAS_INGREDIENT = "is_a", "has_ingredient"
 
 Edge = tuple[str, str, str]  # from, type, to; an is-a edge runs from child to parent
 

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.knowledge.concepts import Concept
+from biomtdnn.knowledge.concepts import ICD10CM, RXNORM, Concept
+from biomtdnn.knowledge.linking.categories import DIAGNOSIS, SINGLE_SUBSTANCES
 from biomtdnn.knowledge.readers.content import IS_A, Content
 
 log = logging.getLogger(__name__)
@@ -93,16 +94,28 @@ def _match_concepts(
         by_earlier[other].append(score)
     links = []
     for (id, other), score in scores.items():
-        if sum(rival >= score for rival in by_new[id] + by_earlier[other]) == 2:
+        is_lumped = not score and (id.startswith(ICD10CM) or other.startswith(ICD10CM))
+        if not is_lumped and sum(rival >= score for rival in by_new[id] + by_earlier[other]) == 2:
             same[id] = other
         else:
             links.append((id, "cross_reference", other))
 
     earlier_names = _ids_by_unique_name(merged.concepts.values())
+    taken = set(same.values())
     for name, id in _ids_by_unique_name(new.concepts.values()).items():
         if name in earlier_names and id not in same and id not in by_new:
-            links.append((id, "same_name", earlier_names[name]))
+            other = earlier_names[name]
+            if other not in taken and _is_coded(new.concepts[id]) != _is_coded(merged.concepts[other]):
+                same[id] = other
+            else:
+                links.append((id, "same_name", other))
     return same, links
+
+
+def _is_coded(concept: Concept) -> bool:
+    """RxNorm and ICD-10-CM cite no other source, so only its name can bring such a code to a concept."""
+    kinds = (*SINGLE_SUBSTANCES, DIAGNOSIS)
+    return concept.id.startswith((RXNORM, ICD10CM)) and any(kind in concept.categories for kind in kinds)
 
 
 def _name_similarity(first: Concept, second: Concept) -> int:

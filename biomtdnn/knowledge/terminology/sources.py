@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Source: TypeAlias = "str | os.PathLike[str] | nx.Graph"
+Source: TypeAlias = "str | os.PathLike[str] | nx.Graph | Terminology"
 
 _READER_VERSION = 1  # raise it when the same files would give other content, to renew cached builds
 
@@ -56,6 +56,8 @@ def open_terminology(source: Source, data: str | Path | None = None) -> Terminol
 
     All but a built folder are built into the cache on first use, and again when they change.
     """
+    if isinstance(source, Terminology):
+        return source
     if not isinstance(source, str | os.PathLike):
         content = _read_and_merge([source], "all", UmlsFilter())
         identity = (content.sources, list(content.concepts.values()), sorted(set(content.edges)))
@@ -66,6 +68,16 @@ def open_terminology(source: Source, data: str | Path | None = None) -> Terminol
     stats = ((file.resolve(), file.stat()) for path in paths for file in paths_under(path))
     state = [(str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats]
     return _open_from_cache(state, lambda: _read_and_merge(paths, "all", UmlsFilter()))
+
+
+def extend_terminology(base: Terminology, added: Terminology) -> Terminology:
+    """Merge two built terminologies into the cache. The result remembers which one it extends."""
+
+    def write(out: Path) -> None:
+        write_terminology(merge_sources([base.content(), added.content()]), "all", out, base.fingerprint)
+
+    key = (FORMAT_VERSION, INDEX_VERSION, _READER_VERSION, base.fingerprint, added.fingerprint)
+    return cached(f"{base.name} with {added.name}", key, Terminology, write)
 
 
 def build_terminology(
@@ -88,6 +100,7 @@ def build_terminology(
         raise BiomtdnnError(f"{out} already exists, and nothing is overwritten. Remove it or choose another.")
     located: list[Path | nx.Graph] = []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
+        source = source.folder if isinstance(source, Terminology) else source
         located += _source_paths(source, data) if isinstance(source, str | os.PathLike) else [source]
     chosen, defining, types = map(as_texts, (vocabularies, definition_vocabularies, semantic_types))
     keep = UmlsFilter(chosen, defining, language, types, keep_suppressed)

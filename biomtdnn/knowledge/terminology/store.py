@@ -26,7 +26,7 @@ _FINGERPRINTED = (
 )
 
 
-def write_terminology(content: Content, relations: str, folder: Path) -> None:
+def write_terminology(content: Content, relations: str, folder: Path, extends: str | None = None) -> None:
     """Write `content` into the empty `folder`, numbering its concepts in the order that it has them."""
     from biomtdnn.knowledge.terminology.distances import build_index
 
@@ -62,6 +62,7 @@ def write_terminology(content: Content, relations: str, folder: Path) -> None:
         "format_version": FORMAT_VERSION,
         "term_index_version": INDEX_VERSION,
         "fingerprint": fingerprint,
+        **({"extends": extends} if extends else {}),
         "sources": content.sources,
         "relations": relations,
         "concepts": len(concepts),

@@ -13,7 +13,7 @@ import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.knowledge.concepts import Concept
-from biomtdnn.knowledge.readers.content import SourceInfo
+from biomtdnn.knowledge.readers.content import Content, Edge, SourceInfo
 from biomtdnn.knowledge.terminology.ancestors import find_ancestors
 from biomtdnn.knowledge.terminology.damage import require_undamaged
 from biomtdnn.knowledge.terminology.store import ID_TRIE, StoredTexts, map_array, read_manifest
@@ -35,6 +35,7 @@ class Terminology:
         if "checksums" not in manifest:
             require_undamaged(self.folder, manifest)
         self.fingerprint: str = manifest["fingerprint"]
+        self.extends: str | None = manifest.get("extends")  # the fingerprint of one that it adds RxNorm to
         self.sources: list[SourceInfo] = manifest["sources"]
         self.name = "+".join(dict.fromkeys(source["name"] for source in self.sources))
         if manifest["relations"] == "is-a":
@@ -88,6 +89,17 @@ class Terminology:
     def children(self, id: str) -> list[str]:
         return [self._ids[index] for index in self._neighbours(self.index(id), _TO_CHILD)]
 
+    def targets(self, id: str, edge_type: str) -> list[str]:
+        """Return the ids that a concept's edges of one type lead to, such as those of `has_ingredient`."""
+        kind = self._edge_types.index(edge_type) + 1 if edge_type in self._edge_types else 0
+        return [self._ids[index] for index in self._neighbours(self.index(id), kind)]
+
+    def content(self) -> Content:
+        """Load the whole of it into memory, as a reader would give it, to merge it with another."""
+        concepts = {concept.id: concept for concept in self.concepts()}
+        aliases = {old: self._ids[self.index(old)] for old in self._trie.iterkeys() if old not in concepts}
+        return Content(list(self.sources), concepts, list(self._edges()), aliases=aliases)
+
     def ancestors(self, id: str, follows: Callable[[str], bool] | None = None) -> dict[str, int]:
         """Return the ids above a concept, each with its height. A path keeps to one of MeSH's trees.
 
@@ -101,13 +113,10 @@ class Terminology:
         """Build a frozen graph. Nodes are ids with a `name`, edges have a `type`, and `is_a` points up."""
         import networkx as nx
 
-        ids = [self._ids[index] for index in range(len(self))]
         graph = nx.MultiDiGraph(name=self.name)
-        graph.add_nodes_from((id, {"name": self._names[index]}) for index, id in enumerate(ids))
-        owners = np.repeat(np.arange(len(self)), np.diff(self._offsets))
-        for source, target, kind in np.c_[owners, self._ends, self._kinds][self._kinds > 0].tolist():
-            name = self._edge_types[kind - 1]
-            graph.add_edge(ids[source], ids[target], key=name, type=name)
+        graph.add_nodes_from((self._ids[index], {"name": self._names[index]}) for index in range(len(self)))
+        for source, name, target in self._edges():
+            graph.add_edge(source, target, key=name, type=name)
         return nx.freeze(graph)
 
     def distance(self, a: str, b: str) -> int | None:
@@ -160,6 +169,12 @@ class Terminology:
 
     def _concept_at(self, index: int) -> Concept:
         return Concept(self._ids[index], self._names[index], *map(tuple, json.loads(self._details[index])))
+
+    def _edges(self) -> Iterator[Edge]:
+        ids = [self._ids[index] for index in range(len(self))]
+        owners = np.repeat(np.arange(len(self)), np.diff(self._offsets))
+        for source, target, kind in np.c_[owners, self._ends, self._kinds][self._kinds > 0].tolist():
+            yield ids[source], self._edge_types[kind - 1], ids[target]
 
     def _edges_at(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         span = slice(self._offsets[index], self._offsets[index + 1])
