@@ -8,6 +8,8 @@ class BiomtdnnError(Exception):
     the problem again with its own. Messages may reach a log, so they never quote a row's text.
     """
 
+    status = 1  # with which a command exits
+
     def __init__(self, problem: str, remedy: str = "") -> None:
         super().__init__(f"{problem} {remedy}" if remedy else problem)
         self.problem, self.remedy = problem, remedy

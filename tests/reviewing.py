@@ -9,6 +9,7 @@ import sys
 from http.client import HTTPConnection
 from types import SimpleNamespace
 
+from biomtdnn.checking.findings import Completeness, Omission
 from biomtdnn.cli.main import main
 
 NOTE = " \U0001f600 Has a fever.\r\nDenies cough. </script><b>Takes</b> warfarin 5 mg daily."
@@ -50,3 +51,18 @@ def serving(model, key=""):
             yield SimpleNamespace(process=process, url=url, port=port, get=get)
         finally:
             process.kill()
+
+
+def fake_completeness(checker, source, statements):
+    """Stands in for `Checker.completeness`. The one fact that matters is an allergy to penicillin."""
+    problem = None if statements else "The summary is empty."
+    if not checker._looks_for_omissions:
+        return Completeness(problem=problem)
+    is_kept = any("penicillin" in statement.text for statement in statements)
+    lack = Omission("Allergic to penicillin.", 0, 23, None, "allergy", "major", 0.9)
+    return Completeness(() if is_kept else (lack,), float(is_kept), problem)
+
+
+def read_sheet(path):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))

@@ -155,7 +155,7 @@ class Review:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the review as it is in JSON."""
-        return _with_lists(asdict(self))
+        return _with_lists(asdict(self)) | {"verdicts": [verdict.to_dict() for verdict in self.verdicts]}
 
     def _repr_html_(self) -> str:
         rows = [("Flag", "Sentence", "Reason", "Evidence")]

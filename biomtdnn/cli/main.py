@@ -30,7 +30,8 @@ def build_parser() -> argparse.ArgumentParser:
     description = "Natural language inference on clinical text."
     parser = argparse.ArgumentParser(prog="biomtdnn", description=description)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (example, training, adapt, check, inference, verify, review, serve, terminology, vectors):
+    checking = (verify, review, serve)
+    for group in (example, training, adapt, check, inference, *checking, terminology, vectors):
         group.add_commands(commands)
     return parser
 
@@ -62,7 +63,7 @@ def guarded(action: Callable[[], object]) -> int:
         sys.stdout.flush()
     except BiomtdnnError as error:
         print(f"biomtdnn: {error}", file=sys.stderr)
-        return 1
+        return error.status
     except KeyboardInterrupt as stop:
         print(f"biomtdnn: {str(stop) or 'Stopped.'}", file=sys.stderr)
         return 130

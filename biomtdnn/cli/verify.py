@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +39,7 @@ def _verify(arguments: argparse.Namespace) -> None:
     verdicts = Checker(open_model(arguments), arguments.task).verify(note, statements)
     quiet = sys.stdout.isatty() or None
     for verdict in tqdm(verdicts, unit=" statements", delay=2, disable=quiet):
-        print(json.dumps(asdict(verdict)))
+        print(json.dumps(verdict.to_dict()))
 
 
 def _read(file: str, role: str, encoding: str) -> str:

@@ -17,7 +17,7 @@ from scipy.special import expit, logsumexp
 from starlette.exceptions import HTTPException
 
 from biomtdnn.checking.checker import Checker
-from biomtdnn.checking.findings import Review, Verdict
+from biomtdnn.checking.statements import Statement, Summary
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.describing import describe_model
@@ -27,7 +27,7 @@ from biomtdnn.reports.review.page import server_page
 from biomtdnn.server import shapes
 from biomtdnn.server.batching import BatchingEngine
 from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply
-from biomtdnn.server.shapes import MAX_INPUTS, MAX_STATEMENTS, ScoredLabel
+from biomtdnn.server.shapes import MAX_INPUTS, MAX_NOTES, MAX_STATEMENTS, ScoredLabel
 
 _REFUSALS: dict[Any, Any] = {code: {"model": shapes.ErrorReply} for code in (400, 401, 403, 413, 422, 429)}
 _FINGERPRINT = "X-Model-Fingerprint"
@@ -42,7 +42,8 @@ def make_app(
     metrics, version = Metrics(), importlib.metadata.version("biomtdnn")
     shared = cast(Engine, BatchingEngine(engine, metrics.merged.observe, check_cancelled))
     page, threads = server_page(needs_key=key is not None), anyio.CapacityLimiter(max_requests)
-    limits = {"bytes": MAX_BODY, "inputs": MAX_INPUTS, "statements": MAX_STATEMENTS, "requests": max_requests}
+    limits = {"bytes": MAX_BODY, "inputs": MAX_INPUTS, "statements": MAX_STATEMENTS, "notes": MAX_NOTES}
+    limits |= {"requests": max_requests}
     tasks = {head.name: head.labels for head in engine.manifest.heads}
     about = {"version": version, "model": describe_model(engine), "tasks": tasks, "limits": limits}
     # FastAPI's pages of documentation load their scripts from outside.
@@ -51,26 +52,31 @@ def make_app(
     _add_error_replies(app)
     keyed = [Depends(HTTPBearer(auto_error=False))] if key else []  # for the description; the guard checks it
 
-    def check(note: str, summary: list[str] | str) -> Review:
+    # Each request has a Checker of its own, so that nothing of one's text outlives it or reaches another.
+    def check_statements(request: shapes.VerifyRequest) -> list[dict[str, Any]]:
         checker = Checker(shared, task)
-        if len(statements := checker.statements(summary)) > MAX_STATEMENTS:
-            raise BiomtdnnError(f"The text has over {MAX_STATEMENTS} sentences. Send it in parts.")
-        return checker.review(note, statements)
+        statements = _statements(checker, request.statements, may_be_empty=False)
+        return [verdict.to_dict() for verdict in checker.verify(request.source(), statements)]
+
+    def check_summary(request: shapes.ReviewRequest) -> dict[str, Any]:
+        checker = Checker(shared, task, request.omissions)
+        statements = _statements(checker, request.summary, may_be_empty=True)
+        return checker.review(request.source(), statements).to_dict()
 
     async def name_model(reply: Response) -> None:
         reply.headers[_FINGERPRINT] = engine.manifest.fingerprint
 
     answers: dict[str, Any] = {"dependencies": [*keyed, Depends(name_model)], "responses": _ANSWER}
 
-    @app.post("/verify", **answers)
-    async def verify(request: shapes.VerifyRequest) -> list[Verdict]:
-        """Check each statement against the note."""
-        return list((await run_sync(check, request.note, request.statements, limiter=threads)).verdicts)
+    @app.post("/verify", response_model=shapes.VerdictsReply, **answers)
+    async def verify(request: shapes.VerifyRequest) -> list[dict[str, Any]]:
+        """Check each statement against the source."""
+        return await run_sync(check_statements, request, limiter=threads)
 
-    @app.post("/review", **answers)
-    async def review(request: shapes.ReviewRequest) -> Review:
-        """Check a whole summary against the note, and say whether it passes."""
-        return await run_sync(check, request.note, request.summary, limiter=threads)
+    @app.post("/review", response_model=shapes.ReviewReply, **answers)
+    async def review(request: shapes.ReviewRequest) -> dict[str, Any]:
+        """Find what a whole summary gets wrong or leaves out, and say whether it passes."""
+        return await run_sync(check_summary, request, limiter=threads)
 
     @app.post("/predict", response_model_exclude_defaults=True, **answers)
     async def predict(request: shapes.PredictRequest) -> list[ScoredLabel] | list[list[ScoredLabel]]:
@@ -108,6 +114,12 @@ def make_app(
         return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 
     return app
+
+
+def _statements(checker: Checker, summary: Summary, may_be_empty: bool) -> list[Statement]:
+    if len(statements := checker.statements(summary, may_be_empty)) > MAX_STATEMENTS:
+        raise BiomtdnnError(f"The text has over {MAX_STATEMENTS} sentences. Send it in parts.")
+    return statements
 
 
 def _ranked(kind: TaskType, scored: Scored, abstain_below: float, raw: bool) -> Iterator[list[ScoredLabel]]:

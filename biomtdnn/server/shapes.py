@@ -4,14 +4,18 @@ import contextlib
 import json
 import re
 from collections import Counter
+from dataclasses import fields
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
+from biomtdnn.checking.findings import Review, Verdict
+from biomtdnn.data.notes.note import Note
+from biomtdnn.data.notes.plain_notes import notes_from_json
 from biomtdnn.errors import BiomtdnnError
 
-MAX_INPUTS, MAX_STATEMENTS = 32, 256  # in one request
+MAX_INPUTS, MAX_STATEMENTS, MAX_NOTES = 32, 256, 1_000  # in one request
 
 Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], Field(min_length=1, max_length=2)]
@@ -19,20 +23,52 @@ Texts = Annotated[list[Text], Field(min_length=1, max_length=2)]
 _FIELD_NAME = re.compile(r"[a-z][a-zA-Z_-]{0,30}\d?")
 
 
-class VerifyRequest(BaseModel, strict=True, extra="forbid"):
-    """A note, and the statements to check against it."""
+class NoteBody(BaseModel, strict=True, extra="forbid"):
+    """One note of a patient's record."""
 
-    note: Text
+    text: str
+    id: str | None = Field(None, description="Evidence names its note by this, or else by its place, from 1.")
+    date: str | None = Field(None, description="In ISO 8601, such as 2024-03-04 or 2024-03-04T09:30.")
+    title: str | None = None
+    patient: str | None = Field(None, description="Notes of several patients are refused.")
+
+
+class SourceRequest(BaseModel, strict=True, extra="forbid"):
+    """A request with one source: either a `note`, or the `notes` of one patient."""
+
+    note: Text | None = None
+    notes: Annotated[list[NoteBody], Field(min_length=1, max_length=MAX_NOTES)] | None = None
+
+    def source(self) -> str | tuple[Note, ...]:
+        if (self.note is None) == (self.notes is None):
+            raise BiomtdnnError("Send either note or notes.")
+        return self.note or notes_from_json(note.model_dump() for note in self.notes or ())
+
+
+class VerifyRequest(SourceRequest):
+    """A source, and the statements to check against it."""
+
     statements: Annotated[list[Text], Field(min_length=1, max_length=MAX_STATEMENTS)] | Text = Field(
         description="A list, taken as it is, or one text, which is split into its sentences."
     )
 
 
-class ReviewRequest(BaseModel, strict=True, extra="forbid"):
-    """A note, and a summary of it to check."""
+class ReviewRequest(SourceRequest):
+    """A source, and a summary of it to check."""
 
-    note: Text
-    summary: Text
+    summary: str | dict[str, Any] = Field(description="A text, or an object whose values are checked.")
+    omissions: bool = Field(True, description="If false, nothing looks for what the summary leaves out.")
+
+
+def _reply(record: Any, **changed: Any) -> Any:
+    """Describe what a dataclass's `to_dict` gives: its fields, with the types of some `changed` or added."""
+    types: dict[str, Any] = {field.name: field.type for field in fields(record)} | changed
+    return create_model(record.__name__, __doc__=record.__doc__, **types)
+
+
+VerdictReply = _reply(Verdict, support=float | None)
+VerdictsReply: Any = list[VerdictReply]  # type: ignore[valid-type]
+ReviewReply = _reply(Review, verdicts=VerdictsReply)
 
 
 class PredictRequest(BaseModel, strict=True, extra="forbid"):
@@ -77,6 +113,6 @@ def refuse_unread(method: str, query: bytes, body: bytes) -> None:
         json.loads(body, object_pairs_hook=_refuse_repeats)
 
 
-def _refuse_repeats(fields: list[tuple[str, Any]]) -> None:
-    if repeated := [name for name, count in Counter(name for name, _ in fields).items() if count > 1]:
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    if repeated := [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]:
         raise BiomtdnnError(f"{named('Repeated field', repeated[0])}. Send each field once.")

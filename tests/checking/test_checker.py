@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -82,7 +82,7 @@ def test_python_both_commands_and_the_server_give_the_same_verdicts(kind, reques
     whole = model.review(NOTE, SUMMARY).to_dict()
     expected = rounded(whole["verdicts"])
     assert any(verdict["spans"] and verdict["severity"] for verdict in expected) == (kind != "stock")
-    assert json.loads(json.dumps(list(map(asdict, model.verify(NOTE, SUMMARY))))) == expected
+    assert [verdict.to_dict() for verdict in model.verify(NOTE, SUMMARY)] == expected
 
     for name, text in (("note", NOTE), ("summary", SUMMARY)):
         (tmp_path / name).write_bytes(text.encode())

@@ -151,7 +151,7 @@ def test_text_that_claims_nothing_reaches_no_model_and_counts_neither_way():
 def test_a_reviews_files_tell_unchecked_text_from_the_rest(tmp_path):
     summaries = ["She has gout.\n\nSigned by Dr. Roy", "RESULTS"]
     rows = [SummaryRow(number, "id", "She has gout.", text) for number, text in enumerate(summaries, 1)]
-    stored = json.dumps(check_group(Checker(Reader()), rows))
+    stored = json.dumps(check_group(checker := Checker(Reader()), rows, checker.read))
     report = write_outputs(tmp_path, lambda: json.loads(stored), {}, 0.5)
     counts = ("sentences", "sentences_not_checked", "sentences_flagged", "rows_not_checked")
     assert [report[name] for name in counts] == [1, 2, 0, 1]

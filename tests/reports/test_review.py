@@ -79,11 +79,11 @@ def test_a_row_that_cannot_be_checked_keeps_its_place(model, tmp_path, name, bad
 def test_a_killed_review_resumes_and_checks_changed_rows_anew(model, tmp_path, monkeypatch):
     rows, check, seen = numbered_rows(30), run.check_group, []
 
-    def watched(self, group):
+    def watched(self, group, read):
         seen.append(group[0].number)
         if seen == [1, 9, 17, 25]:
             raise KeyboardInterrupt
-        return check(self, group)
+        return check(self, group, read)
 
     monkeypatch.setattr(run, "check_group", watched)
     table = write_table(tmp_path / "in.csv", rows)
@@ -232,7 +232,8 @@ def test_a_finished_review_is_replaced_only_when_asked(model, finished, capsys):
     before = contents(folder)
     assert "--overwrite" in refusal(capsys, "no model", table, folder) and contents(folder) == before
     assert len(review(model, table, folder, "--overwrite")) == 2
-    assert {name for name, content in contents(folder).items() if content != before[name]} == {*FILES}
+    changed = {*FILES} - {"omissions.jsonl"}  # which a stock model leaves empty
+    assert {name for name, content in contents(folder).items() if content != before[name]} == changed
 
 
 @pytest.mark.parametrize("fault", ["full disk", "open in Excel"])

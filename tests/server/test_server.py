@@ -10,9 +10,9 @@ import signal
 import threading
 import weakref
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict
+from datetime import date
 from http.client import HTTPConnection
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,7 @@ from hypothesis import settings as hypothesis_settings
 
 import biomtdnn
 from biomtdnn.checking.analysis import TextAnalyser
+from biomtdnn.checking.checker import Checker
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.features.input_stats import InputStats
@@ -36,7 +37,8 @@ from biomtdnn.inference.options import Options
 from biomtdnn.server import batching, listening
 from biomtdnn.server.app import make_app
 from biomtdnn.server.batching import BatchingEngine
-from tests.reviewing import NOTE, SUMMARY, serving
+from tests.checking.fakes import Reader
+from tests.reviewing import NOTE, SUMMARY, fake_completeness, serving
 
 PAIR = ["She has a fever.", "She is well."]
 KEY = {"Authorization": "Bearer sesame"}
@@ -59,7 +61,7 @@ def client_of(engine, **options):
 def test_answers_are_the_librarys(engine, model):
     library, client = biomtdnn.load(model), client_of(engine)
     for statements in (SUMMARY, [SUMMARY]):
-        expected = json.loads(json.dumps(list(map(asdict, library.verify(NOTE, statements)))))
+        expected = [verdict.to_dict() for verdict in library.verify(NOTE, statements)]
         assert client.post("/verify", json={"note": NOTE, "statements": statements}).json() == expected
     reviewed = client.post("/review", json={"note": NOTE, "summary": SUMMARY}).json()
     assert reviewed == library.review(NOTE, SUMMARY).to_dict()
@@ -68,6 +70,27 @@ def test_answers_are_the_librarys(engine, model):
     one = [{"score": pytest.approx(share, abs=1e-5), "label": label} for label, share in ranked]
     assert client.post("/predict", json={"inputs": PAIR}).json() == one
     assert client.post("/predict", json={"inputs": [PAIR, PAIR]}).json() == [one, one]
+
+
+def test_a_review_takes_notes_and_finds_omissions_unless_it_is_told_not_to(monkeypatch):
+    monkeypatch.setattr(Checker, "completeness", fake_completeness)
+    sent = [{"text": "She has gout.", "id": "b", "date": "2024-03-04"}, {"text": "Slept.", "title": "Night"}]
+    notes = [biomtdnn.Note("She has gout.", "b", date(2024, 3, 4)), biomtdnn.Note("Slept.", title="Night")]
+    client = client_of(Reader())
+
+    def review(summary, **options):
+        return client.post("/review", json={"notes": sent, "summary": summary, **options}).json()
+
+    for summary, omissions in product(("She has gout.", "", {"history": "She has gout."}), (False, True)):
+        expected = Checker(Reader(), omissions=omissions).review(notes, summary).to_dict()
+        assert review(summary, omissions=omissions) == expected and len(expected["omissions"]) == omissions
+    assert review("")["problem"] and review("She has gout.")["coverage"] == 0
+    [verdict] = client.post("/verify", json={"notes": sent, "statements": ["She has gout."]}).json()
+    assert verdict["evidence"][0]["note"] == "b"
+    later = client.post(
+        "/review", json={"notes": [{"text": "Slept.", "id": "b"}], "summary": "She has gout."}
+    )
+    assert later.json()["faithfulness"] == 0
 
 
 def scores_of(client, inputs, **options):
@@ -148,7 +171,14 @@ def test_every_answer_names_the_models_fingerprint(engine):
         ("/zebra", {}, 404, "Not Found"),
         ("/verify", {"note": "a", "statements": "a", "chart": "zebra"}, 422, "Unknown field 'chart'"),
         ("/review", {"note": "zebra", "summary": "He is ill. " * 257}, 422, "over 256 sentences"),
-        ("/review", {"notes": [{"text": "zebra"}], "summary": "a"}, 422, "Unknown field 'notes'"),
+        ("/review", {"notes": [{"text": "zebra"}], "note": "a", "summary": "a"}, 422, "either note or notes"),
+        ("/review", {"summary": "zebra"}, 422, "either note or notes"),
+        ("/review", {"notes": [{"text": "a", "date": "zebra"}], "summary": "a"}, 422, "date of note 1"),
+        ("/review", {"notes": [{"text": "a", "day": "zebra"}], "summary": "a"}, 422, "Unknown field 'day'"),
+        ("/review", {"notes": [{"text": "a", "id": "zebra"}] * 2, "summary": "a"}, 422, "the same id"),
+        ("/review", {"notes": [{"text": "zebra"}] * 1001, "summary": "a"}, 422, "at most 1000"),
+        ("/review", {"notes": [{"text": "a", "patient": p} for p in "ab"], "summary": "a"}, 422, "patients"),
+        ("/review", {"note": "a", "summary": "a", "omissions": "zebra"}, 422, "omissions: "),
         ("/verify", {"note": "a", "statements": "a", "a zebra bite": 1}, 422, "Unknown field"),
         ("/verify", {"note": "a", "statements": "a", "zebra\ud800": 1}, 422, "nicode"),
         ("/predict", {"inputs": PAIR, "parameters": {"zebra": 1}}, 422, "Unknown field 'parameters'"),

@@ -1,9 +1,9 @@
 """Checks the rows of a table of notes and summaries, a few at a time."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -12,57 +12,61 @@ from biomtdnn.checking.checker import Checker, Gathered
 from biomtdnn.checking.findings import Completeness, Review, Verdict
 from biomtdnn.checking.record.record import Record
 from biomtdnn.checking.statements import Statement
+from biomtdnn.data.notes.note import Note
+from biomtdnn.data.notes.plain_notes import note_as_json, source_hash
 from biomtdnn.data.summaries import SummaryRow
 from biomtdnn.errors import BiomtdnnError
 
 GROUP = 8  # rows whose claims share batches. It is fixed, so that no answer depends on how work is divided.
 MAX_SENTENCES = 1_000  # in one summary
 
+ReadSource = Callable[[str | tuple[Note, ...]], Record]
 CheckedRow = dict[str, Any]
 """A row of the table with what was found in it, as JSON.
 
-Every row has `row` (its number, from 1), `id`, `label`, `note` (the source's text) and `summary` (its text).
+Every row has `row` (its number, from 1), `id`, `label`, `note` (the source's text), `summary` (its text)
+and `columns` (the table's other cells).
 
 A row that could not be checked has `error`. Any other has these:
 - `verdicts`, the `premises` that they rest on, and `previous`, the sentence before the first.
   An empty summary has no verdicts.
 - `omissions`, the most harmful first, and `coverage`, which is None if nothing looked for them.
 - `problem`, which says why the summary fails as a whole, or is None.
+- `source_hash`, by which two reviews are known to be of the same source.
 
 If the source is a patient's notes, `note` is empty, and the row has these:
+- `notes`, a list of {id, title, date, text} in order of time. A date is in ISO 8601, or None.
 - `record`, a key that all rows with the same notes share.
-- `missing_notes`, a sentence on each note of the record that could not be read.
+- `missing_notes`, a sentence on each note of the record that could not be read, or only in part.
 
 The page gets each row with `passed` and `faithfulness`, and each verdict with `support`, which is None for
-text that is not checked. There, the FIRST row with a given `record`, in the order in which the page gets
-them, also has `notes`: a list of {id, title, date, text}, whose date is in ISO 8601 or None. Later rows with
-that `record` lack `notes`, so that a long record stands in the page once.
+text that is not checked. It gets no `columns` or `source_hash`. Only the first row with a given `record`, in
+the order in which the page gets them, has its `notes`, so that a long record stands in the page once.
 """
 
 _VERDICTS, _COMPLETENESS = TypeAdapter(list[Verdict]), TypeAdapter(Completeness)
 
 
-def fingerprint(group: Sequence[SummaryRow]) -> str:
-    return hashlib.sha256(ascii(list(group)).encode()).hexdigest()[:16]
+def fingerprint(content: Iterable[object]) -> str:
+    return hashlib.sha256(ascii(list(content)).encode()).hexdigest()[:16]
 
 
-def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRow]:
+def sharing_sources(checker: Checker) -> ReadSource:
+    """Read each source once for all the rows near each other that have it, within a group or across two."""
+    return lru_cache(GROUP)(checker.read)
+
+
+def check_group(checker: Checker, group: Sequence[SummaryRow], read: ReadSource) -> list[CheckedRow]:
     checked: list[CheckedRow] = []
     waiting: list[tuple[CheckedRow, list[Gathered]]] = []
-    read = cache(checker.read)  # a table of statements repeats each note
     for row in group:
-        found = {
-            "row": row.number,
-            "id": row.id,
-            "label": row.label,
-            "note": row.note,
-            "summary": row.summary,
-        }
+        found = {"row": row.number, "id": row.id, "label": row.label, "columns": row.columns}
         checked.append(found)
         try:
-            statements, source = _statements(checker, row, not row.is_claim), read(row.note)
+            statements, source = _statements(checker, row, not row.is_claim), read(row.source)
             gathered = list(checker.gather(source, statements)) if statements else []
             found |= asdict(Completeness() if row.is_claim else checker.completeness(source, statements))
+            found |= _texts(row, source)
             waiting.append((found, gathered))
         except BiomtdnnError as error:
             found |= {"note": "", "summary": "", "error": str(error)}
@@ -74,9 +78,17 @@ def check_group(checker: Checker, group: Sequence[SummaryRow]) -> list[CheckedRo
     return checked
 
 
-def gather_row(checker: Checker, read: Callable[[str], Record], row: SummaryRow) -> list[Gathered]:
+def _texts(row: SummaryRow, source: Record) -> dict[str, Any]:
+    texts: dict[str, Any] = {"note": row.note, "summary": row.summary, "source_hash": source_hash(row.source)}
+    if row.notes:
+        notes = [note_as_json(one.given) for one in source.notes]  # in order of time, and each with an id
+        texts |= {"record": fingerprint(notes), "notes": notes, "missing_notes": row.missing_notes}
+    return texts
+
+
+def gather_row(checker: Checker, read: ReadSource, row: SummaryRow) -> list[Gathered]:
     statements = _statements(checker, row, may_be_empty=False)
-    return list(checker.gather(read(row.note), statements))
+    return list(checker.gather(read(row.source), statements))
 
 
 def _statements(checker: Checker, row: SummaryRow, may_be_empty: bool) -> list[Statement]:

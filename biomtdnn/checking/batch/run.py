@@ -7,7 +7,7 @@ from itertools import chain
 from tqdm import tqdm
 
 from biomtdnn.checking.batch.journal import Journal
-from biomtdnn.checking.batch.rows import GROUP, check_group, fingerprint
+from biomtdnn.checking.batch.rows import GROUP, check_group, fingerprint, sharing_sources
 from biomtdnn.checking.checker import Checker
 from biomtdnn.data.summaries import SummaryRow
 from biomtdnn.features.chunks import batched
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def check_rows(checker: Checker, rows: Iterable[SummaryRow], journal: Journal, workers: Workers) -> None:
-    groups, kept = batched(rows, GROUP), 0
+    groups, kept, read = batched(rows, GROUP), 0, sharing_sources(checker)
     # The rows are read again and compared, so that a row that was mended since is checked anew.
     for finished in workers.from_main(journal.finished_groups):
         if (group := next(groups, None)) is None or fingerprint(group) != finished:
@@ -26,10 +26,10 @@ def check_rows(checker: Checker, rows: Iterable[SummaryRow], journal: Journal, w
         kept += 1
     workers.from_main(lambda: journal.keep(kept))
     if kept:
-        log.info("Resuming after row %d.", kept * GROUP)
+        log.info("Resuming after %d rows.", kept * GROUP)
     with tqdm(initial=kept * GROUP, unit=" rows", disable=None if workers.is_main else True) as bar:
         for name, checked in workers.map(
-            lambda group: (fingerprint(group), check_group(checker, group)), groups
+            lambda group: (fingerprint(group), check_group(checker, group, read)), groups
         ):
             if workers.is_main:
                 journal.add(name, checked)

@@ -41,7 +41,8 @@ def read_fhir(value: Any, where: str, nearby: _Nearby | None = None) -> Iterator
     elif kind in _DATES:
         if _ID.fullmatch(own := _text(value, "id")):
             where = f"{where} ({kind}/{own})"
-        yield attempt(where, partial(_read_note, value, where, nearby or {}))
+        nearby = nearby or {}
+        yield attempt(where, partial(_read_note, value, where, nearby), partial(_patient, value, nearby))
     elif kind == "Composition":
         yield UnreadNote(f"{where}: a Composition is not read. Export it as a DocumentReference or C-CDA.")
     elif _ID.fullmatch(kind):

@@ -72,7 +72,8 @@ def read_hl7(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Outcome]:
             continue
         seen = Counter[str]()
         for report in _reports(segments, by_order=kind == "ORU"):
-            outcome = attempt(where, partial(_read_document if kind == "MDM" else _read_order, report, where))
+            read = partial(_read_document if kind == "MDM" else _read_order, report, where)
+            outcome = attempt(where, read, partial(getattr, report, "patient"))
             if isinstance(outcome, FoundNote) and (own := outcome.note.id):
                 seen[own] += 1  # the orders of one specimen may share a number
                 if seen[own] > 1:

@@ -110,7 +110,8 @@ def _completed(outcome: Outcome, file: SourceFile, name: str, number: int) -> Ou
         return outcome
     note, where = outcome.note, outcome.where or str(file)
     if len(note.text) > MAX_ROW_CHARACTERS:
-        return UnreadNote(f"{where}: its text is past the limit of {MAX_ROW_CHARACTERS:,} characters.")
+        problem = f"{where}: its text is past the limit of {MAX_ROW_CHARACTERS:,} characters."
+        return UnreadNote(problem, note.patient)
     if where == str(file):  # the file is this one note
         note = replace(note, id=note.id or name, title=note.title or file.stem)
     return replace(outcome, note=note if note.id else replace(note, id=f"{name}#{number}"), where=where)

@@ -37,7 +37,8 @@ def read_note_table(file: SourceFile, name: str) -> Iterator[Outcome]:
             if row.problem:
                 yield UnreadNote(row.problem)
             else:
-                yield attempt(row.where, partial(_read_row, row, f"{name}#{number}", usual_order))
+                read = partial(_read_row, row, f"{name}#{number}", usual_order)
+                yield attempt(row.where, read, partial(read_patient, row))
     except BiomtdnnError as error:  # the tables' advice speaks of options that name columns
         raise BiomtdnnError(re.sub(r", or name (?:them|your own columns)\..*", ".", str(error))) from None
 
@@ -65,7 +66,7 @@ def _is_day_first(file: SourceFile) -> bool | None:
 
 
 def _read_row(row: Row, fallback_id: str, usual_order: Callable[[], bool | None]) -> Outcome:
-    own, patient = _identifier(row, "id"), _identifier(row, "patient").removeprefix("Patient/") or None
+    own, patient = read_identifier(row, "id"), read_patient(row)
     key = f"row/{own}" if own and patient else None  # unrelated tables may each number their rows from 1
     status, error = normalise_name(_cell(row, "status")), _cell(row, "error").lower()
     if status in _WITHDRAWN or error in ("1", "1.0", "true"):
@@ -87,7 +88,11 @@ def _cell(row: Row, role: str) -> str:
     return "" if text in _NULLS else text
 
 
-def _identifier(row: Row, role: str) -> str:
+def read_patient(row: Row) -> str | None:
+    return read_identifier(row, "patient").removeprefix("Patient/") or None
+
+
+def read_identifier(row: Row, role: str) -> str:
     written = _cell(row, role)
     if _ROUNDED.fullmatch(written):  # two patients could then have one id
         problem = f"a spreadsheet has rounded the {role} column."

@@ -1,6 +1,7 @@
 """Defines what reading an export yields. Nothing is passed over without one of these."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from biomtdnn.data.notes.note import Note
@@ -36,6 +37,7 @@ class UnreadNote:
     """A note or a file that cannot be read."""
 
     message: str  # names it and the cause
+    patient: str | None = None  # if that much of it could be read
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,16 @@ class OtherRecord:
 Outcome = FoundNote | WithdrawnNote | UnreadNote | OtherRecord
 
 
-def attempt(where: str, read: Callable[[], Outcome]) -> Outcome:
+def attempt(
+    where: str, read: Callable[[], Outcome], patient: Callable[[], str | None] = lambda: None
+) -> Outcome:
     """Read one note, so that a fault in it does not stop the rest of its file."""
     try:
         return read()
     except BiomtdnnError as error:
-        return UnreadNote(str(error) if error.problem.startswith(where) else f"{where}: {error}")
+        message = str(error) if error.problem.startswith(where) else f"{where}: {error}"
     except RecursionError:
-        return UnreadNote(f"{where}: its markup is nested too deeply.")
+        message = f"{where}: its markup is nested too deeply."
+    with suppress(BiomtdnnError, RecursionError):  # the fault may be in the patient's id
+        return UnreadNote(message, patient())
+    return UnreadNote(message)

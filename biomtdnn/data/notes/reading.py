@@ -27,7 +27,7 @@ def read_notes(path: str | Path) -> list[Note]:
 def standing_notes(outcomes: Iterable[Outcome], name: str) -> list[Note]:
     """Keep the notes that nothing takes back, replaces or repeats. `name` is the export's, for messages."""
     found: list[FoundNote] = []
-    withdrawn: defaultdict[_Document, list[WithdrawnNote]] = defaultdict(list)
+    withdrawn: list[WithdrawnNote] = []
     others, unread = Counter[str](), list[str]()
     for outcome in outcomes:
         match outcome:
@@ -35,7 +35,7 @@ def standing_notes(outcomes: Iterable[Outcome], name: str) -> list[Note]:
                 found.append(outcome)
             case WithdrawnNote():
                 log.warning("%s: left out, since %s", outcome.where, outcome.cause)
-                withdrawn[outcome.key, outcome.patient].append(outcome)
+                withdrawn.append(outcome)
             case UnreadNote():
                 unread.append(outcome.message)
             case OtherRecord():
@@ -49,16 +49,20 @@ def standing_notes(outcomes: Iterable[Outcome], name: str) -> list[Note]:
     if not found and not withdrawn:
         remedy = "Notes are in FHIR DocumentReference and DiagnosticReport, and in HL7 MDM and ORU."
         raise BiomtdnnError(f"{name} holds no note{kinds and f', only {kinds}'}.", kinds and remedy)
-    kept = _without_old_versions(found, withdrawn)
-    left_out = len(found) - len(kept) + sum(map(len, withdrawn.values()))
-    _report(kept, name, len(unread), left_out, kinds)
+    causes = old_versions(found, withdrawn)
+    for place in sorted(causes):
+        log.warning("%s: left out, since %s.", found[place].where, causes[place])
+    kept = [one for place, one in enumerate(found) if place not in causes]
+    _report(kept, name, len(unread), len(causes) + len(withdrawn), kinds)
     return [one.note for one in kept]
 
 
-def _without_old_versions(
-    found: list[FoundNote], withdrawn: dict[_Document, list[WithdrawnNote]]
-) -> list[FoundNote]:
-    causes: dict[int, str] = {}  # by place in `found`
+def old_versions(found: list[FoundNote], taken_back: list[WithdrawnNote]) -> dict[int, str]:
+    """Say why each note that no longer stands is left out, by its place in `found`."""
+    causes: dict[int, str] = {}
+    withdrawn: defaultdict[_Document, list[WithdrawnNote]] = defaultdict(list)
+    for note in taken_back:
+        withdrawn[note.key, note.patient].append(note)
     versions: defaultdict[_Document, list[int]] = defaultdict(list)
     for place, one in enumerate(found):
         if one.key is None:
@@ -73,9 +77,7 @@ def _without_old_versions(
             causes |= dict.fromkeys(versions.pop((key, one.note.patient), ()), f"{one.where} replaces it")
     for places in versions.values():
         causes |= _outdated({place: found[place] for place in places})
-    for place in sorted(causes):
-        log.warning("%s: left out, since %s.", found[place].where, causes[place])
-    return [one for place, one in enumerate(found) if place not in causes]
+    return causes
 
 
 def _takes_back(notice: WithdrawnNote, one: FoundNote) -> bool:

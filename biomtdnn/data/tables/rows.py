@@ -108,9 +108,12 @@ class WantedColumns:
                 "Name a column for each."
             )
         if self.carries_all and not self.missing(positions):
-            if len(set(named := [name for name in header if name.strip()])) < len(named):
-                raise BiomtdnnError(f"{where}: two columns have the same name. Rename one.")
-            positions |= {CARRIED + name: place for place, name in enumerate(header) if name.strip()}
+            for place, name in enumerate(header):
+                if CARRIED + name in positions and not self.keeps_bad_rows:
+                    raise BiomtdnnError(f"{where}: two columns have the same name. Rename one.")
+                if name.strip():
+                    repeat = f" (column {place + 1})" if CARRIED + name in positions else ""
+                    positions[CARRIED + name + repeat] = place
         return positions
 
     def missing(self, positions: Mapping[str, int]) -> str:

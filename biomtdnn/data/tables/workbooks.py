@@ -15,7 +15,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 
 from biomtdnn.data.tables.headers import HEADER_WITHIN_LINES, RepeatedHeaders, no_header_error
-from biomtdnn.data.tables.rows import Row, WantedColumns, value_as_text
+from biomtdnn.data.tables.rows import CARRIED, Row, WantedColumns, value_as_text
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 
@@ -78,7 +78,8 @@ def _read_rows(
     for number, cells in itertools.islice(rows, table.header_row, None):
         where = f"{name}, row {number}"
         for role, position in table.positions.items():
-            _require_value(cells[position], role, where, formulas)
+            if not (wanted.keeps_bad_rows and role.startswith(CARRIED)):  # those are only passed on
+                _require_value(cells[position], role, where, formulas)
         shown = [_cell_text(cell) for cell in cells]
         if any(map(str.strip, shown)) and not headers.skip(shown, where):
             yield Row(where, {role: shown[position] for role, position in table.positions.items()}, _IF_EMPTY)

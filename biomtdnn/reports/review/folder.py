@@ -2,37 +2,42 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import claim_output
 
-FILES = ("verdicts.jsonl", "verdicts.csv", "review.html", "review.json")
+FORMAT = 2  # of review.json, and so of the folder. Format 1 has no omissions.jsonl or summaries.csv.
+FILES = ("verdicts.jsonl", "verdicts.csv", "omissions.jsonl", "summaries.csv", "review.html", "review.json")
 
 
 class ReviewFolder:
-    """The folder that a review writes its journal and its four files to. Other files there are left alone."""
+    """The folder that a review writes its journal and its files to. Other files there are left alone."""
 
-    def __init__(self, path: Path, overwrite: bool) -> None:
+    def __init__(self, path: Path, overwrite: bool, inputs: Sequence[Path]) -> None:
+        self._inputs = inputs
         self.path, self.journal, self._overwrite = path, path / "unfinished.jsonl", overwrite
         # The second exists only while files change places, so it marks a review that was killed just then.
         self._drafts, self._replaced = path / "unfinished.new", path / "unfinished.old"
 
-    def require_free(self, source: Path) -> None:
+    def require_free(self) -> None:
         """Refuse to write over the input, or over an earlier review without leave."""
         files = [self.path / name for name in FILES]
-        if source.resolve() in [file.resolve() for file in (*files, self.journal)]:
-            raise BiomtdnnError(f"The review would overwrite its input, {source}.", "Name another --output.")
-        if any(map(os.path.exists, files)) and not (self._overwrite or self._replaced.exists()):
+        for source in self._inputs:
+            if source.resolve() in [file.resolve() for file in (*files, self.journal)]:
+                problem = f"The review would overwrite its input, {source}."
+                raise BiomtdnnError(problem, "Name another --output.")
+        there = [file.name for file in files if os.path.exists(file)]
+        if there and not (self._overwrite or self._replaced.exists()):
             remedy = "Name another --output, or add --overwrite."
-            raise BiomtdnnError(f"{self.path} holds a review already.", remedy)
+            raise BiomtdnnError(f"{self.path} holds a review's {there[-1]} already.", remedy)
 
-    def claim(self, source: Path, held: ExitStack) -> None:
+    def claim(self, held: ExitStack) -> None:
         """Lock the folder until `held` closes."""
         claim_output(self.path, "review", held)
-        self.require_free(source)  # another review may have ended while the model loaded
+        self.require_free()  # another review may have ended while the model loaded
 
     @contextmanager
     def finishing(self) -> Iterator[Path]:
