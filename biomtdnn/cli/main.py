@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from biomtdnn.cli import (
     adapt,
     check,
+    compare,
     example,
     inference,
     review,
@@ -30,7 +31,7 @@ def build_parser() -> argparse.ArgumentParser:
     description = "Natural language inference on clinical text."
     parser = argparse.ArgumentParser(prog="biomtdnn", description=description)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    checking = (verify, review, serve)
+    checking = (verify, review, compare, serve)
     for group in (example, training, adapt, check, inference, *checking, terminology, vectors):
         group.add_commands(commands)
     return parser

@@ -85,7 +85,10 @@ commands:
     defaults: {precision: fp32, flag_below: 0.5}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --flag-below 0.8, --note-column C,
-      --summary-column C, --id-column C, --label-column C, --encoding cp1252, --overwrite]
+      --summary-column C, --id-column C, --label-column C, --encoding cp1252, --overwrite, --notes P,
+      --patient-column C, --note-id-column C, --no-omissions, --min-faithfulness 0.9, --min-coverage 0.9,
+      --faithful-label 1]
+  compare A B: {flags: [--output F]}
   serve MODEL:
     defaults: {precision: fp32, host: 127.0.0.1, port: 8000, max_requests: 64}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
