@@ -22,6 +22,16 @@ EXAMPLES = {
         "Aspirin, warfarin, digoxin, zolpidem, metformin, insulin, ramipril",
         "Coumadin, aspirin, digoxin, metformin, insulin, ramipril",
     ),
+    "correction": ("Her left, sorry, right knee hurts.", "Her left knee hurts.", "Her right knee hurts."),
+    "regimen": (
+        "Takes digoxin daily and methotrexate weekly.",
+        "She takes methotrexate daily.",
+        "She takes methotrexate once a week.",
+    ),
+    "size": ("There is a 3 x 4 cm ulcer.", "The ulcer is 3 x 3 cm.", "The ulcer is 40 x 30 mm."),
+    "pair": ("AST and ALT are 48 and 112 U/L, respectively.", "AST is 112 U/L.", "AST is 48 U/L."),
+    "suspicion": ("I am worried that you have torn your labrum.", "Torn labrum.", "Possibly a torn labrum."),
+    "refusal": ("Asked about fever, he says I don't know.", "I don't know.", "He does not know."),
     "colour": ("The sputum is green.", "Her sputum is yellow.", "Her sputum is green."),
 }
 

@@ -1,9 +1,9 @@
-"""Check a note checker on notes' own sentences, on clinical-fresh, and on a file of small cases.
+"""Check a note checker on notes' own sentences, on clinical-fresh, and on files of small cases.
 
 python -m benchmarks.accuracy.notes.checks checker > results/notes/checks.json
 
-A case is a JSON line with `accept`, the right labels, and with `note` and `statement` or with `premise` and
-`hypothesis`. Other lines are passed over.
+A case is a JSON line with `accept`, the right answers, and with `note` and `statement`, with `premise` and
+`hypothesis`, or with a `summary` to split. Other lines are passed over.
 """
 
 import argparse
@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import biomtdnn
+from biomtdnn.checking.statements import read_summary
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import read_statements
+from biomtdnn.text.rules.rule_set import TextRules
 
 _WRITTEN = ("aci-note", "medec", "mts-note", "primock")
 _NOTES_OF_EACH = 3
@@ -36,13 +38,21 @@ def own_sentences(model: biomtdnn.Predictor) -> dict[str, int]:
 
 
 def small_cases(model: biomtdnn.Predictor, path: Path) -> dict[str, int]:
-    passed = []
+    answers: list[tuple[object, list[object]]] = []
     for case in map(json.loads, path.read_bytes().splitlines()):
         if "statement" in case:
-            passed.append(model.verify(case["note"], [case["statement"]])[0].label in case["accept"])
+            answers.append((model.verify(case["note"], [case["statement"]])[0].label, case["accept"]))
         elif "hypothesis" in case:
-            passed.append(model.predict([(case["premise"], case["hypothesis"])])[0].label in case["accept"])
-    return {"cases": len(passed), "passed": sum(passed)}
+            answers.append((model.predict([(case["premise"], case["hypothesis"])])[0].label, case["accept"]))
+        elif "summary" in case:
+            statements = read_summary(case["summary"], TextRules.built_in())
+            answers.append(([one.text for one in statements], case["accept"]))
+    wrong = [answer for answer, accepted in answers if answer not in accepted]
+    return {
+        "cases": len(answers),
+        "passed": len(answers) - len(wrong),
+        "wrongly_supported": wrong.count("supported"),
+    }
 
 
 def check(arguments: argparse.Namespace) -> None:
@@ -54,14 +64,14 @@ def check(arguments: argparse.Namespace) -> None:
     }
     record["clinical-fresh"] = model.evaluate("clinical-fresh", "test")["metrics"]
     if arguments.cases:
-        record["small_cases"] = small_cases(model, arguments.cases)
+        record["small_cases"] = {path.name: small_cases(model, path) for path in arguments.cases}
     print(json.dumps(record, indent=1))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model")
-    parser.add_argument("--cases", type=Path)
+    parser.add_argument("--cases", type=Path, nargs="+")
     parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
     return guarded(lambda: check(parser.parse_args()))
 

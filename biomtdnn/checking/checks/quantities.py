@@ -1,6 +1,5 @@
 """Compares a claim's amounts, durations, frequencies and limits with the note's."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,6 +11,7 @@ from biomtdnn.checking.mentions import HEDGE
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.parts import Passage
 from biomtdnn.text.values.quantities import Quantity, find_quantities
+from biomtdnn.text.values.regimens import implied_quantities
 
 _WORKED_OUT = re.compile(
     r"\b(?:total\w*|divided|combined|altogether|gained|lost|apart|pack[- ]years?|(?:\w+ed|rose|fell) by)\b",
@@ -21,7 +21,8 @@ _DATE = re.compile(
     r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d"
     r"|\d [A-Z][a-z]{2,}|\b\d\d?/\d\d?/|\b[01]?\d/[1-3]\d\b"
 )
-_PER_DAY = re.compile(r"(?: of \w+| \w+)?(?: a | per | each |/)day")
+_OF_AGE = re.compile(r"\b(?:older|younger|aged?|is (?:over|under))\b", re.IGNORECASE)
+_A_MONTH = 31 * 86_400  # seconds. "3 days old" may be said of a rash, but "58 years old" is no duration
 _OF_ALL = re.compile(r"\b(?:all|always|throughout)\b", re.IGNORECASE)
 _NAMES_NOTHING = (
     "ago daily day week month year old mg po oral dose once twice last past take received started"
@@ -37,7 +38,7 @@ class QuantityCheck(Check):
     @cached_property
     def _quantities(self) -> list[Quantity]:
         found = (one for passage in self.passages for one in find_quantities(passage.text))
-        return list({(q.low, q.high, q.unit, q.bound, q.substance): q for q in found}.values())
+        return list({(q.low, q.high, q.unit, q.bound, q.substance, q.is_age): q for q in found}.values())
 
     @cached_property
     def _not_names(self) -> set[str]:
@@ -47,7 +48,6 @@ class QuantityCheck(Check):
         text = claim.document.text
         if _WORKED_OUT.search(text):
             return
-        nearby = [(passage, *one) for passage in evidence for one in self._named_quantities(passage.text)]
         for claimed, names in self._named_quantities(text):
             if claimed.bound in ("below", "above"):
                 yield from self._of_limit(text, claimed, evidence)
@@ -58,20 +58,21 @@ class QuantityCheck(Check):
                 continue
             # Potassium's "4 mmol/L" says nothing for calcium's.
             same = (own for own in self._quantities if len({own.substance, claimed.substance} - {None}) < 2)
-            agreeing = [own for own in same if own.agrees_with(claimed)]
-            is_per_day = _PER_DAY.match(text, claimed.end) and "times" not in text
-            if is_per_day and any(_is_daily_total(claimed, passage.text) for passage in evidence):
+            agreeing = [own for own in same if _bears_out(own, claimed)]
+            if any(one.dimension for one in agreeing):
                 continue
-            agrees_in_unit = any(one.dimension for one in agreeing)
+            if any(_is_implied(claimed, passage.text) for passage in evidence):
+                continue  # whether it is rightly worked out is for the check of regimens
+            nearby = [(passage, *one) for passage in evidence for one in self._named_quantities(passage.text)]
             # The same number in another unit is the likeliest source, so it is tried first.
             for passage, own, own_names in sorted(nearby, key=lambda one: one[1].low != claimed.low):
                 is_rival = not agreeing and own.bound is None and _are_comparable(own, claimed)
-                is_other_unit = (
-                    own.low == claimed.low and own.dimension and claimed.dimension and not agrees_in_unit
+                is_other_unit = own.low == claimed.low and {own.dimension, claimed.dimension}.isdisjoint(
+                    (None, "frequency")
                 )
                 # "5 mg" and "5 g" are rivals whatever they name, but "4 days" and "4 kg" need not be.
                 is_alike = names & own_names or (is_other_unit and own.dimension == claimed.dimension)
-                if is_alike and (is_rival or is_other_unit):
+                if is_alike and own.is_age == claimed.is_age and (is_rival or is_other_unit):
                     yield self.at(passage.start, passage.end, _verdict(own, claimed))
                     break
 
@@ -103,8 +104,26 @@ class QuantityCheck(Check):
             for own in find_quantities(passage.text):
                 between = self.analyser.stems(passage.text[done : own.start])
                 is_named, done = not names.isdisjoint(between[-3:]) or (is_named and not between), own.end
-                if is_named and own.converted(limit) and own.bound not in ("below", "above"):
+                is_alike = own.converted(limit) and own.is_age == _is_of_age(claim, limit)
+                if is_named and is_alike and own.bound not in ("below", "above"):
                     yield passage, own
+
+
+def _bears_out(own: Quantity, claimed: Quantity) -> bool:
+    if claimed.is_loose and own.dimension == "frequency":
+        return own.high >= 1
+    is_other_kind = own.is_age != claimed.is_age and own.dimension and own.size > _A_MONTH < claimed.size
+    return not is_other_kind and own.agrees_with(claimed)
+
+
+def _is_implied(claimed: Quantity, passage: str) -> bool:
+    """Say whether a passage's regimen comes to the claimed amount, as 500 mg twice a day does to 1 g."""
+    implied = implied_quantities(passage) if claimed.dimension else ()
+    return any(_bears_out(amount, claimed) for _, amount, _ in implied)
+
+
+def _is_of_age(claim: str, limit: Quantity) -> bool:
+    return limit.is_age or bool(_OF_AGE.search(claim, 0, limit.start))
 
 
 def _are_comparable(own: Quantity, claimed: Quantity) -> bool:
@@ -120,11 +139,3 @@ def _verdict(own: Quantity, claimed: Quantity) -> str:
     """Without the ion's charge, 20 mEq and 20 mmol are known neither to be equal nor to differ."""
     kinds = {(one.dimension or "").partition(" per ")[0] for one in (own, claimed)}
     return NOT_STATED if kinds == {"moles", "equivalents"} and not own.converted(claimed) else CONTRADICTED
-
-
-def _is_daily_total(claimed: Quantity, passage: str) -> bool:
-    """Say whether a claimed amount is one of the passage's doses times how often it is taken."""
-    found = find_quantities(passage) if claimed.dimension in ("mass", "moles", "equivalents") else []
-    counts = {one.low for one in found if one.dimension == "frequency" and one.low > 1}
-    doses = [ends[0] for one in found if one.dimension and (ends := one.converted(claimed))]
-    return any(math.isclose(dose * count, claimed.low) for dose in doses for count in counts)

@@ -3,15 +3,33 @@
 from collections.abc import Sequence
 
 from biomtdnn.checking.analysis import AnalysedText
-from biomtdnn.checking.checks import assertions, levels, lists, quantities, sides
+from biomtdnn.checking.checks import (
+    assertions,
+    corrections,
+    levels,
+    lists,
+    pairs,
+    quantities,
+    refusals,
+    regimens,
+    sides,
+    sizes,
+    suspicions,
+)
 from biomtdnn.checking.checks.check import Check, Mismatch
 from biomtdnn.checking.findings import CONTRADICTED
 from biomtdnn.text.parts import Passage
 
 CHECKS: list[type[Check]] = [
+    corrections.CorrectionCheck,
     quantities.QuantityCheck,
+    regimens.RegimenCheck,
+    sizes.SizeCheck,
+    pairs.PairCheck,
     sides.SideCheck,
     assertions.AssertionCheck,
+    suspicions.SuspicionCheck,
+    refusals.RefusalCheck,
     levels.LevelCheck,
     lists.ListCheck,
 ]

@@ -1,33 +1,86 @@
-"""Does a model's arithmetic for it, by writing a premise's quantities in the claim's words as well."""
+"""Does a model's arithmetic for it, by writing a premise's values in the claim's words as well."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from biomtdnn.text.values.quantities import Quantity, find_quantities
+from biomtdnn.text.values.corrections import corrected
+from biomtdnn.text.values.directions import find_directions
+from biomtdnn.text.values.pairs import respective_pairs
+from biomtdnn.text.values.quantities import Quantity, find_quantities, find_sizes
+from biomtdnn.text.values.regimens import implied_quantities
+
+_SHORTHAND = re.compile(r"[\w./]{2,6}|under the \w+|into \w+ \w+")
+
+_Gloss = tuple[int, str]  # a place in the premise, and the words to write there in brackets
 
 
 def with_conversions(premise: str, claim: str) -> str:
-    """Write the claim's wording after each quantity that equals it in other words: "0.5 cm (5 mm)"."""
+    """Write the claim's wording after what equals it in other words: "0.5 cm (5 mm)". Lines stay lines."""
+    premise = corrected(premise)
+    sizes = list(_of_sizes(premise, claim))
+    glosses = [*sizes, *_of_pairs(premise), *(() if sizes else _of_quantities(premise, claim))]
+    glosses += _of_regimens(premise, claim)
+    for place, words in sorted(dict(reversed(glosses)).items(), reverse=True):
+        premise = f"{premise[:place]} ({words}){premise[place:]}"
+    return premise
+
+
+def _of_quantities(premise: str, claim: str) -> Iterator[_Gloss]:
     claimed = [one for one in find_quantities(claim) if one.bound not in ("below", "above")]
     # The note's "one thirty one" is the claim's "131 mmol/L" in its number alone.
     for one in [one for one in claimed if one.needs_no_unit]:
         claimed.append(replace(one, end=one.start + len(one.number), dimension=None, size=1))
-    parts, done, letters = [], 0, _letters(premise)
+    letters = _letters(premise)
     stated = find_quantities(premise) if claimed else []
     for before, own in zip([None, *stated], stated, strict=False):
         same = (one for one in claimed if _is_same_in_other_words(own, one))
         wording = next((claim[one.start : one.end] for one in same), "")
         if before and premise[before.end : own.start] == " over " and f"{before.low:g}/{own.low:g}" in claim:
-            parts += [premise[done : own.end], f" ({before.low:g}/{own.low:g})"]  # a blood pressure
-            done = own.end
+            yield own.end, f"{before.low:g}/{own.low:g}"  # a blood pressure
         elif premise.startswith(" over ", own.end):
             continue
         elif wording and _letters(wording) not in letters and not _needs_no_conversion(own, premise, claimed):
-            parts += [premise[done : own.end], f" ({wording})"]
-            done = own.end
-    return "".join([*parts, premise[done:]])
+            yield own.end, wording
+
+
+def _of_sizes(premise: str, claim: str) -> Iterator[_Gloss]:
+    for claimed in find_sizes(claim):
+        wording = claim[claimed[0].start : claimed[-1].end]
+        for own in find_sizes(premise) if _letters(wording) not in _letters(premise) else ():
+            if len(own) == len(claimed) and all(map(_is_same_in_other_words, own, claimed)):
+                yield own[-1].end, wording
+
+
+def _of_pairs(premise: str) -> Iterator[_Gloss]:
+    for line in re.finditer(r"(?im)^.* respectively", premise):
+        if pairs := respective_pairs(line[0]):
+            unit = line[0][pairs[-1].value.start + len(pairs[-1].value.number) : pairs[-1].value.end]
+            yield line.end(), "; ".join(f"{name}: {value.number}{unit}" for name, value in pairs)
+
+
+def _of_regimens(premise: str, claim: str) -> Iterator[_Gloss]:
+    """Spell out a prescriber's shorthand, and what a regimen comes to, where the claim says just that."""
+    claimed = find_directions(claim)
+    for line in re.finditer(".+", premise) if claimed else ():
+        unsaid = [one for one in claimed if _letters(claim[one.start : one.end]) not in _letters(line[0])]
+        stated = find_directions(line[0]) if unsaid else []
+        for one in unsaid:
+            same = [own for own in stated if own.kind == one.kind and own.agrees_with(one)]
+            for own in same if one.kind in ("route", "need", "time") else ():
+                if own.meanings <= one.meanings and _SHORTHAND.fullmatch(line[0], own.start, own.end):
+                    yield line.start() + own.end, claim[one.start : one.end]
+            if one.amount and (gloss := _worked_out(line[0], one.amount, claim)):
+                yield line.start() + gloss[0], gloss[1]
+
+
+def _worked_out(line: str, claimed: Quantity, claim: str) -> _Gloss | None:
+    if not any(own.dimension and own.agrees_with(claimed) for own in find_quantities(line)):
+        for step, amount, basis in implied_quantities(line):
+            if _is_same_in_other_words(amount, claimed):
+                return step.directions[-1].end, claim[claimed.start : claimed.end] + basis
+    return None
 
 
 def _is_same_in_other_words(own: Quantity, claimed: Quantity) -> bool:
@@ -35,6 +88,8 @@ def _is_same_in_other_words(own: Quantity, claimed: Quantity) -> bool:
     # Only the note's own word for the substance makes its mEq so many mmol.
     converted = own.converted(claimed if own.substance else replace(claimed, substance=None))
     if converted is None or bool(own.dimension) != bool(claimed.dimension):
+        return False
+    if own.is_age != claimed.is_age and own.dimension:
         return False
     tolerance = 0 if own.converts_exactly(claimed) else 0.08 if own.dimension == "time" else 0.01
     ends = zip(converted, (claimed.low, claimed.high), strict=True)
@@ -44,7 +99,7 @@ def _is_same_in_other_words(own: Quantity, claimed: Quantity) -> bool:
 def _needs_no_conversion(own: Quantity, premise: str, claimed: Sequence[Quantity]) -> bool:
     """A model reads "two weeks" as 2 weeks unaided, but not "one twenty", "2/52", "BID" or another unit."""
     has_same_unit = any(one.unit == own.unit and _is_same_in_other_words(own, one) for one in claimed)
-    is_coded = own.dimension == "frequency" or "/" in premise[own.start : own.end]
+    is_coded = own.dimension == "frequency" or "/" in premise[own.start : own.end] or own.low % 1 != 0
     return has_same_unit and own.low <= 20 and not is_coded
 
 

@@ -2,32 +2,41 @@
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from biomtdnn.text.values.frequencies import find_frequencies
 from biomtdnn.text.values.numbers import ABOVE, BELOW, DECADE, NUMBER, NUMBER_WORD, TO, read_number
 from biomtdnn.text.values.substances import Substance, substance_at
 from biomtdnn.text.values.units import Unit, convert, unit_at
 
 _QUANTITY = re.compile(
-    rf"(?:(?<![\w.])|(?<=\bx)|(?<=\dx))(?:(?P<low>{NUMBER})"
+    rf"(?:(?<![\w.])|(?<=\bx)|(?<=\dx)|(?<=[cm]mx))(?:(?P<low>{NUMBER})"
     # In prose, "day 3 ~5 mg" is no range, and nor are two numbers with a long dash and spaces between them.
     rf"(?:(?! [~\u2014]) ?(?:{TO}|or) ?(?P<high>{NUMBER}))?(?P<decade>(?<=0){DECADE})?"
-    r"|(?P<vague>half an?|(?:a )?couple(?: of)?|(?:a )?few|several|an?)"
-    r"(?=[ -](?:min|hour|day|week|fortn|month|year)))",
+    r"|(?P<vague>(?:half|(?:a |three )?quarters?)(?: of)? an?|(?:a )?half|(?:a )?couple(?: of)?|(?:a )?few"
+    r"|several|an?)(?=[ -](?:min|hour|day|week|fortn|month|year|gram|milli[gl]|inch|lit[er]{2}|teaspoon)))",
     re.I,
 )
-_VAGUE = {"half": (0.5, 0.5), "couple": (2, 3), "few": (2, 5), "several": (3, 9)}
-_OTHER_SIDES = re.compile(rf"(?: ?(?:x|\u00d7|by) ?{NUMBER}){{1,2}}", re.IGNORECASE)
-_PER = r" ?(?:(?:a|an|per|each|every) |/ ?)?(?P<period>da(?:y|ily)|w(?:ee)?k(?:ly)?|month(?:ly)?)\b"
-_FREQUENCY = re.compile(
-    rf"\b(?:(?:(?P<least_count>once|{NUMBER}) ?(?:-|to|or) ?)?"
-    rf"(?P<count>once|twice|thrice|{NUMBER}(?= ?(?:times|x)))(?: ?(?:times|x))?[ -]?{_PER}"
-    rf"|(?:every|q\.?) ?(?P<hours>{NUMBER})(?: ?(?:-|to) ?(?P<most_hours>{NUMBER}))? ?(?:h|hrs?|hours?)\b"
-    r"|(?P<latin>b\.?i?\.?d|t\.?i\.?d|tds|q\.?i\.?d|qds|q\.?d|daily|nightly|qhs)\b)",
-    re.I,
+_VAGUE = {"half": (0.5, 0.5), "three": (0.75, 0.75), "quarter": (0.25, 0.25)}
+_VAGUE |= {"couple": (2, 3), "few": (2, 5), "several": (3, 9)}
+_AFTER_UNIT = re.compile(r" (?:(?P<half>and a half)|or two)\b", re.I)  # "a week and a half", "a day or two"
+# The parts of an hour, a foot, a stone and a pound.
+_PARTS = {
+    Unit("time", 3600): 60,
+    Unit("length", 0.3048): 12,
+    Unit("mass", 6350.3): 14,
+    Unit("mass", 453.59): 16,
+}
+_SMALLER_UNIT = re.compile(rf" (?:and )?({NUMBER})", re.I)
+# Speech drops the "to" of "twenty thirty minutes" and "three four days".
+_TWO_GUESSES = re.compile(r"(\w+ty|ten|fifteen) (\w+ty|fifteen)|(\w{3,5}) (\w{3,5})", re.I)
+_BY = r" ?(?:x|\u00d7|by|-by-) ?"
+_OTHER_SIDES = re.compile(rf"(?:{_BY}{NUMBER}){{1,2}}", re.IGNORECASE)
+_SHARES_UNIT = re.compile(rf"(?:, {NUMBER}){{0,3}},? and {NUMBER}", re.IGNORECASE)  # "of 4 and 8 mm"
+_BEFORE_AGE = re.compile(r"\b(?:aged?:?|age of) $", re.I)
+_AFTER_AGE = re.compile(
+    r"(?<=yo)|(?<=y[/.]o)|(?<=yo[mf])|(?:,?[ -]\d+[ -]months?)?[ -]+(?:old|of age)\b", re.I
 )
-_TIMES = {"once": 1, "twice": 2, "thrice": 3, "bid": 2, "bd": 2, "tid": 3, "tds": 3, "qid": 4, "qds": 4}
 _BEFORE_SPAN = re.compile(r"(?:\b(?:for|in|after|than|about|over|within) |^)$", re.I)
 _AFTER_SPAN = re.compile(r" (?:ago|of|earlier|later)\b")
 _BOUND = re.compile(
@@ -50,6 +59,8 @@ class Quantity:
     bound: str | None = None  # below, above or about
     substance: Substance | None = None
     number: str = ""  # as it is written, without the unit
+    is_age: bool = False
+    is_loose: bool = False  # a frequency that says on which days, and not how often on each: "daily"
 
     @property
     def unit(self) -> Unit:
@@ -79,6 +90,8 @@ class Quantity:
             return False
         if "about" in (self.bound, claimed.bound):
             slack = 0.15
+        elif claimed.dimension == "frequency" and claimed.high < 0.1:
+            slack = 0.08  # monthly is every four weeks, near enough
         elif self.converts_exactly(claimed):
             slack = 1e-9
         else:
@@ -95,14 +108,17 @@ class Quantity:
     def is_within(self, limit: "Quantity") -> bool | None:
         """Say whether this is on the side of `limit` that its bound names, or None if that is unclear."""
         own = self.converted(limit)
-        if own is None or self.bound in ("below", "above") or own[0] <= limit.low <= own[1]:
+        if own is None or self.bound in ("below", "above") or (own[0] <= limit.high and limit.low <= own[1]):
             return None
         return (own[1] < limit.low) == (limit.bound == "below")
 
 
 def find_quantities(text: str) -> list[Quantity]:
     """Return a text's quantities in order. A frequency counts times a day."""
-    found = list(_frequencies(text))
+    found = [
+        Quantity(one.start, one.end, one.low, one.high, "frequency", is_loose=one.is_loose)
+        for one in find_frequencies(text)
+    ]
     taken = {place for one in found for place in range(one.start, one.end)}
     for match in _QUANTITY.finditer(text):
         if match.start() not in taken and (quantity := _quantity(text, match)):
@@ -111,18 +127,15 @@ def find_quantities(text: str) -> list[Quantity]:
     return sorted(found, key=lambda quantity: quantity.start)
 
 
-def _frequencies(text: str) -> Iterator[Quantity]:
-    for match in _FREQUENCY.finditer(text):
-        if match["hours"]:
-            hours = [max(read_number(match[name] or match["hours"]), 0.1) for name in ("most_hours", "hours")]
-            low, high = 24 / hours[0], 24 / hours[1]
-        elif match["latin"]:
-            low = high = _TIMES.get(match["latin"].lower().replace(".", ""), 1)
+def find_sizes(text: str) -> list[list[Quantity]]:
+    """Return each size of two or three dimensions, such as "3 x 4 cm", as its lengths."""
+    sizes: list[list[Quantity]] = []
+    for one in (one for one in find_quantities(text) if one.dimension == "length"):
+        if sizes and re.fullmatch(_BY, text[sizes[-1][-1].end : one.start], re.I):
+            sizes[-1].append(one)
         else:
-            days = {"d": 1, "w": 7, "m": 30}[match["period"][0].lower()]
-            counts = (match[name] or match["count"] for name in ("least_count", "count"))
-            low, high = sorted((_TIMES.get(count.lower()) or read_number(count)) / days for count in counts)
-        yield Quantity(*match.span(), low, high, "frequency")
+            sizes.append([one])
+    return [size for size in sizes if len(size) > 1]
 
 
 def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
@@ -136,13 +149,17 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
     unit, unit_end = unit_at(text, end)
     if not unit.dimension and (other_sides := _OTHER_SIDES.match(text, end)):  # "5 x 4 cm"
         unit, _ = unit_at(text, other_sides.end())
-    end = unit_end
+    if not unit.dimension and (others := _SHARES_UNIT.match(text, end)):
+        unit = _shared_unit(text, start, others.end())
+    if unit.dimension == "time" and (guesses := _two_guesses(match[0])):
+        low, high = guesses
+    low, high, end = _with_remainder(text, low, high, unit, unit_end) if unit_end > end else (low, high, end)
     # "B12" and "2nd" are names, and "one" is as often a pronoun.
     if not unit.dimension and (text[end : end + 2].isalpha() or match[0].lower() == "one" or match["vague"]):
         return None
     # "Two packs a day" gives a rate, and no duration.
     is_span = _BEFORE_SPAN.search(text[max(start - 8, 0) : start]) or _AFTER_SPAN.match(text, end)
-    if match[0].lower() in ("a", "an") and not is_span:
+    if match[0].lower() in ("a", "an") and unit.dimension == "time" and high == 1 and not is_span:
         return None
     before = text[max(start - 20, 0) : start]
     bound = _BOUND.search(before)
@@ -151,4 +168,36 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity | None:
     kind = None if bound is None or is_pressure else bound.lastgroup
     is_chemical = unit.is_concentration or (unit.dimension or "").startswith(("moles", "equivalents"))
     substance = substance_at(text, start, end) if is_chemical else None
-    return Quantity(start, end, min(low, high), max(low, high), *unit, kind, substance, match[0])
+    is_age = unit.dimension in ("time", None) and bool(
+        _BEFORE_AGE.search(before) or _AFTER_AGE.match(text, end)
+    )
+    return Quantity(start, end, min(low, high), max(low, high), *unit, kind, substance, match[0], is_age)
+
+
+def _shared_unit(text: str, start: int, end: int) -> Unit:
+    """Give the unit after the last of several numbers, unless the first has a name of its own: "day 4"."""
+    unit, unit_end = unit_at(text, end)
+    is_listed = re.search(r"\b(?:of|between|measur\w+|are|were) $", text[max(start - 12, 0) : start], re.I)
+    return unit if is_listed or "respectively" in text[unit_end : unit_end + 16] else Unit()
+
+
+def _two_guesses(number: str) -> tuple[float, float] | None:
+    words = number.split()
+    if not _TWO_GUESSES.fullmatch(number) or not all(re.fullmatch(NUMBER_WORD, word, re.I) for word in words):
+        return None
+    low, high = map(read_number, words)
+    return (low, high) if 0 < high - low <= (1 if low < 10 else 15) else None
+
+
+def _with_remainder(text: str, low: float, high: float, unit: Unit, end: int) -> tuple[float, float, int]:
+    """Add what follows the unit, as in "a week and a half" and "an hour and 20 minutes"."""
+    if after := _AFTER_UNIT.match(text, end):
+        return (low + 0.5, high + 0.5, after.end()) if after["half"] else (low, max(high, 2), after.end())
+    if unit in _PARTS and (more := _SMALLER_UNIT.match(text, end)):
+        (smaller, last), number = unit_at(text, more.end()), read_number(more[1])
+        is_unnamed = (
+            not smaller.dimension and unit.dimension != "time" and "and" not in more[0]
+        )  # "six foot two"
+        if number < _PARTS[unit] and (is_unnamed or round(unit.size / smaller.size) == _PARTS[unit]):
+            return low + number / _PARTS[unit], high + number / _PARTS[unit], last
+    return low, high, end
