@@ -9,6 +9,7 @@ import pytest
 from biomtdnn.checking.batch import run
 from biomtdnn.checking.checker import Checker
 from biomtdnn.data.notes.note import Note
+from biomtdnn.data.notes.note_files import stream_notes
 from biomtdnn.data.notes.outcomes import FoundNote
 from biomtdnn.data.notes.wanted_notes import WantedNotes
 from tests.reviewing import write_table
@@ -25,6 +26,11 @@ def document(id, patient, text, **fields):
         "content": [{"attachment": {"contentType": "text/plain", **attachment}}],
         **fields,
     }
+
+
+def message(patient, text):
+    start = f"MSH|^~\\&|||||20240304||MDM^T02|{patient}{len(text)}|P|2.5\rPID|||{patient}\rTXA|1|PR"
+    return f"{start}\rOBX|1|TX|||{text}" if text else start
 
 
 @pytest.fixture
@@ -107,6 +113,20 @@ def test_a_record_is_read_and_stored_once_however_far_apart_its_rows_stand(check
     assert "Resuming" in resumed.log
     for name in ("verdicts.jsonl", "summaries.csv", "review.html"):
         assert (resumed.folder / name).read_bytes() == (whole.folder / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.csv", f"patient,text\n1,{GOUT}\n1,\n2,{GOUT}"),
+        ("notes.hl7", "\r".join([message(1, GOUT), message(1, ""), message(2, GOUT)])),
+    ],
+    ids=["table", "hl7"],
+)
+def test_an_unread_note_is_put_down_to_its_own_patient(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    wanted = WantedNotes(stream_notes(tmp_path / name), {"1", "2"}, set(), name)
+    assert [len(wanted.of_patient(patient).missing) for patient in "12"] == [1, 0]
 
 
 def test_only_the_notes_that_are_wanted_are_held():

@@ -107,7 +107,8 @@ class WantedNotes:
             fitting = [one for one in named if patient in (None, one.note.patient)]
             fitting = fitting or [one for one in named if one.note.patient is None]
             if not named:
-                raise BiomtdnnError("The export has no note with this note_id that can be read and stands.")
+                problem = "The export has no note with this note_id that can be read and still stands."
+                raise BiomtdnnError(problem, "A file's id is its path in the folder, such as visit.txt.")
             if not fitting:
                 raise BiomtdnnError("The note with this note_id is another patient's.")
             owners = {one.note.patient for one in fitting}

@@ -32,6 +32,11 @@ class RateChange:
     p: float | None = None
     established: bool = False
 
+    def of_share(self) -> "RateChange":
+        """Stop the interval at the most by which a share can change."""
+        ends = self.interval and (max(self.interval[0], -1), min(self.interval[1], 1))
+        return replace(self, interval=ends)
+
 
 class Sources:
     """The source of each pair of summaries. Counts are given as [pairs, 2], for A and then B."""
@@ -45,8 +50,7 @@ class Sources:
             return None
         with np.errstate(invalid="ignore"):  # a resample may lack a rare section
             resampled = self._bootstrap.sums(list(found.T)) / self._bootstrap.sums(list(among.T))
-        # Resampling cannot show an event that was never seen. One more in each review makes up for that,
-        # as in Bonett and Price's interval for paired proportions.
+        # Resampling cannot show an event that was never seen. One more in each review makes up for that.
         unseen = float(np.sum(1 / totals.astype(float) ** 2)) * is_count
         return _tested(found.sum(0) / totals, resampled, self._count(among), unseen)
 

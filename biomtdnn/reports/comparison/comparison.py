@@ -24,6 +24,7 @@ def compare_reviews(a: StoredReview, b: StoredReview) -> dict[str, Any]:
     paired = PairedSummaries(pairs, is_detailed=not (a.is_old or b.is_old))
     corrected = paired.corrected()
     changes = paired.overall() | {name: change for name, change in corrected.items() if change}
+    changes |= {name: change.of_share() for name, change in changes.items() if MEASURES[name].is_share}
     worse, better = paired.moved()
     warnings = [f"Left out: {reason}" for reason in reasons] + _unlike(a, b) + _lacks(a, "A") + _lacks(b, "B")
     warnings += [_too_few_labels(name) for name, change in corrected.items() if not change]

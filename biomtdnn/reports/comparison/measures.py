@@ -64,9 +64,10 @@ class PairedSummaries:
     def breakdowns(self) -> dict[str, dict[str, RateChange]]:
         if not self._is_detailed:
             return {}
+        kinds = self._by_kind(lambda one: one.flag_kinds, self._sentences)
         return {
-            "flags_by_kind": self._by_kind(lambda one: one.flag_kinds, self._sentences),
-            "flags_by_section": self._by_section(),
+            "flags_by_kind": {kind: change.of_share() for kind, change in kinds.items()},
+            "flags_by_section": {name: change.of_share() for name, change in self._by_section().items()},
             "omissions_by_kind": self._by_kind(lambda one: one.omissions, self._covered),
         }
 

@@ -57,6 +57,7 @@ def test_it_says_what_changed_and_which_summaries_got_worse(reviewed, compare, t
         "plan": 11 / 12,
         "no section": 0,
     }
+    assert report["flags_by_section"]["plan"]["interval"][0] == -1
     assert report["omissions_by_kind"]["allergy"]["b"] == 2 / 12
     assert [one["id"] for one in report["summaries_worse"]] == ["v10", "v11"]
     assert report["summaries_better"] == 10
