@@ -23,7 +23,7 @@ _NEAREST = 2
 _REASONS = {
     SUPPORTED: "The source supports this.",
     CONTRADICTED: "The source says otherwise.",
-    NOT_STATED: "Nothing was found in the source to support this.",
+    NOT_STATED: "The passages of the source that were read do not say this.",
 }
 
 

@@ -66,7 +66,7 @@ def test_a_review_points_into_the_summary_and_says_why_it_flags():
         ("It is urgent", "Plan", True),
     ]
     assert (found.faithfulness, found.passed, found.coverage, found.omissions) == (0.25, False, None, ())
-    assert "amount" in found.verdicts[1].reason and "Nothing was found" in found.verdicts[2].reason
+    assert "amount" in found.verdicts[1].reason and "that were read" in found.verdicts[2].reason
     assert json.loads(json.dumps(found.to_dict())) == found.to_dict()
     assert "&lt;b&gt;now" in found._repr_html_() and "<b>" not in found._repr_html_()
     assert Checker(Reader()).review("She has gout.", "She has gout.").passed
