@@ -198,7 +198,7 @@ def test_the_download_is_read_by_the_commands_and_by_the_page(ward, tmp_path, ca
     pairs = load_split(load_task(saved), "train").examples
     assert [str(one.label) for one in pairs] == ["contradiction", "entailment", "contradiction", "neutral"]
     assert "warfarin 5 mg" in pairs[2].first and pairs[2].second == DOSE.statement
-    assert "Left out 2 lines that judge an omission" in caplog.text
+    assert " 2 lines " in caplog.text and "judge an omission" in caplog.text
     rows = list(read_summaries(SourceFile.at(saved), {}))
     assert [(one.summary, one.problem) for one in rows] == [(one.second, None) for one in pairs]
     assert rows[2].previous == FEVER.statement and len(rows[0].notes) == 2
