@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 
 from biomtdnn.checking.analysis import open_analyser
 from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.evidence.windows import Window
-from biomtdnn.checking.findings import Completeness, Review, Verdict, join_claims
+from biomtdnn.checking.findings import NLI_LABELS, Completeness, Review, Verdict, join_claims
 from biomtdnn.checking.judging import ClaimJudge
 from biomtdnn.checking.readers.nli import open_reader
 from biomtdnn.checking.readers.reader import ClaimAnswer
@@ -22,6 +21,7 @@ from biomtdnn.inference.engines import Engine
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
 
 _CHUNK = 256  # statements at a time
+_NOT_ASKED = ClaimAnswer(dict.fromkeys(NLI_LABELS, 1 / 3), False)
 
 
 class Gathered(NamedTuple):
@@ -80,9 +80,10 @@ class Checker:
     def decide(self, gathered: Iterable[Gathered]) -> Iterator[Verdict]:
         """Give each statement's verdict. Those of several sources may share the model's batches."""
         for chunk in batched(gathered, _CHUNK):
-            answers = iter(self._reader.answer([window for _, windows in chunk for window in windows]))
+            asked = [window for _, windows in chunk for window in windows if window.needs_reader]
+            answers = iter(self._reader.answer(asked))
             for statement, windows in chunk:
-                own = list(islice(answers, len(windows)))
+                own = [next(answers) if window.needs_reader else _NOT_ASKED for window in windows]
                 verdict = self._verdict(statement, windows, own)
                 yield replace(verdict, start=statement.start, end=statement.end, section=statement.section)
 

@@ -35,12 +35,25 @@ class ClaimJudge:
     config: CheckerConfig
 
     def judge(self, statement: str, window: Window, answer: ClaimAnswer) -> Claim:
+        claim = self._judge(statement, window, answer)
+        if claim.label != NOT_STATED or answer.truncated or not window.elsewhere:
+            return claim
+        other = window.elsewhere()
+        second = self._judge(statement, other, *self.reader.answer([other]))
+        is_found = second.label == SUPPORTED or (
+            other.if_supported and second.mismatch == other.if_supported.check
+        )
+        return second if is_found else claim
+
+    def _judge(self, statement: str, window: Window, answer: ClaimAnswer) -> Claim:
         probabilities, found = answer.probabilities, window.mismatch
         if answer.truncated:  # what the model did not read whole, it cannot support
             probabilities = probabilities | {SUPPORTED: 0.0, NOT_STATED: 1 - probabilities[CONTRADICTED]}
         if not window.cited:  # a model finds false contradictions in unrelated text, but may know a synonym
             probabilities = probabilities | {CONTRADICTED: 0.0, NOT_STATED: 1 - probabilities[SUPPORTED]}
-        if found and (label_of(probabilities) == SUPPORTED or found.verdict == CONTRADICTED):
+        if not found and label_of(probabilities) == SUPPORTED:
+            found = window.if_supported
+        if found and (label_of(probabilities) == SUPPORTED or found.verdict != NOT_STATED):
             sure = self.config.mismatch_precision
             probabilities = {
                 verdict: (1 - sure) * share + sure * (verdict == found.verdict)
@@ -48,7 +61,7 @@ class ClaimJudge:
             }
         else:
             found = None
-        sides = self._conflict(window)
+        sides = {} if window.is_settled or window.if_supported else self._conflict(window)
         if sides and label_of(probabilities) == SUPPORTED:  # nothing here knows which side holds now
             probabilities = sides[CONTRADICTED][0]
         label = label_of(probabilities)
@@ -56,13 +69,17 @@ class ClaimJudge:
             evidence = [sides[side][1] for side in sorted(sides, key=lambda side: side != label)]
         else:
             cited = [found] if found and label == CONTRADICTED else _shown(window, answer, label)
-            places = dict.fromkeys((one.start, one.end) for one in cited)
+            places = dict.fromkeys(
+                (one.start, one.end) for one in (window.passages if window.is_settled else cited)
+            )
             evidence = [_evidence(window, label, probabilities[label], *place) for place in places]
-        check, reason = (found.check, found.reason) if found else (None, _REASONS[label])
+        check, reason = (
+            (found.check, found.reason) if found and label != SUPPORTED else (None, _REASONS[label])
+        )
         claim = Claim(*window.claim, label, probabilities, tuple(evidence), check, reason)
         if label == SUPPORTED or answer.truncated:
             return claim
-        spans = doubted_spans(statement, window.claim, answer)
+        spans = doubted_spans(statement, window.claim._replace(text=window.read.document.text), answer)
         reason = reason_for(label, spans, answer) if spans and not found else reason
         return replace(claim, spans=spans, severity=self._severity(answer), reason=reason)
 

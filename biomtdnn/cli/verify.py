@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,16 @@ from biomtdnn.cli.options import add_answer_options, add_encoding, add_model, ad
 from biomtdnn.errors import BiomtdnnError
 
 _NOT_PLAIN_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".gz", ".docx", ".rtf", ".pdf")
+_EXPORTS = (*_NOT_PLAIN_TEXT, ".ndjson", ".hl7", ".xml", ".zip")
 _WIDEST = 4  # bytes in a character
 
 
 def add_commands(commands: Any) -> None:
-    verify = commands.add_parser("verify", help="check statements against a whole note")
+    verify = commands.add_parser("verify", help="check statements against a note or a record")
     add_model(verify)
     add = verify.add_argument
-    add("note", metavar="NOTE", help="a text file; - for standard input")
-    add("statements", metavar="STATEMENTS", help="the same: a summary, or a statement on each line")
+    add("note", metavar="NOTE", help="a text file, an export or a folder of notes; - for standard input")
+    add("statements", metavar="STATEMENTS", help="a text file: a summary, or a statement on each line")
     add_encoding(verify)
     add_answer_options(verify)
     add_second_reader(verify)
@@ -31,7 +33,11 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     from tqdm import tqdm
 
-    note = _read(arguments.note, "NOTE", arguments.encoding)
+    from biomtdnn.data.notes.reading import read_notes
+
+    path = Path(arguments.note)
+    is_export = os.path.isdir(path) or (path.suffix.lower() in _EXPORTS and os.path.isfile(path))
+    note = read_notes(path) if is_export else _read(arguments.note, "NOTE", arguments.encoding)
     statements = _read(arguments.statements, "STATEMENTS", arguments.encoding)
 
     from biomtdnn.checking.checker import Checker  # imports torch, which takes seconds

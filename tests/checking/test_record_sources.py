@@ -13,6 +13,7 @@ from biomtdnn import BiomtdnnError, Note
 from biomtdnn.checking.checker import Checker
 from biomtdnn.checking.evidence.meanings import NoteMeanings
 from biomtdnn.checking.record import sources
+from biomtdnn.cli.main import main
 from biomtdnn.models.sentence_encoder import TextVectors
 from biomtdnn.text.document import Document
 from biomtdnn.text.joined import JoinedDocument
@@ -39,6 +40,11 @@ def test_one_note_is_read_as_its_text_is():
     )
     assert plain.premises == named.premises
     assert bare.evidence == tuple(replace(one, note=None) for one in own.evidence)
+
+
+def test_a_source_is_not_cut_after_a_title():
+    passages = Document.parse("Ms. Jones has gout. She has MS. She walks.").passages()
+    assert [one.text for one in passages] == ["Ms. Jones has gout.", "She has MS.", "She walks."]
 
 
 def test_a_note_without_an_id_is_named_by_its_place():
@@ -82,6 +88,15 @@ def test_dates_of_every_kind_are_put_in_order():
 def test_a_bad_source_is_refused(source, message):
     with pytest.raises(BiomtdnnError, match=message):
         Checker(Reader()).read(source)
+
+
+def test_the_command_checks_against_an_export(tmp_path, monkeypatch, capsys):
+    (tmp_path / "notes.csv").write_text("id,date,text\na,2024-03-01,CRP 90.\nb,2024-03-02,CRP 12.\n")
+    (tmp_path / "summary.txt").write_text("CRP peaked at 12.")
+    monkeypatch.setattr("biomtdnn.cli.verify.open_model", lambda arguments: Reader())
+    assert main(["verify", "fake", str(tmp_path / "notes.csv"), str(tmp_path / "summary.txt")]) == 0
+    verdict = json.loads(capsys.readouterr().out)
+    assert (verdict["label"], verdict["evidence"][0]["note"]) == ("contradicted", "a")
 
 
 def test_only_a_long_repeat_is_a_copy():

@@ -26,8 +26,14 @@ class NoteMeanings:
         self._whole = np.array([one.whole for one in read])
         words = [one.words if len(one.words) else np.zeros_like(one.whole[None]) for one in read]
         self._words, self._firsts = np.concatenate(words), np.cumsum([0, *map(len, words[:-1])])
+        self._last: tuple[str, Likeness] | None = None
 
     def compare(self, claim: str) -> Likeness:
+        if self._last is None or self._last[0] != claim:  # a record looks for one claim's evidence twice
+            self._last = claim, self._compare(claim)
+        return self._last[1]
+
+    def _compare(self, claim: str) -> Likeness:
         [own] = self._encoder.read([claim])
         words = np.maximum.reduceat(own.words @ self._words.T, self._firsts, axis=1)
         return Likeness((self._whole @ own.whole)[self._rows], words[:, self._rows])

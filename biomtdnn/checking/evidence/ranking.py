@@ -32,9 +32,11 @@ _TermKeys = defaultdict[str, dict[tuple[str, ...], set[tuple[str, float]]]]  # b
 class NoteIndex:
     """A search index of one note's passages. No claim's evidence depends on another statement."""
 
-    def __init__(self, note: AnalysedText, analyser: TextAnalyser, least_gain: float) -> None:
+    def __init__(
+        self, note: AnalysedText, analyser: TextAnalyser, least_gain: float, passages: Sequence[Passage] = ()
+    ) -> None:
         self._analyser, self._least_gain = analyser, least_gain
-        every = list(passages_of(note.document))
+        every = list(passages or passages_of(note.document))
         self.passages = [
             one for one in every if analyser.stems(one.text) or find_quantities(one.text)
         ] or every
@@ -60,6 +62,7 @@ class NoteIndex:
         budget: int,
         hidden: Sequence[tuple[int, int]],
         likeness: Likeness | None = None,
+        among: np.ndarray | None = None,
     ) -> dict[int, float]:
         """Return the best passages' numbers, best first, each with its share of the best one's gain.
 
@@ -80,12 +83,15 @@ class NoteIndex:
         nearby = np.maximum(before, np.pad(matches[:, 1:] * self._goes_on, ((0, 0), (0, 1))))
         matches = np.maximum(matches, _NEIGHBOUR * nearby)
         cost, found = (self._lengths + 100.0) ** 0.3, np.zeros(len(weights))
-        is_free, chosen, best = np.ones(len(cost), bool), dict[int, float](), 0.0
+        is_free = np.ones(len(cost), bool) if among is None else among.copy()
+        chosen, best = dict[int, float](), 0.0
         # A model takes the later items of a long denial for findings, so only a denial meets it whole.
-        if not NEGATION.search(claim.document.text) and not self._summaries.all():
+        if not NEGATION.search(claim.document.text) and not self._summaries[is_free].all():
             is_free &= ~self._summaries
         for start, end in hidden:
-            is_free &= [passage.end <= start or end <= passage.start for passage in self.passages]
+            is_outside = [passage.end <= start or end <= passage.start for passage in self.passages]
+            if among is None or (is_free & is_outside).any():
+                is_free &= is_outside
         while is_free.any():
             gains = ((weights * (1 - _ALREADY_FOUND * found)) @ matches + as_a_whole) / cost + 1e-9
             gains *= is_free

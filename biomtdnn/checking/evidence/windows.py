@@ -1,9 +1,11 @@
 """Builds what the model reads for each claim. Training and checking both get their input here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
+
+import numpy as np
 
 from biomtdnn.checking.analysis import AnalysedText, AssertedTerm, TextAnalyser
 from biomtdnn.checking.checks.check import Mismatch
@@ -14,7 +16,7 @@ from biomtdnn.checking.evidence.conversions import with_conversions
 from biomtdnn.checking.evidence.cues import NoteCues
 from biomtdnn.checking.evidence.meanings import Likeness, NoteMeanings
 from biomtdnn.checking.evidence.ranking import NoteIndex
-from biomtdnn.checking.findings import Location
+from biomtdnn.checking.findings import SUPPORTED, Location
 from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
@@ -41,6 +43,18 @@ class Window:
     cited: tuple[Passage, ...]  # those that match the claim well enough to be shown as its evidence
     example: Example
     mismatch: Mismatch | None  # what code found against the claim
+    is_settled: bool = False  # code has decided by all of `passages`, and `mismatch` holds its verdict
+    elsewhere: Callable[[], "Window"] | None = None  # other times, to be read if this one does not say
+    if_supported: Mismatch | None = None  # what the reader's support amounts to, if the time is wrong
+
+    @property
+    def needs_reader(self) -> bool:
+        """What code has borne out needs none. Of an error, the reader gives the words and the severity."""
+        return not (self.is_settled and self.mismatch and self.mismatch.verdict == SUPPORTED)
+
+    @property
+    def is_spoken(self) -> bool:
+        return self.note.rests_on_speech(self.cited)
 
     def evidence_for(self, is_supported: bool) -> list[Passage]:
         """Order the cited passages by how well their own wording bears out a verdict."""
@@ -52,14 +66,21 @@ class Window:
         return agreeing or [one for one in self.passages if (stance[one] or 0) > 0] or list(cited)
 
     def narrowed(self, passages: Sequence[Passage]) -> "Window":
-        example = self.note.example_with_cues(passages, self.read, self.note.likeness(self.claim.text))
+        example = self.note.example_with_cues(
+            passages, self.read, self.note.likeness(self.read.document.text)
+        )
         return replace(self, passages=tuple(passages), example=example)
 
     def opposed(self) -> list["Window"]:
         """Give a window on a passage that affirms one of the claim's terms, and on one that denies it."""
         for pair in self.note.mentions.opposed(self.read):
             affirming, denying = map(self.note.index.passage_of, pair)
-            if affirming and denying and affirming.start != denying.start:
+            if (
+                affirming
+                and denying
+                and affirming.start != denying.start
+                and self.note.may_conflict(affirming, denying)
+            ):
                 claimed, *sides = (
                     self.note.qualifiers(text, pair)
                     for text in (self.claim.text, affirming.text, denying.text)
@@ -74,18 +95,23 @@ class NoteEvidence:
     """A note that has been read once, from which each claim's window is gathered."""
 
     def __init__(
-        self, note: str | AnalysedText, analyser: TextAnalyser, config: CheckerConfig | None = None
+        self,
+        note: str | AnalysedText,
+        analyser: TextAnalyser,
+        config: CheckerConfig | None = None,
+        passages: Sequence[Passage] = (),
     ) -> None:
         self.analyser, self._config = analyser, config or CheckerConfig()
         read = analyser.read(note) if isinstance(note, str) else note
         self.document, self.mentions = read.document, NoteMentions(read)
-        self.index = NoteIndex(read, analyser, self._config.least_gain)
+        self.index = NoteIndex(read, analyser, self._config.least_gain, passages)
         if not self.index.passages:
             raise BiomtdnnError("The note has no text.")
         name = self._config.sentence_encoder
         self._meanings = NoteMeanings(self.index.passages, open_sentence_encoder(name)) if name else None
         self._cues = NoteCues(self.index, self.mentions, analyser)
         self.is_spoken = any(sentence.speaker for sentence in read.document.sentences)
+        self._among: np.ndarray | None = None  # the passages that may be evidence, if not all
         self._splitter = ClaimSplitter(analyser)
         self._checks = [check(self.mentions, self.index.passages, analyser) for check in CHECKS]
 
@@ -93,6 +119,12 @@ class NoteEvidence:
         """Gather each claim's evidence. `before` is the summary's previous sentence, which "it" refers to."""
         context = self._splitter.without_plain_heading(statement)
         return [self.window(claim, context) for claim in self._splitter.claims(statement, before)]
+
+    def rests_on_speech(self, cited: Sequence[Passage]) -> bool:
+        return self.is_spoken
+
+    def may_conflict(self, one: Passage, other: Passage) -> bool:
+        return True
 
     def locate(self, start: int, end: int) -> Location:
         return Location(start, end, self.document.text[start:end], None)
@@ -118,17 +150,22 @@ class NoteEvidence:
 
     def window(self, claim: ClaimText, statement: str, hidden: Sequence[tuple[int, int]] = ()) -> Window:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
-        read, config = self.analyser.read(claim.text), self._config
-        budget = min(config.evidence + config.evidence_per_character * len(claim.text), config.most_evidence)
-        budget += self.is_spoken * config.evidence_for_speech
-        hidden = [*hidden, *self._lists_of_another_time(claim.text)]
-        likeness = self.likeness(claim.text)
-        chosen = self.index.gather(read, statement, budget, hidden, likeness)
+        read, config, likeness = self.analyser.read(claim.text), self._config, self.likeness(claim.text)
+        chosen = self.gather(read, statement, hidden, self._among)
         passages = tuple(self.index.passages[number] for number in chosen)
         cited = tuple(self.index.passages[one] for one, gain in chosen.items() if gain >= config.cited_gain)
         example = self.example_with_cues(passages, read, likeness)
         mismatch = first_mismatch(self._checks, read, passages)
         return Window(self, claim, read, passages, cited, example, mismatch)
+
+    def gather(
+        self, claim: AnalysedText, statement: str, hidden: Sequence[tuple[int, int]], among: np.ndarray | None
+    ) -> dict[int, float]:
+        text, config = claim.document.text, self._config
+        budget = min(config.evidence + config.evidence_per_character * len(text), config.most_evidence)
+        budget += self.is_spoken * config.evidence_for_speech
+        hidden = [*hidden, *self._lists_of_another_time(text)]
+        return self.index.gather(claim, statement, budget, hidden, self.likeness(text), among)
 
     def likeness(self, claim: str) -> Likeness | None:
         return self._meanings.compare(claim) if self._meanings else None

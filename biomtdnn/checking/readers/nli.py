@@ -93,7 +93,7 @@ class WaryOfSpeech:
     def answer(self, windows: Sequence[Window]) -> list[ClaimAnswer]:
         return [
             with_log_odds(one, error_log_odds(one.probabilities[SUPPORTED]) + self.caution)
-            if window.note.is_spoken
+            if window.is_spoken
             else one
             for window, one in zip(windows, self.reader.answer(windows), strict=True)
         ]

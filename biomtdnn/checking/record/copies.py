@@ -6,13 +6,16 @@ from itertools import groupby
 
 from biomtdnn.checking.record.notes import RecordNote
 from biomtdnn.text.parts import Extent
+from biomtdnn.text.tokens import word_set
 
 _SHORTEST_COPY = 60  # characters. "Afebrile." on two days is two findings.
+# A short repeat with one of these is a plan that was left standing, and no new finding.
+_STANDING = word_set("continue continues cont keep remains still running held hold")
 _WORD_OR_SIGN = re.compile(r"\w+|[<>+\u2610-\u2612-]")
 
 
 def mark_copies(notes: Sequence[RecordNote]) -> None:
-    """Fill in each note's `copies`: every long run of sentences that earlier notes have word for word."""
+    """Fill in each note's `copies`, the long runs of sentences that earlier notes have too, and `echoes`."""
     origins: dict[tuple[str, ...], RecordNote] = {}
     for note in notes:
         document = note.document
@@ -23,6 +26,11 @@ def mark_copies(notes: Sequence[RecordNote]) -> None:
         ]
         for is_repeated, group in groupby(keyed, lambda pair: pair[1] in origins):
             run = list(group)
-            if is_repeated and run[-1][0].end - run[0][0].start >= _SHORTEST_COPY:
-                note.copies.update((extent, origins[key]) for extent, key in run)
-        origins.update((key, note) for extent, key in keyed if extent not in note.copies)
+            length = run[-1][0].end - run[0][0].start if is_repeated else 0
+            for extent, key in run if is_repeated else ():
+                if length >= _SHORTEST_COPY:
+                    note.copies[extent] = origins[key]
+                elif not _STANDING.isdisjoint(key):
+                    note.echoes[extent] = origins[key]
+        stale = note.copies.keys() | note.echoes.keys()
+        origins.update((key, note) for extent, key in keyed if extent not in stale)

@@ -28,6 +28,7 @@ class RecordNote:
     places: MarkupPlaces | JsonLines | None = None  # if the user's text is not plain
     start: int = 0  # of its text, in the record's joined text
     copies: dict[Extent, "RecordNote"] = field(default_factory=dict)  # sentences, and where each began
+    echoes: dict[Extent, "RecordNote"] = field(default_factory=dict)  # repeats too short to be sure of
 
     @property
     def id(self) -> str | None:
@@ -38,6 +39,12 @@ class RecordNote:
         return self.given.date
 
     @property
+    def day(self) -> datetime.date:
+        """The day of a dated note, as its own clock has it."""
+        assert self.date is not None
+        return datetime.date(self.date.year, self.date.month, self.date.day)
+
+    @property
     def title(self) -> str:
         return self.given.title or ""
 
@@ -45,10 +52,12 @@ class RecordNote:
     def document(self) -> Document:
         return self.read.document
 
-    def origin(self, offset: int) -> "RecordNote":
+    def origin(self, offset: int, echoes: bool = False) -> "RecordNote":
         """Return the note in which the sentence at an offset was first written."""
-        sentence = self.document.sentence_at(offset)
-        return self.copies.get(Extent(sentence.start, sentence.end), self) if sentence else self
+        if (sentence := self.document.sentence_at(offset)) is None:
+            return self
+        extent = Extent(sentence.start, sentence.end)
+        return self.copies.get(extent) or (echoes and self.echoes.get(extent)) or self
 
     def is_copied(self, offset: int) -> bool:
         """Say whether the sentence at an offset was copied forward from an earlier note."""

@@ -18,7 +18,7 @@ MAX_RECORD = 3_000_000  # characters, whose words' vectors take about 1 GB
 
 ADMISSION_TITLE = re.compile(
     r"admi(?:ssion|tting)|clerking|\bH ?& ?P\b|history (?:and|&) physical"
-    r"|emergency|triage|\b(?-i:ED|ER|A&E)\b",
+    r"|assessment unit|emergency|triage|\b(?-i:ED|ER|A&E)\b",
     re.IGNORECASE,
 )
 DISCHARGE_TITLE = re.compile(r"discharge(?! plan| coord)|\bD/?C summary|\bTT[OA]\b", re.IGNORECASE)

@@ -63,10 +63,10 @@ class Ranges:
     """Finds the measurements in a text, with patterns built from a ranges.yaml."""
 
     def __init__(self, file: RangesFile) -> None:
-        self._measures = file.measures
-        written = {alias: name for name, measure in self._measures.items() for alias in measure.names}
+        self.measures = file.measures
+        written = {alias: name for name, measure in self.measures.items() for alias in measure.names}
         self._names = {_key(alias): name for alias, name in written.items()}
-        units = {unit: unit for measure in self._measures.values() for unit in measure.all_units}
+        units = {unit: unit for measure in self.measures.values() for unit in measure.all_units}
         units |= {other: unit for unit, others in file.spellings.items() for other in others}
         self._units = {_key(other): unit for other, unit in units.items()}
         words = {kind: any_of(alternatives) for kind, alternatives in file.words}
@@ -107,7 +107,7 @@ class Ranges:
             start, name = named.start(), self._names.get(_key(named[0]))
             if not name or (found and start < found[-1].end):
                 continue
-            measure, back = self._measures[name], max(0, start - _WINDOW)
+            measure, back = self.measures[name], max(0, start - _WINDOW)
             if "specimen" in scope and not (measure.vital or self._blood.search(text, back, start)):
                 continue
             if self._before.search(text, back, start):

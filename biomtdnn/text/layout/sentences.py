@@ -100,7 +100,7 @@ def _ends_sentence(
     word = last[0].lower() if last else ""
     if stop[0] != "." or not word:
         return True
-    if word in words.titles:
+    if word in words.titles or (last and last[0] == "Ms"):  # "ms" and "MS" do end sentences
         return False
     if len(word) == 1 and word.isalpha() and after.lower() in words.species:
         return False

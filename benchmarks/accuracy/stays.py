@@ -1,0 +1,104 @@
+"""Check the invented hospital stays, as Notes and as one pasted text, and record the verdicts.
+
+python -m benchmarks.accuracy.stays checker
+python -m benchmarks.accuracy.stays          # only print the recorded figures
+"""
+
+import argparse
+import datetime
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from benchmarks.accuracy.notes.tables import with_interval
+from biomtdnn import Note, load
+from biomtdnn.cli.main import guarded
+from biomtdnn.files.storage import write_text
+from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
+
+STAYS = Path(__file__).parents[2] / "tasks" / "stays"
+LETTERS = {"supported": "S", "contradicted": "C", "not stated": "N", None: "-"}
+Stay = dict[str, Any]
+
+
+def read_stays(split: str) -> list[Stay]:
+    return list(map(json.loads, (STAYS / f"{split}.jsonl").read_text("utf-8").splitlines()))
+
+
+def as_notes(stay: Stay) -> list[Note]:
+    def date(written: str) -> datetime.date:
+        return (datetime.datetime if "T" in written else datetime.date).fromisoformat(written)
+
+    return [Note(one["text"], one["id"], date(one["date"]), one["title"]) for one in stay["notes"]]
+
+
+def as_pasted(stay: Stay) -> str:
+    in_order = sorted(stay["notes"], key=lambda one: one["date"])
+    return "\n\n".join(
+        f"## {one['date'].replace('T', ' ')} {one['title']}\n{one['text']}" for one in in_order
+    )
+
+
+SOURCES = {"Notes": as_notes, "Pasted": as_pasted}
+
+
+def check(model: str, stays: list[Stay]) -> dict[str, Any]:
+    checker, verdicts = load(model), dict.fromkeys(SOURCES, "")
+    for name, source in SOURCES.items():
+        for stay in tqdm(stays, name, unit=" stays"):
+            statements = [one["text"] for one in stay["statements"]]
+            review = checker.review(source(stay), statements, omissions=False)
+            verdicts[name] += "".join(LETTERS[one.label] for one in review.verdicts)
+    return {"format": 1, "model": review.model, "verdicts": verdicts}
+
+
+def table(stays: list[Stay], verdicts: dict[str, str]) -> Iterator[str]:
+    """Give each share in per cent, with a 95% interval from resampling whole stays."""
+    rows = [one for stay in stays for one in stay["statements"]]
+    bootstrap = Bootstrap([stay["id"] for stay in stays for _ in stay["statements"]])
+    gold = np.array([LETTERS[one["label"]] for one in rows])
+    is_timed, every = np.array([one["about_time"] for one in rows]), np.ones(len(rows), bool)
+    given = [np.array(list(verdicts[name])) for name in SOURCES]
+
+    def share(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+        columns = [values * among, among]
+        parts, wholes = np.vstack([np.sum(columns, axis=1), bootstrap.sums(columns)]).T
+        return 100 * parts / wholes
+
+    measures = {
+        "Right, of three verdicts": ([one == gold for one in given], every),
+        "Right, supported or not": ([(one == "S") == (gold == "S") for one in given], every),
+        "False statements passed": ([one == "S" for one in given], gold != "S"),
+        "True statements failed": ([one != "S" for one in given], gold == "S"),
+    }
+    yield "| | Statements | Notes | Pasted | Difference |"
+    yield "|---|---|---|---|---|"
+    for part, kept in (("", every), (", about time", is_timed), (", others", ~is_timed)):
+        for title, (values, among) in measures.items():
+            notes, pasted = (share(one, among & kept) for one in values)
+            cells = map(with_interval, (notes, pasted, notes - pasted))
+            yield f"| {title}{part} | {(among & kept).sum()} | {' | '.join(cells)} |"
+
+
+def run(arguments: argparse.Namespace) -> None:
+    stays, target = read_stays(arguments.split), arguments.output / f"{arguments.split}.json"
+    if arguments.model:
+        write_text(target, json.dumps(check(arguments.model, stays), indent=1) + "\n")
+    print("\n".join(table(stays, json.loads(target.read_bytes())["verdicts"])))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("model", nargs="?", help="a saved or stock model")
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--output", type=Path, default=Path("results/stays"))
+    return guarded(lambda: run(parser.parse_args()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
