@@ -35,6 +35,8 @@ def test_code_finds_each_wrong_claim_and_no_true_one(block, analyser):
         ("Amitriptyline 10 mg nocte (at night).", "Amitriptyline at night."),
         ("One in the morning and one at night (twice a day).", "It is taken twice a day."),
         ("Give 90 mg/kg/day in two doses (45 mg/kg per dose).", "Give 45 mg/kg per dose."),
+        ("Give 2 g daily in two divided doses (1 g twice daily).", "Give 1 g twice daily."),
+        ("Weight 16 kg. Give 10 mg/kg (160 mg per dose) as needed.", "Give 160 mg as needed."),
         ("Metformin 500 mg BID (1 g a day in all).", "Metformin 1 g per day."),
         ("Take 20 mg for 5 days, then 10 mg for 5 days (10 days in all).", "Take it for 10 days."),
         ("It is ninety eight. one (98.1).", "It is 98.1."),

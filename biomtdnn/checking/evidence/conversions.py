@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from biomtdnn.text.values.corrections import corrected
-from biomtdnn.text.values.directions import find_directions
+from biomtdnn.text.values.directions import Direction, find_directions
 from biomtdnn.text.values.pairs import respective_pairs
 from biomtdnn.text.values.quantities import Quantity, find_quantities, find_sizes
-from biomtdnn.text.values.regimens import implied_quantities
+from biomtdnn.text.values.regimens import PER_DOSE, implied_quantities
 
 _SHORTHAND = re.compile(r"[\w./]{2,6}|under the \w+|into \w+ \w+")
 
@@ -63,24 +63,42 @@ def _of_pairs(premise: str) -> Iterator[_Gloss]:
 def _of_regimens(premise: str, claim: str) -> Iterator[_Gloss]:
     """Spell out a prescriber's shorthand, and what a regimen comes to, where the claim says just that."""
     claimed = find_directions(claim)
+    weights = (
+        {one.low * one.size / 1000 for one in find_quantities(premise) if one.is_weight} if claimed else set()
+    )
     for line in re.finditer(".+", premise) if claimed else ():
         unsaid = [one for one in claimed if _letters(claim[one.start : one.end]) not in _letters(line[0])]
         stated = find_directions(line[0]) if unsaid else []
         for one in unsaid:
-            same = [own for own in stated if own.kind == one.kind and own.agrees_with(one)]
-            for own in same if one.kind in ("route", "need", "time") else ():
-                if own.meanings <= one.meanings and _SHORTHAND.fullmatch(line[0], own.start, own.end):
+            for own in (own for own in stated if own.meanings and own.meanings <= one.meanings):
+                if _SHORTHAND.fullmatch(line[0], own.start, own.end):
                     yield line.start() + own.end, claim[one.start : one.end]
-            if one.amount and (gloss := _worked_out(line[0], one.amount, claim)):
-                yield line.start() + gloss[0], gloss[1]
+            for place, words in _worked_out(line[0], one, claim, weights if len(weights) == 1 else set()):
+                yield line.start() + place, words
 
 
-def _worked_out(line: str, claimed: Quantity, claim: str) -> _Gloss | None:
-    if not any(own.dimension and own.agrees_with(claimed) for own in find_quantities(line)):
-        for step, amount, basis in implied_quantities(line):
-            if _is_same_in_other_words(amount, claimed):
-                return step.directions[-1].end, claim[claimed.start : claimed.end] + basis
-    return None
+def _worked_out(line: str, claimed: Direction, claim: str, weights: set[float]) -> Iterator[_Gloss]:
+    """Yield a claim's amount if a regimen comes to it, with the claim's frequency if that holds too."""
+    wanted = claimed.amount
+    if not wanted or any(own.dimension and own.agrees_with(wanted) for own in find_quantities(line)):
+        return
+    for step, amount, basis in implied_quantities(line):
+        if any(_is_same_in_other_words(one, wanted) for one in (amount, *map(amount.for_weight, weights))):
+            after = (one for one in find_quantities(claim) if one.start == wanted.end + 1)
+            times = step.times_a_day if basis == PER_DOSE else None
+            schedule = next(
+                (one for one in after if times and one.dimension == "frequency" and times.agrees_with(one)),
+                None,
+            )
+            words = (
+                claim[wanted.start : schedule.end] if schedule else claim[wanted.start : wanted.end] + basis
+            )
+            kinds = ("dose", "count", "frequency", "time", claimed.kind)
+            yield (
+                max(one.end for one in step.directions if one.kind in kinds or one is step.directions[0]),
+                words,
+            )
+            return
 
 
 def _is_same_in_other_words(own: Quantity, claimed: Quantity) -> bool:
@@ -91,7 +109,8 @@ def _is_same_in_other_words(own: Quantity, claimed: Quantity) -> bool:
         return False
     if own.is_age != claimed.is_age and own.dimension:
         return False
-    tolerance = 0 if own.converts_exactly(claimed) else 0.08 if own.dimension == "time" else 0.01
+    is_rough = own.dimension == "frequency" or (own.dimension == "time" and not own.converts_exactly(claimed))
+    tolerance = 0.08 if is_rough else 0 if own.converts_exactly(claimed) else 0.01
     ends = zip(converted, (claimed.low, claimed.high), strict=True)
     return own.agrees_with(claimed) and all(math.isclose(*pair, rel_tol=tolerance + 1e-9) for pair in ends)
 

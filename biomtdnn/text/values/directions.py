@@ -185,7 +185,6 @@ def _doses_a_day(text: str) -> Iterator[Direction]:
 def _measured(text: str, quantity: Quantity) -> Iterator[Direction]:
     start, end, dimension = quantity.start, quantity.end, quantity.dimension or ""
     before = text[max(start - 50, 0) : start]
-    is_weight = dimension == "mass" and quantity.size > 1  # kilograms and pounds weigh the patient
     if dimension == "frequency":
         yield Direction(start, end, "frequency", quantity)
         if not quantity.is_loose and (days := named_days(text[start:end])):
@@ -193,7 +192,7 @@ def _measured(text: str, quantity: Quantity) -> Iterator[Direction]:
     elif dimension == "time" and not quantity.is_age:
         if (_LASTS.search(before) or _IS_COURSE.match(text, end)) and not text.startswith(" ago", end):
             yield Direction(start, end, "duration", quantity)
-    elif dimension.removesuffix(" per kg").removesuffix(" per m2") in _DOSED and not is_weight:
+    elif dimension.removesuffix(" per kg").removesuffix(" per m2") in _DOSED and not quantity.is_weight:
         yield _with_basis(text, replace(quantity, bound=None), "dose")
 
 

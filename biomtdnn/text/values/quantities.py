@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from biomtdnn.text.values.frequencies import find_frequencies
 from biomtdnn.text.values.numbers import ABOVE, BELOW, DECADE, NUMBER, NUMBER_WORD, TO, read_number
@@ -70,6 +70,17 @@ class Quantity:
     def needs_no_unit(self) -> bool:
         """Say whether notes often leave this unit out, as in "sodium 131" and "pulse 88"."""
         return self.unit.is_concentration or self.dimension in ("pressure", "rate", "moles", "equivalents")
+
+    @property
+    def is_weight(self) -> bool:
+        """Say whether it is in a unit that weighs patients, and not drugs."""
+        return self.dimension == "mass" and self.size > 1
+
+    def for_weight(self, kilograms: float) -> "Quantity":
+        """Return what a dose per kilogram comes to. Any other quantity stays as it is."""
+        dimension, per_kg, _ = (self.dimension or "").partition(" per kg")
+        low, high = self.low * kilograms, self.high * kilograms
+        return replace(self, low=low, high=high, dimension=dimension) if per_kg else self
 
     def converted(self, other: "Quantity") -> tuple[float, float] | None:
         """Express this quantity in the unit of `other`. Return None if they measure different things."""

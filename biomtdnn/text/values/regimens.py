@@ -10,6 +10,7 @@ from biomtdnn.text.values.numbers import NUMBER, read_number
 from biomtdnn.text.values.quantities import Quantity, find_quantities
 from biomtdnn.text.values.steps import IN_A_DAY, Step
 
+PER_DOSE = " per dose"
 _THEN = re.compile(
     r"\b(?:then|followed by|thereafter|after (?:that|which)|(?:down|up|\w+ing|reduced?|increased?"
     r"|drop) to)\b|->|\u2192",
@@ -55,7 +56,7 @@ def implied_quantities(text: str) -> Iterator[tuple[Step, Quantity, str]]:
     steps = read_steps(text, find_directions(text))
     for step in reversed(steps):  # the last dose of a day is where its total is known
         yield from ((step, one.amount, "") for one in step.of("frequency") if one.amount)
-        yield from ((step, amount, " per dose") for amount in step.singles)
+        yield from ((step, amount, PER_DOSE) for amount in step.singles)
         yield from ((step, amount, " a day in all") for amount in step.totals)
     if length := whole_length(steps):
         yield steps[-1], length, " in all"
