@@ -7,6 +7,8 @@ from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.task_spec import TaskSpec
 
+CLAIM_GENERATORS = ("note-claims", "checker-claims")  # of the tasks that a checker is trained on
+
 
 def read_split(
     spec: TaskSpec,
@@ -16,7 +18,7 @@ def read_split(
     checker: CheckerConfig | None = None,
 ) -> Split:
     """Give the split's rows. Claims about notes get the evidence that the `checker` settings gather."""
-    if spec.generator in ("note-claims", "checker-claims") and split in spec.splits:
+    if spec.generator in CLAIM_GENERATORS and split in spec.splits:
         from biomtdnn.checking.training_data.pairs import claim_split
 
         return claim_split(split, data, checker, with_real=spec.generator == "checker-claims")

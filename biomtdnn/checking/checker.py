@@ -10,6 +10,7 @@ from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import NLI_LABELS, Completeness, Review, Verdict, join_claims
 from biomtdnn.checking.judging import ClaimJudge
+from biomtdnn.checking.readers.corrected import CorrectedReader
 from biomtdnn.checking.readers.nli import open_reader
 from biomtdnn.checking.readers.reader import ClaimAnswer
 from biomtdnn.checking.record.record import Record
@@ -21,7 +22,7 @@ from biomtdnn.inference.engines import Engine
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
 
 _CHUNK = 256  # statements at a time
-_NOT_ASKED = ClaimAnswer(dict.fromkeys(NLI_LABELS, 1 / 3), False)
+NOT_ASKED = ClaimAnswer(dict.fromkeys(NLI_LABELS, 1 / 3), False)
 
 
 class Gathered(NamedTuple):
@@ -37,8 +38,9 @@ class Checker:
     def __init__(self, engine: Engine, task: str | None = None, omissions: bool = True) -> None:
         self._engine, self._looks_for_omissions = engine, omissions
         self._config = checker_settings(engine.manifest)
-        self._reader = open_reader(engine, task, self._config)
-        self._judge = ClaimJudge(self._reader, self._config)
+        reader = open_reader(engine, task, self._config)
+        self.reader = CorrectedReader(reader, self._config.corrections)
+        self._judge = ClaimJudge(reader, self._config)  # no correction is fitted to the sides of a conflict
         if self._config.sentence_encoder:  # now, so that a fault in it is not blamed on a note
             open_sentence_encoder(self._config.sentence_encoder)
 
@@ -81,13 +83,13 @@ class Checker:
         """Give each statement's verdict. Those of several sources may share the model's batches."""
         for chunk in batched(gathered, _CHUNK):
             asked = [window for _, windows in chunk for window in windows if window.needs_reader]
-            answers = iter(self._reader.answer(asked))
+            answers = iter(self.reader.answer(asked))
             for statement, windows in chunk:
-                own = [next(answers) if window.needs_reader else _NOT_ASKED for window in windows]
-                verdict = self._verdict(statement, windows, own)
+                own = [next(answers) if window.needs_reader else NOT_ASKED for window in windows]
+                verdict = self.verdict(statement, windows, own)
                 yield replace(verdict, start=statement.start, end=statement.end, section=statement.section)
 
-    def _verdict(self, statement: Statement, windows: list[Window], answers: list[ClaimAnswer]) -> Verdict:
+    def verdict(self, statement: Statement, windows: list[Window], answers: list[ClaimAnswer]) -> Verdict:
         if not windows:
             return Verdict.not_checked(statement.text, statement.no_claim or "")
         claims = [self._judge.judge(statement.text, *pair) for pair in zip(windows, answers, strict=True)]

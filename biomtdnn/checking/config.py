@@ -1,9 +1,22 @@
 """The checker's thresholds and sizes. A trained model saves them, and its word lists are in text/rules."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import Field
 
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.settings import Settings
+
+
+class Correction(Settings):
+    """What `adapt` fitted to a site's verdicts: a change to the log-odds that a claim is an error."""
+
+    shift: float = 0
+    scale: float = 1
+    weights: tuple[float, ...] = ()  # on the adapter's vector for the claim
+    clears: bool = True  # whether it may lower the odds
+    raises: bool = True
 
 
 class CheckerConfig(Settings):
@@ -27,7 +40,13 @@ class CheckerConfig(Settings):
     major_above: float = 0.5  # the probability past which an error is called major
     mismatch_precision: float = 0.95  # about how often a comparison in code is right
     conflict_above: float = 0.75  # each side of a conflict must be at least this likely
+    corrections: tuple[Correction, ...] = ()  # the oldest first
 
 
 def checker_settings(manifest: Manifest) -> CheckerConfig:
     return CheckerConfig.parse(manifest.checker, "the model's checker settings")
+
+
+def for_other_weights(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Give the settings that a new model inherits. Corrections hold only for their own weights."""
+    return {key: value for key, value in settings.items() if key != "corrections"}

@@ -53,6 +53,8 @@ def _adapt(arguments: argparse.Namespace) -> None:
         report = write_report(adapt(arguments.model, file, work, model_options(arguments), *choices), output)
     for measured in filter(None, (report["own"], report["earlier"])):
         print(in_words(measured))
+    for sentence in report["fitted"]["words"] if report["fitted"] else ():
+        print(sentence)
     for warning in report["warnings"]:
         log.warning("%s", warning)
     log.info("Wrote %s and %s.", output / "model", output / "report.html")

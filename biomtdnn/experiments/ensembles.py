@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from biomtdnn.checking.config import checker_settings
+from biomtdnn.checking.config import checker_settings, for_other_weights
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
@@ -154,7 +154,9 @@ def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
         heads=(head,),
         members=len(members),
         stages=((head.name,),),
-        checker=max(members, key=lambda one: len(one.adapter.cues) if one.adapter else 0).checker,
+        checker=for_other_weights(
+            max(members, key=lambda one: len(one.adapter.cues) if one.adapter else 0).checker
+        ),
         experiment=_digest(sorted(member.experiment for member in members)),
         fingerprint=_digest(sorted(member.fingerprint for member in members)),
     )

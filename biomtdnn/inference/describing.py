@@ -1,5 +1,6 @@
 """Names a loaded model and all that decides its answers, for reports and audit trails."""
 
+import hashlib
 import json
 from typing import Any
 
@@ -12,7 +13,9 @@ def describe_model(engine: Engine) -> dict[str, Any]:
     manifest, second = engine.manifest, engine.second_reader and describe_model(engine.second_reader())
     if second and second["encoder"] == FOLDER:  # a saved copy is known only by its folder's name
         second["encoder"] = manifest.second_reader
-    linking = engine.linking
+    linking, checker = engine.linking, json.loads(json.dumps(manifest.checker))  # as a journal gives it back
+    if corrections := checker.get("corrections"):  # they are hundreds of numbers
+        checker["corrections"] = hashlib.sha256(json.dumps(corrections).encode()).hexdigest()[:16]
     return {
         "encoder": manifest.encoder,
         "fingerprint": manifest.fingerprint,
@@ -20,7 +23,7 @@ def describe_model(engine: Engine) -> dict[str, Any]:
         "terminology": linking and linking.terminology.name,
         "knowledge_fingerprints": linking and [linking.terminology.fingerprint, linking.rules.fingerprint],
         "word_lists": [engine.method.rules.fingerprint, engine.method.lists.fingerprint],
-        "checker": json.loads(json.dumps(manifest.checker)),  # as a journal gives it back
+        "checker": checker,
         "abstain_below": manifest.abstain_below,
         "second_reader": second,
     }

@@ -40,6 +40,7 @@ class Scored:
     stats: InputStats
     logits: np.ndarray | None = None  # the scores before their softmax, if the engine has those
     targets: dict[str, np.ndarray] = field(default_factory=dict)  # one item an example, as `Target` has it
+    vectors: np.ndarray | None = None  # [examples, width], which sum up what an adapter read
 
 
 class Engine(Protocol):
@@ -154,7 +155,8 @@ class TorchEngine(SingleModelEngine):
             return Scored(logits, stats, targets=targets)
         scores = model.head(task).normalise(torch.from_numpy(logits)).numpy()
         temperature = self.manifest.temperatures.get(task)
-        return Scored(apply_temperature(scores, temperature), stats, logits / (temperature or 1), targets)
+        scores, logits = apply_temperature(scores, temperature), logits / (temperature or 1)
+        return Scored(scores, stats, logits, targets, answers.vectors)
 
     def _all_maps(self, example: Example) -> Iterable[AttentionMap]:
         with self._autocast():

@@ -16,7 +16,7 @@ from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.pieces.windows import WindowFeatures
 from biomtdnn.features.protocols import Features
 from biomtdnn.inference.progress import ProgressBar
-from biomtdnn.models.base import Model
+from biomtdnn.models.base import ROW_VECTORS, Model
 from biomtdnn.models.devices import attention_for_varying_shapes
 
 # Tokens a batch. A CPU is quickest while a layer's activations fit its cache; a GPU wants to be filled.
@@ -57,6 +57,7 @@ class Answers(NamedTuple):
 
     scores: np.ndarray
     targets: dict[str, np.ndarray]
+    vectors: np.ndarray | None = None  # [rows, width], if the model has an adapter
 
 
 @torch.no_grad()
@@ -79,12 +80,15 @@ def score(
     order = np.concatenate([rows[:0], *waiting])
     parts = [torch.empty(0, len(model.specs[task].task_type.outputs), device=device)]
     targets: dict[str, list[Any]] = {name: [] for name in model.specs[task].targets}
+    vectors: list[np.ndarray] = []
     with ProgressBar(task, len(rows), shown=progress, delay=2) as bar, attention_for_varying_shapes(device):
         while waiting:
             try:
                 some = rows[waiting[0]]
                 own, others = model.answers_alone(task, features.batch(some, device).to(device))
                 parts.append(own)
+                if ROW_VECTORS in others:
+                    vectors += list(others.pop(ROW_VECTORS).float().cpu().numpy())
                 for name, logits in others.items():
                     targets[name] += _by_row(model.specs[task].targets[name], logits.cpu(), features, some)
                 bar.advance(len(waiting.pop(0)))
@@ -100,7 +104,8 @@ def score(
     if isinstance(features, WindowFeatures):
         scores = as_objects(np.split(scores, np.cumsum(lengths[order]))[:-1])
     back = np.argsort(order)
-    return Answers(scores[back], {name: as_objects(own)[back] for name, own in targets.items()})
+    by_name = {name: as_objects(own)[back] for name, own in targets.items()}
+    return Answers(scores[back], by_name, np.stack(vectors)[back] if vectors else None)
 
 
 def _by_row(spec: TargetSpec, logits: torch.Tensor, features: Features, rows: np.ndarray) -> list[Any]:

@@ -14,6 +14,8 @@ from biomtdnn.models.heads import HEADS, Head
 from biomtdnn.models.kernels import limit_kernel_caches
 from biomtdnn.models.specs import HeadSpec
 
+ROW_VECTORS = "<row vectors>"  # among the answers, beside the targets: the mean of an adapter's vectors
+
 
 class Model(nn.Module):
     """A network with one named head for each task. A subclass must give `scores`."""

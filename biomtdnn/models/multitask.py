@@ -9,7 +9,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceBatch
 from biomtdnn.features.pieces.parts import WHOLE
 from biomtdnn.models.adapter import Adapter
-from biomtdnn.models.base import Model, module_key
+from biomtdnn.models.base import ROW_VECTORS, Model, module_key
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.heads.targets import TargetHead
 from biomtdnn.models.specs import HeadSpec
@@ -48,7 +48,10 @@ class MultiTaskModel(Model):
 
     def answers(self, task: str, batch: PieceBatch) -> tuple[Tensor, dict[str, Tensor]]:
         scores, rows, parts = self._read(task, batch)
-        return scores, {name: self.target_head(task, name)(rows, parts) for name in self.specs[task].targets}
+        others = {name: self.target_head(task, name)(rows, parts) for name in self.specs[task].targets}
+        if self.adapter and batch.parts and parts is not None and not self.training:
+            others[ROW_VECTORS] = batch.parts.pad(parts).sum(1) / batch.parts.real.sum(1, keepdim=True)
+        return scores, others
 
     def forward(self, task: str, batch: Any) -> Tensor:
         scores, others = self.answers(task, batch)

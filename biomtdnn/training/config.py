@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from biomtdnn.checking.config import CheckerConfig
+from biomtdnn.checking.config import CheckerConfig, for_other_weights
 from biomtdnn.files.archives import SourceFile
 from biomtdnn.files.locations import model_path
 from biomtdnn.models.manifest import MANIFEST, read_manifest
@@ -115,7 +115,7 @@ class TrainConfig(ModelSettings):
         parent = model_path(self.init_from) if self.init_from else None
         inherited = read_manifest(parent).checker if parent and (parent / MANIFEST).exists() else {}
         given = self.checker.model_dump(exclude_unset=True) if self.checker else {}
-        return CheckerConfig.parse(inherited | given, "checker")
+        return CheckerConfig.parse(for_other_weights(inherited) | given, "checker")
 
     @property
     def updates_weights(self) -> bool:

@@ -5,8 +5,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from scipy.special import logit
 
 import biomtdnn
 from biomtdnn.checking.checker import Checker
@@ -107,11 +109,28 @@ def test_a_missing_sentence_encoder_is_refused_as_the_model_loads(with_further_h
 
 def test_adapt_keeps_the_adapter_the_further_heads_and_the_settings(with_further_heads, tmp_path):
     rows = [(*pair[:2], VERDICTS[pair[2]]) for pair in PAIRS]
-    table = write_table(tmp_path / "rows.csv", rows, ("note", "statement", "label"))
+    table = write_table(tmp_path / "rows.csv", rows, ("premise", "hypothesis", "label"))
     assert main(["adapt", with_further_heads, str(table), "--output", str(tmp_path / "out"), "epochs=1"]) == 0
     before, after = read_manifest(Path(with_further_heads)), read_manifest(tmp_path / "out/model")
     assert (after.adapter, after.checker) == (before.adapter, before.checker)
     assert after.heads[0].targets == before.heads[0].targets and after.fingerprint != before.fingerprint
+
+
+def test_a_corrections_weights_read_the_mean_of_the_adapters_vectors(with_further_heads):
+    engine, seen = load_engine(with_further_heads, Options()), []
+    windows = [one for _, own in Checker(engine).gather("Gout.", ["Gout.", "No new asthma."]) for one in own]
+    engine.system.model.adapter.register_forward_hook(lambda *call: seen.append(call[-1].mean(0).numpy()))
+    before = [
+        logit(1 - Checker(engine).reader.answer([one])[0].probabilities["supported"]) for one in windows
+    ]
+    weights = np.linspace(-0.3, 0.4, 8)
+    expected, settings = before + np.array(seen) @ weights, engine.manifest.checker
+    settings["corrections"] = [{"weights": weights.tolist()}]
+    after = [logit(1 - one.probabilities["supported"]) for one in Checker(engine).reader.answer(windows)]
+    assert after == pytest.approx(expected, abs=1e-4) and after != pytest.approx(before, abs=1e-2)
+    settings["corrections"] = [{"weights": [1, 2]}]
+    with pytest.raises(biomtdnn.BiomtdnnError, match="another model's adapter"):
+        Checker(engine).reader.answer(windows)
 
 
 def facts_read(engine, note, statement):

@@ -39,3 +39,8 @@ def test_groups_that_share_text_are_joined_unless_too_few_would_be_left(read, he
 def test_an_unknown_label_gets_advice_that_adapt_can_follow(read):
     with pytest.raises(BiomtdnnError, match=r"line 2: unknown label.*remove the row\.$"):
         read("premise,hypothesis", lambda n: f"p{n},h{n}", label="-")
+
+
+def test_a_source_in_a_column_called_notes_gets_its_remedy(read):
+    with pytest.raises(BiomtdnnError, match="Call the column of a source's text 'note'"):
+        read("notes,statement", lambda n: f"p{n},s{n}")

@@ -3,14 +3,25 @@
 import json
 import shutil
 from collections import Counter
+from unittest.mock import Mock
 
 import pytest
 import transformers
+from scipy.special import logit
 
 import biomtdnn
+from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.config import Correction, checker_settings
+from biomtdnn.checking.training_data.corrections import CheckedRows, verdict_labels
 from biomtdnn.cli.main import main
-from biomtdnn.experiments.adaptation.trainer import HeadTrainer
-from biomtdnn.inference.engines import TorchEngine
+from biomtdnn.data.labelled_rows import read_labelled_rows
+from biomtdnn.data.sources import MissingData
+from biomtdnn.experiments.adaptation import correcting, earlier
+from biomtdnn.experiments.adaptation.ladder import Choice, Trial, flags
+from biomtdnn.files.archives import SourceFile
+from biomtdnn.inference.options import Options
+from biomtdnn.models.manifest import read_manifest
+from tests.checking.fakes import FILLER, HEAD, Reader
 from tests.reviewing import review
 from tests.tiny import STOCK_LABELS
 
@@ -29,6 +40,11 @@ CORRECTIONS = [
     | {"note": f"Has a fever, treated with aspirin. Has a cough. Walked {number} m. Warfarin 5 mg daily."}
     for number in range(6)
     for place, (statement, label) in enumerate(CASES)
+]
+OMISSIONS = [
+    {"note_id": row["note_id"], "note": row["note"], "summary": "", "omission": {"probability": 0.9}}
+    | {"label": "dismissed" if number % 5 else "omitted"}
+    for number, row in enumerate(CORRECTIONS)
 ]
 
 
@@ -73,6 +89,9 @@ def model(settings, tiny_tasks, snomed, believer, tmp_path_factory):
     manifest = json.loads((folder / "model/biomtdnn.json").read_text())
     manifest["checker"]["mismatch_precision"] = 0.9
     (folder / "model/biomtdnn.json").write_text(json.dumps(manifest))
+    (folder / "model/ward").mkdir()
+    (folder / "model/ward/weights.txt").write_text("A part that adapt knows nothing of.")
+    read_manifest(folder / "model").write(folder / "model")
     return folder / "model"
 
 
@@ -81,56 +100,96 @@ def adapt(model, table, *words):
     return json.loads((table.parent / "out/report.json").read_text())
 
 
-def test_it_trains_on_what_review_reads_and_reports_what_review_finds(model, tmp_path, monkeypatch, capsys):
-    table, read, learnt = write_rows(tmp_path / "corrections.jsonl", CORRECTIONS), set(), {}
-    score, train = TorchEngine.score, HeadTrainer.train
-
-    def watch_scoring(self, task, examples, *rest):
-        read.update((one.first, one.second) for one in examples)
-        return score(self, task, examples, *rest)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(TorchEngine, "score", watch_scoring)
-        lines = review(model, table, tmp_path / "before")
-    monkeypatch.setattr(
-        HeadTrainer, "train", lambda self, rows, name: train(self, learnt.setdefault(name, rows), name)
-    )
-    own = adapt(model, table, "epochs=1", "learning_rate=3e-3")["own"]
-
-    assert own["before"]["confusion"] == confusion(CORRECTIONS, lines)
-    assert own["flags"]["before"] == mistakes(tmp_path / "before")
-    assert "False statements that pass: 6 of 12 before" in capsys.readouterr().out
-    assert "False statements that pass, of 12" in (tmp_path / "out/report.html").read_text()
-
-    assert all(one.excerpt and (one.first, one.second) in read for one in learnt["final"])
-    expected = []
-    for row, line in zip(CORRECTIONS, lines, strict=True):
-        weakest = min(line["claims"], key=lambda claim: claim["probabilities"]["supported"])
-        claims = line["claims"] if row["label"] == "entailment" else [weakest]
-        expected += [(claim["text"], row["label"]) for claim in claims]
-    assert [(one.second, one.label) for one in learnt["final"]] == expected
-    assert [len(line["claims"]) for line in lines[2:4]] == [2, 2]
-    assert ("She has a fever. It was treated with aspirin.", "entailment") in expected
-    notes = [Counter(one.id.split("-")[0] for one in learnt[f"part-{number}"]) for number in (1, 2, 3)]
-    assert [list(part.values()) for part in notes] == [[len(expected) // 6] * 4] * 3
-
-    saved = json.loads((tmp_path / "out/model/biomtdnn.json").read_text())
-    assert saved["checker"]["mismatch_precision"] == 0.9
-
-
-def test_after_is_what_review_finds_with_the_calibrated_model(model, tmp_path):
-    # Without training, every part's model is the saved one. The rows are those of an earlier release.
-    rows = [{name: cell for name, cell in row.items() if name != "previous"} for row in CORRECTIONS]
-    own = adapt(model, table := write_rows(tmp_path / "corrections.jsonl", rows), "epochs=0")["own"]
-    lines = review(tmp_path / "out/model", table, tmp_path / "after")
-    assert own["flags"]["after"] == mistakes(tmp_path / "after")
-    assert own["after"]["confusion"] == confusion(rows, lines)
-    gaps = Counter()  # between confidence and being right, by tenths; both readers and the temperature count
-    for row, line in zip(rows, lines, strict=True):
-        confidence = line["probabilities"][line["label"]]
-        gaps[int(10 * confidence)] += confidence - (LABELS[line["label"]] == row["label"])
-    assert own["after"]["calibration_error"] == pytest.approx(sum(map(abs, gaps.values())) / 30, abs=1e-4)
+def test_before_and_after_are_what_review_finds_and_the_rest_of_the_model_is_kept(
+    model, tmp_path, monkeypatch, capsys
+):
+    # With one correction for every part, each part's model is the saved one.
+    correction, fitted = Correction(shift=-3, scale=0.5), []
+    choice = Choice(correction, "shift", 2, Trial(0, 9, True), Trial(0, 0, False))
+    monkeypatch.setattr(correcting, "choose_correction", lambda rows, seed: fitted.append(rows) or choice)
+    table = write_rows(tmp_path / "corrections.jsonl", CORRECTIONS)
+    report = adapt(model, table, "epochs=3")
+    own, out = report["own"], tmp_path / "out"
+    for when, used in (("before", model), ("after", out / "model")):
+        lines = review(used, table, tmp_path / when)
+        assert own[when]["confusion"] == confusion(CORRECTIONS, lines)
+        assert own["flags"][when] == mistakes(tmp_path / when)
+        gaps = Counter()  # between confidence and being right, by tenths
+        for row, line in zip(CORRECTIONS, lines, strict=True):
+            confidence = line["probabilities"][line["label"]]
+            gaps[int(10 * confidence)] += confidence - (LABELS[line["label"]] == row["label"])
+        assert own[when]["calibration_error"] == pytest.approx(sum(map(abs, gaps.values())) / 30, abs=1e-4)
     assert own["after"]["calibration_error"] != pytest.approx(own["before"]["calibration_error"], abs=1e-3)
+    assert flags(fitted[0], [correction] * 30).tolist() == [line["flagged"] for line in lines]
+    assert [len({row.group for row in rows}) for rows in fitted] == [6, 4, 4, 4]
+
+    printed = capsys.readouterr().out
+    assert "balanced accuracy went from" in printed and "Fitted a shift of the threshold" in printed
+    assert "epochs had no effect" in report["warnings"][0]
+    assert "False statements that pass, of 12" in (out / "report.html").read_text()
+    before, after = read_manifest(model), read_manifest(out / "model")
+    assert after.checksums == before.checksums and "ward/weights.txt" in after.checksums
+    assert checker_settings(after) == checker_settings(before).model_copy(
+        update={"corrections": (correction,)}
+    )
+    assert not any(b"Walked" in path.read_bytes() for path in out.glob("model/**/*.*"))
+
+
+def test_plain_pairs_leave_out_omissions_and_the_new_weights_drop_old_corrections(model, tmp_path, capsys):
+    corrected, manifest = shutil.copytree(model, tmp_path / "model"), read_manifest(model)
+    manifest.model_copy(update={"checker": {"corrections": [{"shift": 1}]}}).write(corrected)
+    pairs = [row | {"premise": row["note"]} for row in CORRECTIONS]
+    table = write_rows(tmp_path / "rows.jsonl", [*pairs, *OMISSIONS[:2]])
+    report = adapt(corrected, table, "epochs=0", "--premise-column=premise")
+    assert report["rows"] == 30 and "Left out 2 lines" in capsys.readouterr().err
+    saved = read_manifest(tmp_path / "out/model")
+    assert not checker_settings(saved).corrections and "earlier corrections" in report["warnings"][-1]
+    assert "ward/weights.txt" in saved.checksums
+
+
+def test_omissions_alone_shift_their_caution_and_review_takes_none_for_a_claim(model, tmp_path, capsys):
+    table = write_rows(tmp_path / "rows.jsonl", [*CORRECTIONS[:3], *OMISSIONS])
+    assert len(review(model, table, tmp_path / "checked")) == 3 and "Left out 30" in capsys.readouterr().err
+    report = adapt(model, table)
+    assert report["own"] is None and "Nothing was learnt from the statements" in report["warnings"][0]
+    assert "You confirmed 6 of 30 omissions, where the checker expected 27" in capsys.readouterr().out
+    shift = checker_settings(read_manifest(tmp_path / "out/model")).caution_for_omissions
+    assert logit(0.2) - logit(0.9) < shift == report["fitted"]["omissions"]["shift"] < -1
+    assert read_rows(write_rows(table, OMISSIONS)).omissions[5] == (0.9, True, "1")
+
+
+def read_rows(table):
+    return read_labelled_rows(SourceFile(table), HEAD, verdict_labels(HEAD), True)
+
+
+def test_a_faithful_row_teaches_only_with_evidence_that_holds_it(tmp_path):
+    notes = [
+        {"id": "b", "date": "2024-03-05", "text": f"{FILLER} Keeps bees in boxes behind the barn."},
+        {"id": "a", "date": "2024-03-04", "text": "She has gout."},
+    ]
+    pointed = [{"start": len(FILLER) + 1, "end": len(FILLER) + 12, "note": "b"}]
+    lines = [
+        {"notes": notes, "statement": statement, "previous": "", "label": label, "evidence": evidence}
+        for statement, label, evidence in [
+            ("She has gout.", "entailment", []),
+            ("She is an apiarist.", "entailment", []),
+            ("She is an apiarist.", "entailment", pointed),
+            ("She has asthma.", "neutral", []),
+        ]
+    ]
+    reader, rows = Reader(window=400), read_rows(write_rows(tmp_path / "rows.jsonl", lines))
+    judged = CheckedRows(Checker(reader), rows).judged
+    assert [bool(row.lesson) for row in judged] == [True, False, True, True]
+    assert [row.is_read_again for row in judged] == [False, False, True, False]
+    assert ["Keeps bees" in premise for premise in reader.premises] == [False] * 4 + [True]
+    assert len({row.group for row in judged}) == 1
+
+
+def test_plain_pairs_do_not_train_a_checker_whose_earlier_rows_cannot_be_had(monkeypatch):
+    monkeypatch.setattr(earlier, "read_split", Mock(side_effect=MissingData("No transcripts.")))
+    head = HEAD.model_copy(update={"name": "checker-claims"})
+    with pytest.raises(biomtdnn.BiomtdnnError, match=r"would forget\. No transcripts\. .*--earlier none"):
+        earlier.read_earlier_task(head, None, Options(), [])
 
 
 def test_a_stock_model_and_reviews_own_table_of_whole_summaries(believer, tmp_path):
@@ -139,9 +198,11 @@ def test_a_stock_model_and_reviews_own_table_of_whole_summaries(believer, tmp_pa
         | {"label": "faithful" if row["label"] == "entailment" else "unfaithful"}
         for row in CORRECTIONS
     ]
-    review(believer, table := write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "before")
-    flags = adapt(believer, table, "epochs=0")["own"]["flags"]
-    assert flags["before"] == mistakes(tmp_path / "before") == {"false_passed": 6, "faithful_flagged": 0}
+    lines = review(believer, table := write_rows(tmp_path / "rows.jsonl", rows), tmp_path / "before")
+    found = adapt(believer, table)["own"]["flags"]
+    assert found["before"] == mistakes(tmp_path / "before") == {"false_passed": 6, "faithful_flagged": 0}
+    assert found["after"] == found["before"]  # the model's answers tell nothing, so nothing is changed
+    assert review(tmp_path / "out/model", table, tmp_path / "after") == lines
 
 
 @pytest.mark.parametrize(
@@ -149,6 +210,8 @@ def test_a_stock_model_and_reviews_own_table_of_whole_summaries(believer, tmp_pa
     [
         ({"note": ""}, "line 31: the note is empty"),
         ({"statement": "a " * 1001}, "row 31: Statement 1 has over"),
+        ({"evidence": [{"start": 5, "end": 500}]}, "line 31: its 'evidence' must be a list of places"),
+        ({"label": "omitted", "omission": {"probability": 2}}, "line 31: a judged omission needs"),
     ],
 )
 def test_a_row_that_cannot_be_checked_is_named_before_any_training(model, tmp_path, capsys, change, message):

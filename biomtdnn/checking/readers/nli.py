@@ -55,6 +55,7 @@ class NliReader:
             for label, share in zip(self.head.labels, shares, strict=True):
                 probabilities[VERDICTS.get(label, NOT_STATED)] += share
             answer = ClaimAnswer(probabilities, bool(scored.stats.truncated[row]))
+            answer = answer if scored.vectors is None else answer._replace(vector=scored.vectors[row])
             others = {name: own[row] for name, own in scored.targets.items()}
             answers.append(with_further_heads(answer, others, self.head, windows[row], self.config))
         # If the passages do not fit the model, the worse half is left out.

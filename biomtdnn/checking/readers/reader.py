@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.data.targets import PartScores
 from biomtdnn.text.parts import Passage
@@ -20,6 +22,7 @@ class ClaimAnswer(NamedTuple):
     evidence: Mapping[Passage, float] = {}  # that each passage bears on the claim
     kinds: Mapping[str, float] = {}  # if the claim is an error
     severities: Mapping[str, float] = {}
+    vector: np.ndarray = np.zeros(0)  # an adapter's, on which a correction may have weights
 
 
 class ClaimReader(Protocol):

@@ -9,9 +9,10 @@ from biomtdnn.data.audit import folded
 from biomtdnn.data.examples import Example, Examples
 from biomtdnn.data.loading import MissingData
 from biomtdnn.data.tasks import builtin_tasks, load_task
+from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.options import Options
 from biomtdnn.models.specs import HeadSpec
-from biomtdnn.splits import read_split
+from biomtdnn.splits import CLAIM_GENERATORS, read_split
 
 log = logging.getLogger(__name__)
 
@@ -58,5 +59,12 @@ def read_earlier_task(
     except MissingData as error:
         if given:
             raise
+        if spec.generator in CLAIM_GENERATORS:
+            problem = (
+                f"Plain pairs would train this checker without {spec.name}, and it would forget. {error}"
+            )
+            raise BiomtdnnError(
+                problem, "Give rows with note and statement, or else --earlier none."
+            ) from None
         log.warning("The model's earlier data is not mixed in, so it may forget more. %s", error)
         return EarlierTask()

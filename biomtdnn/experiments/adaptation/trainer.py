@@ -14,13 +14,12 @@ from biomtdnn.data.loading import fingerprint
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError, DifferentRun
 from biomtdnn.files.locations import model_path
-from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.loading import load_engine, open_engine
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.scoring import reorder_scores
 from biomtdnn.inference.stock_models import convert_stock
 from biomtdnn.models import second_reader
-from biomtdnn.models.manifest import Manifest, read_manifest
+from biomtdnn.models.manifest import MODEL_CARD, Manifest, read_manifest
 from biomtdnn.models.methods import load_method
 from biomtdnn.models.saved import save_model
 from biomtdnn.models.specs import HeadSpec
@@ -37,6 +36,9 @@ _TRAINING_KEYS = TrainConfig.model_fields.keys() - {
     *("terminology", "knowledge", "hypothesis_only", "second_reader", "patience", "calibrate"),
     *("adapter", "checker", "teacher", "teacher_weight", "target_weights"),
 }
+_ADAPTED = (
+    b"> `biomtdnn adapt` corrected this copy. The scores below are those of the model that it began as.\n\n"
+)
 
 
 class HeadTrainer:
@@ -88,21 +90,14 @@ class HeadTrainer:
         scores = engine.score(name, examples, progress=True).scores
         return reorder_scores(scores, engine.manifest.head(name), self.head)
 
-    def open(self, model: Path, temperature: float | None) -> Engine:
-        """Open a trained model as it would be after `finish`, with no second copy of the second reader."""
-        engine = open_engine(model, self._options)
-        engine.manifest = self._completed(engine.manifest, temperature)
-        engine.second_reader = self.parent.second_reader
-        return engine
-
     def finish(self, model: Path, temperature: float | None) -> None:
-        """Save a trained model's calibration, and what it keeps of its parent."""
-        if (self._source / (folder := second_reader.FOLDER)).exists():
-            shutil.copytree(self._source / folder, model / folder, dirs_exist_ok=True)
-        self._completed(read_manifest(model), temperature).write(model)
-
-    def _completed(self, manifest: Manifest, temperature: float | None) -> Manifest:
-        parent = self.parent.manifest
+        """Save a trained model's calibration, and what it keeps of its parent, such as a second reader."""
+        manifest, parent = read_manifest(model), self.parent.manifest
+        own = {Path(name).parts[0] for name in manifest.checksums}
+        listed = {Path(name).parts[0] for name in parent.checksums} | {second_reader.FOLDER}
+        for name in listed - own:
+            if (self._source / name).is_dir():
+                self._copy_files(name, model)
         changes: dict[str, Any] = {
             "temperatures": manifest.temperatures | {self.head.name: temperature},
             "second_reader": parent.second_reader,
@@ -110,7 +105,24 @@ class HeadTrainer:
         if manifest.knowledge and parent.knowledge:
             places = tuple(dict.fromkeys([*manifest.knowledge.places, *parent.knowledge.places]))
             changes["knowledge"] = manifest.knowledge.model_copy(update={"places": places})
-        return manifest.model_copy(update=changes)
+        manifest.model_copy(update=changes).write(model)
+
+    def copy(self, checker: Mapping[str, Any], name: str) -> None:
+        """Save the model as it is, with those changes to its checker's settings, as the run of that name."""
+        shutil.rmtree(self._work / name, ignore_errors=True)
+        self._copy_files("", model := self._work / name / "model")
+        if checker and (card := model / MODEL_CARD).exists():
+            card.write_bytes(_ADAPTED + card.read_bytes().removeprefix(_ADAPTED))
+        manifest = read_manifest(model)
+        manifest.model_copy(update={"checker": manifest.checker | dict(checker)}).write(model)
+
+    def _copy_files(self, folder: str, model: Path) -> None:
+        """Copy without permissions, as an installed model may be read-only. The output may lie in it."""
+        source, output = self._source.resolve(), self._work.parent.resolve()
+        for file in [one for one in (source / folder).rglob("*") if one.is_file()]:
+            if not (output.is_relative_to(source) and file.is_relative_to(output)):
+                (copy := model / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
 
 
 def _adaptable_head(manifest: Manifest, task: str | None) -> HeadSpec:
