@@ -22,6 +22,7 @@ def cut(summary):
     "sentences",
     [
         ["Today, Ms. Doe is seen by Dr. J. Roy.", "She has MS.", "Gait is steady."],
+        ["Echo showed severe MR.", "Surgery is planned by MR. ROY."],
         ["Pt. was adm. for chest pain.", "Pt. was adm.", "Troponin was normal."],
         ["He was given 1 g i.v. Rocephin.", "He got 2 L i.v.", "Cultures were drawn."],
         [

@@ -10,6 +10,8 @@ from biomtdnn.checking.mentions import HEDGE, is_denied, is_unasserted
 from biomtdnn.text.parts import Passage
 
 _PAST = re.compile(r"\b(?:was|were|had|took|received|admission|home|prior|before|initially)\b", re.IGNORECASE)
+# In "she should continue it", the "should" is no doubt.
+_GOES_ON_TAKING = re.compile(r"\b(?:should|will)(?= (?:continue|keep taking|remain on|stay on)\b)", re.I)
 _STOP_IS_NOT_FINAL = re.compile(r"\b(?:resum\w+|restart\w*|before|prior to|until|if)\b", re.IGNORECASE)
 # "No further seizures" and "no new edema" do not say that there were none.
 _DENIES_ONLY_MORE = re.compile(
@@ -24,7 +26,7 @@ class AssertionCheck(Check):
     reason = "The source mentions this, but does not say that it is true of the patient now."
 
     def mismatches(self, claim: AnalysedText, evidence: Sequence[Passage]) -> Iterator[Mismatch]:
-        for claimed in () if HEDGE.search(claim.document.text) else claim.terms:
+        for claimed in () if HEDGE.search(_GOES_ON_TAKING.sub("", claim.document.text)) else claim.terms:
             if is_unasserted(claimed) or is_denied(claimed) or "reference range" in claimed.term.meanings:
                 continue
             mentions = self.mentions.of(claimed)

@@ -21,6 +21,7 @@ _PLACES = {
     1: r"second (?:step|stage|phase|dose)",
     -1: r"(?:end|finish)(?:s|es|ing)? (?:at|with|on)|final\w*|last (?:step|stage|phase|dose)|maintenance",
 }
+_OF_ANOTHER_STEP = re.compile(r"\b(?:after|following|before|until) (?:the |an? |her |his )?\w+", re.I)
 _CHANGED_TO = re.compile(
     r"\b(?:(?:\w+creas|reduc|rais|lower|chang|cut)\w*\b[^.,;\d]* to |new dose\b[^.,;\d]*)$", re.I
 )
@@ -116,5 +117,6 @@ def _out_of_place(claim: str, step: Step, claimed: Prescription, stated: Iterabl
         return steps if is_only_former and _CHANGED_TO.search(claim[: step.of("dose")[0].start]) else []
     firsts = [number for number, own in enumerate(steps) if not own.follows]
     numbers = {0: firsts, 1: [one + 1 for one in firsts], -1: [one - 1 for one in [*firsts[1:], len(steps)]]}
-    named = [place for place, words in _PLACES.items() if re.search(rf"\b(?:{words})\b", claim, re.I)]
+    said = _OF_ANOTHER_STEP.sub("", claim)
+    named = [place for place, words in _PLACES.items() if re.search(rf"\b(?:{words})\b", said, re.I)]
     return steps if len(named) == 1 and set(numbers[named[0]]).isdisjoint(matching) else []

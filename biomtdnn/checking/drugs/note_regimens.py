@@ -17,11 +17,13 @@ from biomtdnn.text.values.steps import Step
 
 _AFTER = 4  # passages after a drug's name in which it may still be talked of
 _GOES_ON = re.compile(
-    r"\W*(?:(?:\w+: |\[\w+\] )?(?:and |so |okay\W+|you can |you'll |i want you to |i )*"
-    r"(?:then|after that|take|give|use|inject|apply|it's|that's|sig|dose|directions?|route"
-    r"|frequency|max\w*)\b)",
+    r"\W*(?:\w+: (?=\D)|\[\w+\] )?(?:(?:and|so|okay|yes|just|only|you can|you'll|we'll|let's"
+    r"|i want you to|i)\W+)*"
+    r"(?P<verb>(?:then|after that|take|give|use|inject|apply|it's|that's|stay on|keep to|start (?:with|at|on)"
+    r"|(?:in|de)crease|reduce|go (?:up|down) to|max\w*)\b)?",
     re.I,
 )
+_FIELD = re.compile(r"(?:sig|dose|directions?|route|frequency|duration)\b", re.I)
 _SHARED = re.compile(r"\b(?:both|each|either|all)\b", re.I)
 _JOINT = re.compile(r",? (?:and|or|with|plus)(?: some| the| your)? |, | ?[/+& ] ?")
 
@@ -112,16 +114,10 @@ class NoteRegimens:
         steps: list[tuple[Step, Passage]] = []
         for passage in self._passages[number + 1 : number + 1 + _AFTER]:
             read = self.read(passage)
-            opening = _GOES_ON.match(read.text)
-            if (
-                read.found
-                or not opening
-                or not read.directions
-                or read.directions[0].start > opening.end() + 30
-            ):
+            if read.found or not _goes_on(read):
                 break
             own = read_steps(read.text, read.directions)
-            own[0].follows = bool(re.search("then|after that", opening[0], re.I))
+            own[0].follows = bool(re.search("then|after that", read.text[: read.directions[0].start], re.I))
             steps += [(step, passage) for step in own]
         return steps
 
@@ -133,3 +129,14 @@ def _shared_directions(read: ReadPassage, own: list[Prescription]) -> list[Direc
     is_unfinished = own[-1].steps and not own[-1].steps[-1].of("frequency")
     is_shared = is_joined or is_unfinished or _SHARED.search(read.text)
     return [found for one in later for found in one.directions if is_shared and found.kind != "dose"]
+
+
+def _goes_on(read: ReadPassage) -> bool:
+    """Say whether a passage opens with a dose or a schedule, or with a word that leads to one."""
+    if not read.directions or not (opening := _GOES_ON.match(read.text)):
+        return False
+    first = read.directions[0]
+    if opening["verb"] or _FIELD.match(read.text):
+        return first.start <= opening.end() + 30
+    is_volume = first.amount is not None and first.amount.dimension == "volume"  # as likely of urine
+    return first.start <= opening.end() and first.kind in ("dose", "count", "frequency") and not is_volume

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from biomtdnn.text.layout.forms import answer_follows
 from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.word_classes import ClaimWords, WordClasses
+from biomtdnn.text.values.numbers import SPOKEN_POINT
 
 _STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
@@ -96,8 +97,12 @@ def _ends_sentence(
         return not answer_follows(flat, stop.end(), end, words) and not is_query
     if stop[0].startswith(".."):
         return not answer_follows(flat, stop.end(), end, words)
+    if before.endswith(" ") and _is_decimal_point(flat, stop.start()):
+        return False
     last = _LAST_WORD.search(before)
     word = last[0].lower() if last else ""
+    if last and last[0] == "MR" and after[1:].islower() and before[-4:-3].islower():
+        return True  # among small letters it is mitral regurgitation, and no title
     if stop[0] != "." or not word:
         return True
     if word in words.titles or (last and last[0] == "Ms"):  # "ms" and "MS" do end sentences
@@ -108,3 +113,9 @@ def _ends_sentence(
     if is_initial or word in words.abbreviations or ("." in word and not word[-1].isdigit()):
         return after[:1].isupper() and not (after.isupper() and after.lower() in words.dangling - {"no"})
     return True
+
+
+def _is_decimal_point(flat: str, stop: int) -> bool:
+    """A recogniser writes "ninety eight point one" as "ninety eight . one"."""
+    found = SPOKEN_POINT.search(flat, max(stop - 12, 0), stop + 20)
+    return found is not None and found.start() < stop < found.end()

@@ -27,6 +27,7 @@ NUMBER = (  # in figures or in words
 _TEMPERATURE = re.compile(
     rf"^((?:thirty|ninety)[ -](?:five|six|seven|eight|nine)) ({_DIGIT})$"
 )  # "ninety eight six"
+SPOKEN_POINT = re.compile(rf"(?:{NUMBER_WORD}|\d){_STOP}(?:{_DIGIT}|\d\b)", re.I)
 DECADE = r"['\u2019]?s\b"  # after a number, as in "the 130s"
 TO = r"(?:[-~\u2010-\u2014\u2212]|to)"  # between the ends of a range
 BELOW = (
