@@ -47,23 +47,28 @@ def as_pasted(stay: Stay) -> str:
 SOURCES = {"Notes": as_notes, "Pasted": as_pasted}
 
 
-def check(model: str, stays: list[Stay]) -> dict[str, Any]:
-    checker, verdicts = load(model), dict.fromkeys(SOURCES, "")
+def check(model: str, stays: list[Stay], target: Path) -> None:
+    """Record the verdicts, as a string of letters for each stay. A killed run resumes."""
+    checker, unfinished = load(model), target.with_suffix(".unfinished")
+    record = {"format": 1, "model": checker.review("Gout.", "", omissions=False).model}
+    earlier = json.loads(unfinished.read_bytes()) if unfinished.exists() else {}
+    same = earlier.get("model") == json.loads(json.dumps(record["model"]))
+    done = earlier["verdicts"] if same else {name: [] for name in SOURCES}
     for name, source in SOURCES.items():
-        for stay in tqdm(stays, name, unit=" stays"):
-            statements = [one["text"] for one in stay["statements"]]
-            review = checker.review(source(stay), statements, omissions=False)
-            verdicts[name] += "".join(LETTERS[one.label] for one in review.verdicts)
-    return {"format": 1, "model": review.model, "verdicts": verdicts}
+        for stay in tqdm(stays[len(done[name]) :], name, unit=" stays", disable=None):
+            verdicts = checker.verify(source(stay), [one["text"] for one in stay["statements"]])
+            done[name].append("".join(LETTERS[one.label] for one in verdicts))
+            write_text(unfinished, json.dumps(record | {"verdicts": done}, indent=1) + "\n")
+    unfinished.replace(target)
 
 
-def table(stays: list[Stay], verdicts: dict[str, str]) -> Iterator[str]:
+def table(stays: list[Stay], verdicts: dict[str, list[str]]) -> Iterator[str]:
     """Give each share in per cent, with a 95% interval from resampling whole stays."""
     rows = [one for stay in stays for one in stay["statements"]]
     bootstrap = Bootstrap([stay["id"] for stay in stays for _ in stay["statements"]])
     gold = np.array([LETTERS[one["label"]] for one in rows])
     is_timed, every = np.array([one["about_time"] for one in rows]), np.ones(len(rows), bool)
-    given = [np.array(list(verdicts[name])) for name in SOURCES]
+    given = [np.array(list("".join(verdicts[name]))) for name in SOURCES]
 
     def share(values: np.ndarray, among: np.ndarray) -> np.ndarray:
         columns = [values * among, among]
@@ -88,7 +93,7 @@ def table(stays: list[Stay], verdicts: dict[str, str]) -> Iterator[str]:
 def run(arguments: argparse.Namespace) -> None:
     stays, target = read_stays(arguments.split), arguments.output / f"{arguments.split}.json"
     if arguments.model:
-        write_text(target, json.dumps(check(arguments.model, stays), indent=1) + "\n")
+        check(arguments.model, stays, target)
     print("\n".join(table(stays, json.loads(target.read_bytes())["verdicts"])))
 
 

@@ -78,6 +78,7 @@ def test_dates_of_every_kind_are_put_in_order():
         ([VISIT, CHART, VISIT], "Notes 1 and 3 have the same id"),
         ([replace(VISIT, patient="a"), replace(CHART, patient="b")], "several patients"),
         ([Note("Gout.", date="04/03/2024")], "date of note 1 must be"),
+        ([Note("Gout.", date=date.min)], "in the year 1"),
         ([Note("Gout.", 7)], "id of note 1 must be text"),
         ([Note(None)], "Note 1 must be text"),
         ([Note(" "), Note("")], "no text"),

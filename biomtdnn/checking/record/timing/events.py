@@ -82,13 +82,13 @@ def on_another_day(history: History, day: datetime.date) -> Iterator[Ruling]:
     today = timeline.on(day)
     is_late = _ARRIVED.fullmatch(history.text) and stay.first_day < day <= stay.last_day
     if is_late and not any(stay.is_in_first_day(note) for note in stay.notes if note.day == day):
-        yield Ruling(CONTRADICTED, _ANOTHER_DAY, [timeline.notes.index(stay.notes[0])])
+        yield Ruling(CONTRADICTED, _ANOTHER_DAY, [timeline.nearest_to(stay.notes[0])])
     if (
         _LEFT.match(history.text)
         and stay.first_day <= day < stay.last_day
         and not history.says("discharge", today)
     ):
-        yield Ruling(CONTRADICTED, _ANOTHER_DAY, [timeline.notes.index(stay.notes[-1])])
+        yield Ruling(CONTRADICTED, _ANOTHER_DAY, [timeline.nearest_to(stay.notes[-1])])
     for subject in (one for one in history.subjects if one.is_main):
         if (
             subject.titles.any()

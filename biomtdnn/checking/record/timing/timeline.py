@@ -52,6 +52,10 @@ class Timeline:
     def rank(self, note: RecordNote) -> int:
         return self.rank_of.get(note.moment, UNDATED)
 
+    def nearest_to(self, note: RecordNote) -> int:
+        """Give the first passage of a note's time, or of the nearest if it has none."""
+        return int(abs(self.ranks - self.rank(note)).argmin())
+
     def on(self, day: datetime.date | None) -> np.ndarray:
         """Mark the passages about a day: those of its notes that name no other, and those that name it."""
         return self.marked(self._by_day.get(day, []) if day else [])
