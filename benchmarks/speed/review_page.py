@@ -54,8 +54,7 @@ def invented_row(draw: random.Random) -> dict[str, Any]:
         shares = {"supported": support, "contradicted": 0.0, "not stated": 1 - support}
         evidence = tuple(Evidence(label, 0.9, **passage()) for _ in range(2))
         claim = Claim(text, 0, len(text), label, shares, evidence, reason="The source does not support this.")
-        place = {"start": summary.index(text), "end": summary.index(text) + len(text), "section": "History"}
-        verdicts.append(join_claims(text, [claim], False, 0).to_dict() | place)
+        verdicts.append(join_claims(text, [claim], False, 0).to_dict() | {"section": "History"})
     omission = {"kind": "plan", "severity": "major", "probability": 0.9}
     return {
         "note": note,

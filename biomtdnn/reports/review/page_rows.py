@@ -41,7 +41,7 @@ def page_rows(rows: Iterable[dict[str, Any]]) -> Iterator[PageRow]:
         overview = _overview(row) | {"key": f"{texts}-{repeats[texts]}", "sourceKey": source}
         body = {key: row[key] for key in _ROW_KEYS if key in row}
         body |= {"record": source} if is_record else {"note": row["note"]}
-        body["verdicts"] = [_packed(verdict, row["summary"]) for verdict in row.get("verdicts", ())]
+        body["verdicts"] = list(map(_packed, row.get("verdicts", ())))
         body["premises"] = _deflated(row.get("premises", []))
         yield PageRow(_json(overview), _json(body), source, _json(notes) if notes else None)
 
@@ -62,28 +62,24 @@ def _overview(row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _packed(verdict: dict[str, Any], summary: str) -> dict[str, Any]:
+def _packed(verdict: dict[str, Any]) -> dict[str, Any]:
     """Keep what the page shows of a verdict, less what it can work out. unpacking.js is the reverse."""
-    place, label = [verdict["start"], verdict["end"]], verdict["label"]
-    is_quoted = None not in place and summary[slice(*place)] == verdict["statement"]
-    packed = {"at": place} if is_quoted else {"statement": verdict["statement"]}
+    packed = {"statement": verdict["statement"]}
     packed |= {key: verdict[key] for key, usual in _USUAL.items() if verdict[key] != usual}
     if not verdict["checked"]:
         return packed | {"reason": verdict["reason"]}
     packed["support"] = round(verdict["support"], 4)  # as in verdicts.csv
-    packed["evidence"] = [
-        [
-            one["start"],
-            one["end"],
-            *([one["note"], one["label"]] if one["note"] or one["label"] != label else []),
-        ]
-        for one in verdict["evidence"]
-    ]
+    packed["evidence"] = [_packed_passage(one, verdict["label"]) for one in verdict["evidence"]]
     if verdict["flagged"]:
         packed["reason"] = verdict["reason"]
         packed["spans"] = [{"start": span["start"], "end": span["end"]} for span in verdict["spans"]]
         packed["claims"] = [{key: claim[key] for key in _CLAIM_KEYS} for claim in verdict["claims"]]
     return packed
+
+
+def _packed_passage(evidence: dict[str, Any], label: str | None) -> list[Any]:
+    unusual = [evidence["note"], evidence["label"]] if evidence["note"] or evidence["label"] != label else []
+    return [evidence["start"], evidence["end"], *unusual]
 
 
 def _deflated(premises: list[str]) -> str:

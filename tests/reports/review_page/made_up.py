@@ -25,7 +25,7 @@ RECORD = [
     {"id": "adm", "title": "Admission", "date": "2024-03-01", "text": "\U0001f600 Started on heparin."},
     {"id": "day3", "title": "Round", "date": "2024-03-03T08:30:00", "text": "Stable. Heparin was stopped."},
 ]
-WRONG_DOSE = "\U0001f48a She takes warfarin 50 mg daily."
+WRONG_DOSE = "Plan: \U0001f48a She takes warfarin 50 mg daily."
 
 
 def place(words, note=None):
@@ -55,6 +55,7 @@ def omission(words, kind, severity):
 
 FEVER = sentence("She has a fever.", 0.98, [("Has a fever.",)])
 DOSE = sentence(WRONG_DOSE, 0.02, [("warfarin 5 mg daily.",)], doubted="50 mg", against=0.9)
+DOSE = replace(DOSE, section="Plan")
 SUGAR = sentence("She has hyperglycemia.", 0.3, [("Lives alone.",)])
 SIGNED = Verdict.not_checked("Signed by Dr. Roy", "It is a signature.")
 OMISSIONS = omission("Allergic to penicillin.", "allergy", "major"), omission("alone", "history", "minor")
@@ -75,9 +76,6 @@ def summary_of(verdicts):
 def row(id, verdicts, omissions=(), coverage=None, problem=None, **others):
     found = {"id": id, "label": "", "note": NOTE, "summary": summary_of(verdicts), "previous": ""}
     found |= {"verdicts": list(map(asdict, verdicts)), "columns": {}, "source_hash": ""}
-    for verdict in found["verdicts"][1:]:  # the first stands for a statement that has no offsets
-        verdict["start"] = found["summary"].index(verdict["statement"])
-        verdict["end"] = verdict["start"] + len(verdict["statement"])
     found["premises"] = [" ".join(one.text for one in verdict.evidence) for verdict in verdicts]
     return found | asdict(Completeness(tuple(omissions), coverage, problem)) | others
 

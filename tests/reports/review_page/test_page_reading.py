@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.reports.review_page import made_up
-from tests.reports.review_page.made_up import FEVER, NOTE, SIGNED, row, walks, write_review
-from tests.reports.review_page.reading import accessibility_faults, finding, open_summary, press
+from tests.reports.review_page.made_up import DOSE, FEVER, NOTE, SIGNED, row, walks, write_review
+from tests.reports.review_page.reading import accessibility_faults, download, finding, open_summary, press
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +64,7 @@ def test_a_flag_has_its_doubted_words_its_reason_and_its_evidence(ward):
     (dose := finding(ward, "warfarin")).click()
     assert dose.locator("mark").all_text_contents() == ["50 mg"]
     expect(dose).to_contain_text("Check the number.")
+    assert ward.locator("#findings").inner_text().count("Plan") == 1
     assert ward.locator("#source").text_content() == NOTE
     assert ward.locator("#source mark").all_text_contents() == ["warfarin 5 mg daily."]
 
@@ -77,6 +78,7 @@ def test_each_piece_of_evidence_is_reached_with_its_note_and_date(ward):
     ]
     press(ward, "v")
     expect(ward.locator("#source .current")).to_have_text("Started on heparin.")
+    expect(ward.locator("#evidence-title")).to_have_text("Evidence 2 of 2")
     ward.locator("#passages button").first.click()
     expect(ward.locator("#source .current")).to_have_text("Heparin was stopped.")
 
@@ -150,12 +152,23 @@ def test_a_printout_has_everything(page, tmp_path):
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_an_upright_tablet_shows_the_text_the_source_and_the_buttons_at_once(ward):
-    ward.set_viewport_size({"width": 768, "height": 1024})
-    press(ward, "f")
-    for part in ("#summaries [aria-current]", "#findings [aria-current]", "#source .current", "#bar"):
-        expect(ward.locator(part)).to_be_in_viewport(ratio=0.99)
-    assert ward.evaluate("document.documentElement.scrollWidth") == 768
+def test_a_desktop_and_an_upright_tablet_show_the_text_its_evidence_and_the_buttons(page, tmp_path):
+    before = "Another line.\n" * 400
+    long = row("long", [FEVER] * 40 + [DOSE], note=before + NOTE + before)
+    for evidence in (one for verdict in long["verdicts"] for one in verdict["evidence"]):
+        evidence |= {edge: evidence[edge] + len(before) for edge in ("start", "end")}
+    address = write_review(tmp_path, [long])
+    for size in ({"width": 1280, "height": 720}, {"width": 768, "height": 1024}):
+        page.set_viewport_size(size)
+        page.goto(address)
+        for part in ("#summaries [aria-current]", "#findings [aria-current]", "#source .current", "#bar"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        root = "document.documentElement"
+        assert page.evaluate(f"({{width: {root}.scrollWidth, height: {root}.scrollHeight}})") == size
+    press(page, "2e")
+    page.locator("#source mark.found").click()
+    [pointed] = download(page)[0]["evidence"]
+    assert long["note"][pointed["start"] : pointed["end"]].endswith("</b> warfarin 5 mg daily.")
 
 
 def test_the_page_is_accessible_in_both_themes(ward):

@@ -79,7 +79,7 @@ def test_an_older_reply_never_replaces_a_newer_one(page, server):
     expect(page.get_by_role("status")).to_have_text("1 of 1 sentence flagged. Omissions were not looked for.")
     first.answer((200, reply([FEVER])))
     page.wait_for_timeout(200)  # for a reply that must have no effect
-    expect(page.locator("#findings .text")).to_have_text(DOSE.statement)
+    expect(page.locator("#findings .text")).to_contain_text("warfarin 50 mg")
     expect(page.locator("#summaries li")).to_have_count(1)
 
 

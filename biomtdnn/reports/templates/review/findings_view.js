@@ -4,14 +4,12 @@
 let findingButtons = new Map();
 
 function findingList(findings) {
-  const items = findings.map((finding, place) => {
+  const items = findings.map((finding) => {
     const onchoose = () => choose(finding);
     const properties = { className: findingLook(finding), onclick: onchoose, onfocus: onchoose };
     const button = element("button", properties, ...findingParts(finding), element("span", { className: "own" }));
     findingButtons.set(finding, button);
-    const section = finding.verdict?.section;
-    const startsSection = section && section !== findings[place - 1]?.verdict.section;
-    return element("li", {}, startsSection && element("h4", {}, section), button);
+    return element("li", {}, sectionHeading(finding), button);
   });
   return items.length > 0 && element("ol", {}, ...items);
 }

@@ -13,7 +13,7 @@ function adaptWords({ judged }) {
   const sentences = judged.filter(({ finding }) => finding.verdict);
   const sources = new Set(sentences.map(({ finding }) => finding.summary.sourceKey));
   const { fewest_rows: rows, fewest_groups: groups } = SETTINGS;
-  const have = `You have ${number(sentences.length)} from ${number(sources.size)}.`;
+  const have = sentences.length ? `You have ${number(sentences.length)} from ${number(sources.size)}.` : "";
   return `To learn from you, adapt needs ${rows} judged sentences from ${groups} sources. ${have}`;
 }
 

@@ -9,6 +9,7 @@ function printedFinding(finding) {
   return element(
     "li",
     { className: findingLook(finding) },
+    sectionHeading(finding),
     ...findingParts(finding),
     ...quotes.map((quote) => element("span", { className: "reason" }, quote)),
     element("span", { className: "own" }, peoplesVerdicts(finding)),

@@ -38,18 +38,9 @@ async function hashOf(...texts) {
 }
 
 async function summaryOfCheck(texts, answer) {
-  const { omissions = [], problem, passed } = answer;
-  const verdicts = answer.verdicts.map((one) => ({
-    support: Math.min(...one.claims.map((claim) => claim.probabilities.supported)),
-    ...one,
-  }));
-  const [key, sourceKey] = await Promise.all([
-    hashOf(
-      texts,
-      verdicts.map((one) => one.statement),
-    ),
-    hashOf(texts.note),
-  ]);
+  const { verdicts, omissions, problem, passed } = answer;
+  const statements = verdicts.map((one) => one.statement);
+  const [key, sourceKey] = await Promise.all([hashOf(texts, statements), hashOf(texts.note)]);
   const row = state.summaries.get(key)?.row ?? state.summaries.size + 1; // the same texts keep their place
   const overview = {
     key,
@@ -62,8 +53,12 @@ async function summaryOfCheck(texts, answer) {
     checked: verdicts.filter((one) => one.checked).length,
     omitted: omissions.length,
   };
-  const review = () => ({ ...answer, verdicts });
-  return new Summary(overview, () => ({ source: new Source(texts), text: texts.summary, review, premises: () => [] }));
+  return new Summary(overview, () => ({
+    source: new Source(texts),
+    text: texts.summary,
+    review: () => answer,
+    premises: () => [],
+  }));
 }
 
 async function check(event) {

@@ -54,6 +54,10 @@ function drawEvidence(source, finding, passages) {
       if (place === state.passage && !button.ariaCurrent) bringIntoView(part("evidence"), button);
       button.ariaCurrent = place === state.passage ? "true" : null;
     });
+  write(
+    part("evidence-title"),
+    passages.length > 1 ? `Evidence ${state.passage + 1} of ${passages.length}` : "Evidence",
+  );
   part("no-passage").hidden = passages.length > 0 || !finding?.verdict?.checked;
   write(
     part("hint"),

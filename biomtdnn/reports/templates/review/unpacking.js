@@ -1,9 +1,7 @@
 // Reads the rows that page_rows.py packed into the page.
 
-function unpackedVerdict({ at, evidence = [], label = "supported", ...given }, summary) {
-  const place = at && summary.inUnits({ start: at[0], end: at[1] });
+function unpackedVerdict({ evidence = [], label = "supported", ...given }) {
   return {
-    statement: place && summary.text.slice(place.start, place.end),
     label,
     checked: true,
     flagged: false,
@@ -29,11 +27,10 @@ function summariesInPage() {
   };
   const read = (holder) => {
     const row = JSON.parse(holder.value);
-    const summary = new OffsetText(row.summary);
     return {
       source: row.record ? recordSource(row.record) : new Source(row),
       text: row.summary,
-      review: () => ({ ...row, verdicts: row.verdicts.map((one) => unpackedVerdict(one, summary)) }),
+      review: () => ({ ...row, verdicts: row.verdicts.map(unpackedVerdict) }),
       premises: () => inflated(row.premises),
     };
   };

@@ -37,13 +37,20 @@ function findingHeading({ omission, verdict, severity, flagged }) {
 
 /** Mark the doubted words of a flagged sentence or, if the model names none, the claims that fail. */
 function findingText({ text, verdict, flagged }) {
-  if (!verdict || !flagged) return [text];
-  const doubted = verdict.spans.length ? verdict.spans : verdict.claims.filter((claim) => claim.label !== "supported");
+  if (!verdict) return [text];
+  const failing = flagged ? verdict.claims.filter((claim) => claim.label !== "supported") : [];
   const statement = new OffsetText(text);
-  return marked(
-    text,
-    doubted.map((span) => ({ ...statement.inUnits(span), look: "doubted" })),
-  );
+  const doubted = (flagged && verdict.spans.length ? verdict.spans : failing).map((span) => statement.inUnits(span));
+  // A statement repeats its section's heading, which stands above it. That goes, unless the doubt is about it.
+  const heading = verdict.section && text.startsWith(`${verdict.section}: `) ? verdict.section.length + 2 : 0;
+  const from = doubted.some(({ end }) => end <= heading) ? 0 : heading;
+  const spans = doubted.map(({ start, end }) => ({ start: start - from, end: end - from, look: "doubted" }));
+  return marked(text.slice(from), spans);
+}
+
+function sectionHeading({ summary, verdict, place }) {
+  const before = summary.body.sentences[place - 2]?.verdict.section;
+  return verdict?.section && verdict.section !== before && element("h4", {}, verdict.section);
 }
 
 function findingParts(finding) {
