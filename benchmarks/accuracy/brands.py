@@ -9,14 +9,14 @@ each dev sentence for which RxNorm changes what the model reads. The data folder
 """
 
 import argparse
+import gc
 import json
 import random
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
-from functools import cache
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from biomtdnn.checking.checker import Checker, Gathered
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.real_errors import read_labelled_notes
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.files.locations import data_folder
+from biomtdnn.files.locations import data_folder, model_path
 from biomtdnn.files.storage import write_text
 from biomtdnn.inference.engines import Engine
 from biomtdnn.inference.loading import load_engine
@@ -36,6 +36,9 @@ from biomtdnn.knowledge.facts.glossary import entries
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
+from biomtdnn.models.manifest import read_manifest
+
+Models = dict[str, Callable[..., Engine]]  # each loads the model, without RxNorm or with it
 
 _SOURCES = (
     "Seen for a routine visit, and feels well. She works in a library and walks there daily. She takes "
@@ -78,16 +81,19 @@ def made_up_cases(brands: dict[str, set[str]], count: int, seed: int) -> Iterato
         yield Case(brand, *kinds, source, *map(_STATEMENTS[layout].format, (true, false)))
 
 
-def measure_made_up(engines: dict[str, Engine], cases: list[Case]) -> dict[str, Any]:
+def _passed(checker: Checker, cases: list[Case]) -> list[bool]:
+    gathered = [one for case in cases for one in checker.gather(case.source, [case.true, case.false])]
+    return [not verdict.flagged for verdict in checker.decide(gathered)]
+
+
+def measure_made_up(models: Models, cases: list[Case]) -> dict[str, Any]:
     listed = {term.lower() for term, _ in entries(FactLists.read().glossary_text)}
     results: dict[str, Any] = {
         "brands": len(cases),
         "in_the_glossary": sum(case.brand.lower() in listed for case in cases),
     }
-    for name, engine in engines.items():
-        checker, counts, mistakes = Checker(engine), Counter[str](), []
-        gathered = [one for case in cases for one in checker.gather(case.source, [case.true, case.false])]
-        passed = [not verdict.flagged for verdict in checker.decide(gathered)]
+    for name, load in models.items():
+        passed, counts, mistakes = _passed(Checker(load()), cases), Counter[str](), []
         for case, true, false in zip(cases, passed[::2], passed[1::2], strict=True):
             counts[f"true passed, source has the {case.source_has}"] += true
             counts[f"false passed, {case.wrong_drug} drug"] += false
@@ -125,21 +131,32 @@ def _as_read(engine: Engine, one: Gathered) -> list[object]:
     return [[example.first for example in examples], list(map(engine.facts, examples)), cues, mismatches]
 
 
-def measure_real(engines: dict[str, Engine], data: Path) -> dict[str, Any]:
-    checkers, counts = {name: Checker(engine) for name, engine in engines.items()}, Counter[str]()
-    for transcript, notes in groupby(read_labelled_notes("dev", data), lambda note: note.transcript):
-        labelled = [(note.text[one.start : one.end], one.label) for note in notes for one in note.sentences]
-        texts, labels = zip(*(pair for pair in labelled if pair[1]), strict=True)
-        gathered = [checker.gather(transcript, list(texts)) for checker in checkers.values()]
-        for label, *own in zip(labels, *gathered, strict=True):
-            kind = "faithful" if label == "supported" else "wrong"
-            counts[kind] += 1
-            without, with_rxnorm = map(_as_read, engines.values(), own)
-            if without != with_rxnorm:
-                counts[f"{kind}, read differently"] += 1
-                for (name, checker), one in zip(checkers.items(), own, strict=True):
-                    counts[f"{kind}, read differently, flagged {name}"] += next(checker.decide([one])).flagged
+def measure_real(models: Models, data: Path) -> dict[str, Any]:
+    visits, kinds = defaultdict(list), []
+    for note in sorted(read_labelled_notes("dev", data), key=lambda note: note.visit):
+        labelled = [one for one in note.sentences if one.label]
+        visits[note.transcript] += [note.text[one.start : one.end] for one in labelled]
+        kinds += ["faithful" if one.label == "supported" else "wrong" for one in labelled]
+
+    def read(engine: Engine) -> list[tuple[Gathered, list[object]]]:
+        checker = Checker(engine)
+        gathered = (one for transcript, texts in visits.items() for one in checker.gather(transcript, texts))
+        return [(one, _as_read(engine, one)) for one in gathered]
+
+    rows = {name: read(load(second_reader="none")) for name, load in models.items()}
+    pairs = enumerate(zip(*rows.values(), strict=True))
+    changed = [row for row, ((_, without), (_, with_rxnorm)) in pairs if without != with_rxnorm]
+    counts = Counter(kinds) + Counter(f"{kinds[row]}, read differently" for row in changed)
+    for name, load in models.items():
+        verdicts = list(Checker(load()).decide(rows[name][row][0] for row in changed))
+        for row, verdict in zip(changed, verdicts, strict=True):
+            counts[f"{kinds[row]}, read differently, flagged {name}"] += verdict.flagged
     return dict(sorted(counts.items()))
+
+
+def _load(model: str, terminology: Path | None, second_reader: str | None = None) -> Engine:
+    gc.collect()  # one checker takes 4 GB, so the last must be gone
+    return load_engine(model, Options(terminology=terminology, second_reader=second_reader))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -149,16 +166,14 @@ def run(arguments: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         release = write_release(brands, Path(scratch))
         given = {"without RxNorm": None, "with RxNorm": release}
-        engines = {
-            name: load_engine(arguments.model, Options(terminology=own)) for name, own in given.items()
-        }
+        models: Models = {name: partial(_load, arguments.model, own) for name, own in given.items()}
         if arguments.sentences == "real":
             results = {split: count_renamed(release, data, split) for split in ("train", "dev")}
-            results["checked on dev"] = measure_real(engines, data)
+            results["checked on dev"] = measure_real(models, data)
         else:
             cases = list(made_up_cases(brands, arguments.brands, arguments.seed))
-            results = {"seed": arguments.seed} | measure_made_up(engines, cases)
-    text = json.dumps({"model": engines["with RxNorm"].manifest.fingerprint} | results, indent=2)
+            results = {"seed": arguments.seed} | measure_made_up(models, cases)
+    text = json.dumps({"model": read_manifest(model_path(arguments.model)).fingerprint} | results, indent=2)
     print(text)
     if arguments.output:
         write_text(arguments.output, text + "\n")

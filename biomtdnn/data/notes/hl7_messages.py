@@ -11,6 +11,7 @@ from biomtdnn.errors import BiomtdnnError
 
 STARTS_AS_HL7 = re.compile(r"\s*+(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}\1")
 _FRAMING = "\x0b\x1c\r\n"  # a capture from the wire keeps these around each message
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # from a terminal's log; before a segment, it would hide that segment
 _HEADER = re.compile(r"\s*+(?:MSH|FHS|BHS|BTS|FTS)(?:\||[^\w\s]{4}|$)")  # of a message, or around a batch
 _FORMATTING = {
     "H": "",
@@ -31,7 +32,7 @@ def split_messages(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]
     start, size, pieces = 0, 0, list[str]()
     segment_start = re.compile("")
     for number, written in lines:
-        line = written.strip(_FRAMING)
+        line = _COLOUR.sub("", written).strip(_FRAMING)
         if _HEADER.match(line):
             if pieces:
                 yield start, "".join(pieces).rstrip("\n")

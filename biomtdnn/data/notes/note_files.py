@@ -118,7 +118,8 @@ def _completed(outcome: Outcome, file: SourceFile, name: str, number: int) -> Ou
 
 
 def _outcomes(file: SourceFile, name: str) -> Iterator[Outcome]:
-    start = file.head()
+    if not (start := file.head()):
+        raise BiomtdnnError("it is empty.", "Export it again.")
     head = start.decode(json.detect_encoding(start), "ignore")
     is_xml_table = file.suffix == ".xml" and not (
         STARTS_AS_CDA.match(head) or STARTS_AS_XHTML.match(head) or _HL7_XML_OR_FHIR.search(head)

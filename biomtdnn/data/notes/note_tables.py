@@ -45,7 +45,7 @@ def read_note_table(file: SourceFile, name: str) -> Iterator[Outcome]:
 
 def starts_as_note_table(head: str) -> bool:
     """Say whether text opens with such a table's header, as a database's export named .txt does."""
-    titles = re.split(r"[\t|,;]", head.lstrip().partition("\n")[0])
+    titles = re.split(r"[\t|,;]", re.split(r"[\r\n]", head.lstrip(), maxsplit=1)[0])
     roles = {
         role
         for role, names in _NAMES.items()

@@ -46,7 +46,7 @@ def read_delimited(
     if not quoting:
         records = ((number, _split_line(line, separator, quoting=False)) for number, line in lines)
     elif separator == "\t":
-        records = _tab_records(lines, name, width)
+        records = _tab_records(lines, name, width, len(header))
     else:
         # A space after each separator of the header is the file's style, and no part of a text.
         records = _csv_records(lines, name, separator, wanted.keeps_space and f"{separator} " not in written)
@@ -78,7 +78,7 @@ def read_delimited(
 def _split_line(line: str, separator: str, quoting: bool = True) -> list[str]:
     if quoting:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return line.removesuffix("\n").split(separator)
+    return line.rstrip("\r\n").split(separator)
 
 
 def _find_header(
@@ -136,11 +136,11 @@ def _csv_records(lines: _Lines, name: str, separator: str, keeps_space: bool = F
         ) from None
 
 
-def _tab_records(lines: _Lines, name: str, width: int) -> _Records:
+def _tab_records(lines: _Lines, name: str, width: int, padded_width: int) -> _Records:
     """Split TSV that is quoted (spreadsheets, pandas) or not (corpora, where a cell may open with a quote).
 
     Quotes count as quoting only where they are well formed, give a row of the right width
-    and join no two lines that are each a whole row.
+    and join no two lines that are each a whole row. `padded_width` counts the header's empty last cells too.
     """
     ahead: collections.deque[tuple[int, str]] = collections.deque()
 
@@ -148,6 +148,9 @@ def _tab_records(lines: _Lines, name: str, width: int) -> _Records:
         if position == len(ahead):
             ahead.extend(itertools.islice(lines, 1))
         return position < len(ahead)
+
+    def is_whole_row(line: str) -> bool:
+        return line.rstrip().count("\t") + 1 >= width or line.count("\t") + 1 >= padded_width
 
     def feed() -> Iterator[str]:
         size = 0
@@ -166,9 +169,10 @@ def _tab_records(lines: _Lines, name: str, width: int) -> _Records:
                 quoted = next(reader)
             except csv.Error:
                 quoted = []
-            if len(quoted) >= width and (len(quoted) == width or reader.line_num == 1 or len(cells) < width):
+            fits = not any(map(str.strip, quoted[width:]))  # a spreadsheet may end each row with a tab
+            if len(quoted) >= width and (fits or reader.line_num == 1 or len(cells) < width):
                 joined = itertools.islice(ahead, reader.line_num)
-                if sum(text.count("\t") + 1 >= width for _, text in joined if text.strip()) < 2:
+                if sum(is_whole_row(text) for _, text in joined if text.strip()) < 2:
                     cells, used = quoted, reader.line_num
                 elif len(cells) >= width:
                     log.warning(

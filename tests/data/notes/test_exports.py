@@ -11,7 +11,7 @@ import pytest
 
 from biomtdnn import BiomtdnnError, Note, read_notes
 from biomtdnn.data.notes import note_files
-from tests.data.notes.exports import mdm, ndjson, read, reference, zipped
+from tests.data.notes.exports import cda, mdm, ndjson, read, reference, zipped
 
 MARCH_4, APRIL_3 = datetime.date(2024, 3, 4), datetime.date(2024, 4, 3)
 
@@ -41,6 +41,31 @@ MARCH_4, APRIL_3 = datetime.date(2024, 3, 4), datetime.date(2024, 4, 3)
 )
 def test_a_table_has_a_note_a_row(tmp_path, name, content):
     assert read(tmp_path, name, content) == [Note("A,\nB", "007", MARCH_4, "Round", "p1")]
+
+
+@pytest.mark.parametrize("row_end", ["\r\n", "\r", "\t\n", "\t\t\r\n"])
+def test_a_tsv_gives_whole_notes_however_its_rows_end(tmp_path, row_end):
+    rows = ["id\tnote", '1\t"No fever.\nOn aspirin."', "2\tWell.", ""]
+    notes = read(tmp_path, "a.tsv", row_end.join(rows).encode())
+    assert [note.text for note in notes] == ["No fever.\nOn aspirin.", "Well."]
+
+
+def test_old_line_ends_do_not_make_a_document_a_table(tmp_path):
+    page = cda("<nonXMLBody><text>Checked: name, id, note, date.</text></nonXMLBody>").replace("\n", "\r")
+    assert [note.text for note in read(tmp_path, "a.xml", page.encode())] == [
+        "Checked: name, id, note, date."
+    ]
+
+
+def test_a_terminals_colours_hide_no_segment(tmp_path):
+    coloured = mdm("T02", "1", "No fever.", "On aspirin.").replace("OBX", "\x1b[1;32mOBX")
+    assert [note.text for note in read(tmp_path, "a.hl7", coloured)] == ["No fever.\nOn aspirin."]
+
+
+@pytest.mark.parametrize("suffix", ["hl7", "json", "ndjson", "vtt", "xlsx"])
+def test_an_empty_file_is_called_empty(tmp_path, suffix):
+    with pytest.raises(BiomtdnnError, match="it is empty"):
+        read(tmp_path, f"a.{suffix}", b"")
 
 
 @pytest.mark.parametrize(

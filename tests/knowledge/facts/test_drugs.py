@@ -100,8 +100,10 @@ def test_the_other_name_is_found_as_evidence_and_shows_in_the_cues(linking, said
         ("Allergic to zorbatinol.", "She takes Quillex.", True),
         ("Start Quillex. Stop Vendrix.", "She takes Quillex.", False),
         ("Start zorbatinol. Stop Duozor.", "She takes zorbatinol.", False),
+        ("Takes Quillex 5 mg daily and Clotnix 10 mg daily.", "She takes zorbatinol 10 mg daily.", True),
+        ("Takes Quillex 5 mg daily and Clotnix 10 mg daily.", "She takes zorbatinol 5 mg daily.", False),
     ],
 )
-def test_a_drug_that_is_given_up_is_known_by_either_name(linking, note, statement, is_flagged):
+def test_the_checks_in_code_know_a_drug_by_either_name(linking, note, statement, is_flagged):
     [verdict] = Checker(Believer(linking=linking)).verify(note, [statement])
     assert verdict.flagged == is_flagged
