@@ -2,6 +2,7 @@
 PYTHON ?= python3
 RECIPE ?= paper
 RUNS ?= runs
+PLUGINS ?= $(HOME)/.cache/biomtdnn-plugin-tests
 BIN := .venv/bin
 # The tested torch has no build for macOS before 14, so pip chooses within pyproject.toml's ranges there.
 CONSTRAINTS ?= $(if $(filter 11.% 12.% 13.%,$(shell sw_vers -productVersion 2>/dev/null)),,constraints.txt)
@@ -16,7 +17,7 @@ python = $(if $(LAUNCH),$(BIN)/accelerate launch $(LAUNCH),$(BIN)/python)
 threads = --num_cpu_threads_per_process="$$($(BIN)/python -c \
 	'import torch; print(max(torch.get_num_threads() // max(torch.cuda.device_count(), 1), 1))')"
 
-.PHONY: demo notes ship-checker test lint pretrain finetune-mednli paper-tables leaderboard bench gpu-check results
+.PHONY: demo notes ship-checker test test-plugins lint pretrain finetune-mednli paper-tables leaderboard bench gpu-check results
 
 demo: .venv/installed
 	$(BIN)/biomtdnn train demo $(SET)
@@ -29,6 +30,10 @@ ship-checker: .venv/installed
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+
+test-plugins: .venv/installed
+	sh tests/plugins/install.sh $(BIN)/python "$(PLUGINS)"
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "$(PLUGINS)/bin/python" -m pytest -q tests/plugins
 
 lint: .venv/installed
 	$(BIN)/ruff check .
