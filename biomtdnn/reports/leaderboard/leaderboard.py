@@ -17,6 +17,7 @@ from biomtdnn.reports.leaderboard.rows import BoardRow, LabelFigures, Score
 
 _SHOWN_DIGITS = 8  # of a fingerprint
 _UNTELLING = ("seed", "evaluate_test", "members")  # settings that would not help a reader
+_OF_A_CONTROL = ("knowledge.shuffled", "hypothesis_only")
 
 
 def collect(folder: Path, against: str | None = None) -> list[BoardRow]:
@@ -69,6 +70,7 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
             seeds=[run["seed"] for run in runs],
             scores={split: _score_over_seeds(metric, seeds) for split, seeds in records.items()},
             curves=[run["tasks"][task]["curve"] for run in runs],
+            control=any(first["settings"].get(key) for key in _OF_A_CONTROL),
         )
         outcomes = {split: [record["outcomes"] for record in seeds] for split, seeds in records.items()}
         entries.append(RowOutcomes(row, outcomes))

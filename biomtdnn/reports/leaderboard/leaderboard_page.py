@@ -8,6 +8,7 @@ from biomtdnn.reports import published
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.comparisons import FEWEST_EXAMPLES
 from biomtdnn.reports.leaderboard.rows import Board, BoardRow, group_into_boards
+from biomtdnn.reports.leaderboard.winners import winners
 from biomtdnn.reports.pages import render
 
 _MAX_TICK_STEPS = 5
@@ -36,9 +37,11 @@ class Axis:
 
 
 def as_html(rows: list[BoardRow]) -> str:
+    boards = group_into_boards(rows)
     return render(
         "leaderboard.html",
-        boards=group_into_boards(rows),
+        boards=boards,
+        winners=winners(boards),
         score_axis=_score_axis,
         curve_axes=_curve_axes,
         notation=notation,

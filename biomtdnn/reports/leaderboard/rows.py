@@ -62,6 +62,7 @@ class Score:
     why_no_interval: str | None = None
     comparison: Comparison | None = None
     slices: dict[str, SliceScore] = field(default_factory=dict)
+    against_best: Comparison | None = None  # the test against `best_row`, whichever row is the reference
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class BoardRow:
     seeds: list[int]
     scores: dict[str, Score]  # by split
     curves: list[LearningCurve]  # in the order of the seeds
+    control: bool = False  # it has a shuffled graph or reads no premise, so it is a check on the other rows
 
     @property
     def interval_covers(self) -> str:
@@ -119,6 +121,11 @@ class Board:
 
     def reference_name(self, split: str) -> str | None:
         return next((score.comparison.against for _, score in self.scores(split) if score.comparison), None)
+
+
+def best_row(rows: list[BoardRow], split: str) -> BoardRow | None:
+    """Return the row with the highest mean on this split, leaving out the controls."""
+    return max((row for row in rows if not row.control), key=lambda row: row.scores[split].mean, default=None)
 
 
 def group_into_boards(rows: list[BoardRow]) -> list[Board]:

@@ -17,6 +17,7 @@ from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.latex import as_latex
 from biomtdnn.reports.leaderboard.leaderboard_page import as_html
 from biomtdnn.reports.leaderboard.rows import BoardRow, group_into_boards
+from biomtdnn.reports.leaderboard.winners import winners
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +56,19 @@ def as_markdown(rows: list[BoardRow]) -> str:
 
 
 def measured_markdown(rows: list[BoardRow]) -> str:
-    return (
+    return _findings(rows) + (
         "## Measured\n\nPercent: mean ± standard deviation over seeds. Dev chose each run's epoch.\n\n"
         f"{_means_table(rows)}\n## Intervals and paired tests\n\n{_intervals_table(rows)}"
     )
+
+
+def _findings(rows: list[BoardRow]) -> str:
+    lines = [
+        " ".join([f"{one.board.data}, {one.split}:", one.headline, *one.reasons])
+        for one in winners(group_into_boards(rows))
+    ]
+    items = "".join(f"- {_escape_markdown(line)}\n" for line in lines)
+    return items and f"## Which is best\n\n{items}\n"
 
 
 def _means_table(rows: list[BoardRow]) -> str:
