@@ -151,9 +151,9 @@ def _explain(arguments: argparse.Namespace) -> None:
 
     engine = options.open_model(arguments)
     explanation = Predictor(engine).explain(arguments.premise, arguments.hypothesis, arguments.task)
-    if arguments.html:
+    print(json.dumps(asdict(explanation)) if arguments.json else as_text(explanation), flush=True)
+    if arguments.html:  # after the answer, since the page asks the model many times more
         write_text(arguments.html, as_page(explanation, engine))
-    print(json.dumps(asdict(explanation)) if arguments.json else as_text(explanation))
 
 
 def _export(arguments: argparse.Namespace) -> None:

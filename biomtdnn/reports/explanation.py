@@ -1,7 +1,7 @@
 """Puts an explanation into words, for a terminal."""
 
 from biomtdnn.data.task_types.prediction import Prediction
-from biomtdnn.inference.explain.explanation import Explanation
+from biomtdnn.inference.explain.explanation import AFFIRMED, ConceptPath, Explanation, marks
 from biomtdnn.knowledge.concepts import Mention
 from biomtdnn.knowledge.facts.writer import Fact
 
@@ -12,25 +12,23 @@ RELATIONS = {
     "sibling": "siblings",
     "other": "",
 }
+_WORDS_BEFORE_CUT = 6
 
 
 def as_text(explanation: Explanation) -> str:
-    lines = [f"Answer: {_answer(explanation.prediction)}"]
-    if explanation.prediction.truncated:
-        lines.append("The pair is longer than the model reads, and was cut.")
+    lines = [f"Answer: {_answer(explanation.prediction)}", *cut_notes(explanation)]
     if explanation.without_knowledge is None:
         return "\n".join([*lines, "This model uses no terminology, so there are no concepts or paths."])
     lines.append(f"Without knowledge: {_answer(explanation.without_knowledge)}")
     if explanation.facts:
         lines += ["", "Facts written into the premise:", *(f"  {_fact(fact)}" for fact in explanation.facts)]
-    sides = {"premise": explanation.premise_concepts, "hypothesis": explanation.hypothesis_concepts}
-    for side, mentions in sides.items():
+    for side, mentions, cut in (
+        ("premise", explanation.premise_concepts, explanation.premise_cut),
+        ("hypothesis", explanation.hypothesis_concepts, explanation.hypothesis_cut),
+    ):
         lines += ["", f"Concepts in the {side} ({explanation.terminology}):"]
-        lines += [f"  {_concept(mention)}" for mention in mentions] or ["  none"]
-    paths = [
-        f"  {path.distance}  {path.words}" + (f"  ({said})" if (said := RELATIONS[path.relation]) else "")
-        for path in explanation.paths
-    ]
+        lines += [f"  {_concept(mention, cut)}" for mention in mentions] or ["  none"]
+    paths = [f"  {_path(path)}" for path in explanation.paths]
     lines += ["", "Paths, with their lengths:", *(paths or ["  none"])]
     if explanation.paths_left_out:
         lines.append(f"  and {explanation.paths_left_out:,} more, none shorter")
@@ -43,14 +41,29 @@ def headline(prediction: Prediction) -> str:
     return prediction.label or "abstains"
 
 
-def marks(mention: Mention) -> list[str]:
-    flags = {
-        "negated": mention.negated,
-        "uncertain": mention.uncertain and not mention.hypothetical,
-        "hypothetical": mention.hypothetical,
-        "about a relative": mention.relative,
-    }
-    return [name for name, is_set in flags.items() if is_set]
+def cut_notes(explanation: Explanation) -> list[str]:
+    """Say where each text was cut."""
+    notes = []
+    for side, text, cut in (
+        ("premise", explanation.premise, explanation.premise_cut),
+        ("hypothesis", explanation.hypothesis, explanation.hypothesis_cut),
+    ):
+        if cut is not None:
+            last_words = " ".join(text[:cut].split()[-_WORDS_BEFORE_CUT:])
+            place = f'after {cut:,} of its {len(text):,} characters, at "…{last_words}"'
+            notes.append(f"The pair is longer than the model reads, and the {side} was cut {place}")
+    return notes
+
+
+def path_marks(path: ConceptPath) -> list[str]:
+    """Say how each text mentions its end of the path, unless it simply affirms it."""
+    sides = {"premise": path.in_premise, "hypothesis": path.in_hypothesis}
+    return [f"{side}: {' / '.join(ways)}" for side, ways in sides.items() if ways != (AFFIRMED,)]
+
+
+def _path(path: ConceptPath) -> str:
+    before, relation = "".join(f"[{mark}] " for mark in path_marks(path)), RELATIONS[path.relation]
+    return f"{path.distance}  {before}{path.words}" + (f"  ({relation})" if relation else "")
 
 
 def _answer(prediction: Prediction) -> str:
@@ -62,5 +75,6 @@ def _fact(fact: Fact) -> str:
     return " ".join(f"{fact.text}: {fact.meaning} [{fact.source}]".split())
 
 
-def _concept(mention: Mention) -> str:
-    return ", ".join([f"{' '.join(mention.text.split())}: {mention.name} [{mention.id}]", *marks(mention)])
+def _concept(mention: Mention, cut: int | None) -> str:
+    named = f"{' '.join(mention.text.split())}: {mention.name} [{mention.id}]"
+    return ", ".join([named, *marks(mention, cut)])

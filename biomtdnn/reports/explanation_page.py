@@ -6,12 +6,12 @@ from typing import Any
 
 from biomtdnn.data.examples import Example
 from biomtdnn.inference.engines import Engine
-from biomtdnn.inference.explain.explanation import Explanation
-from biomtdnn.inference.explain.word_effects import MAX_WORDS, WordEffect, word_effects
+from biomtdnn.inference.explain.explanation import Explanation, marks
+from biomtdnn.inference.explain.word_effects import WordEffect, word_effects
 from biomtdnn.knowledge.linking.metamap import MetaMapLinker
 from biomtdnn.knowledge.shuffling import ShuffledLinker
 from biomtdnn.models.attention_map import AttentionMap
-from biomtdnn.reports.explanation import RELATIONS, headline, marks
+from biomtdnn.reports.explanation import RELATIONS, cut_notes, headline, path_marks
 from biomtdnn.reports.pages import render
 
 MAX_SIDE = 80  # words along each side of a map
@@ -25,13 +25,29 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
     finder = linker.linker if isinstance(linker, ShuffledLinker) else linker
     can_ask_again = not isinstance(finder, MetaMapLinker)
     head = engine.manifest.head(explanation.task)
-    effects = word_effects(engine, head, example) if can_ask_again else [[], []]
+    # Without what follows a cut, or it would move up into the room that a left-out word makes.
+    read = (
+        explanation.premise[: explanation.premise_cut],
+        explanation.hypothesis[: explanation.hypothesis_cut],
+    )
+    effects = word_effects(engine, head, Example("1", *read)) if can_ask_again else [[], []]
     largest = max([_FAINT, *(abs(word.effect) for side in effects for word in side)])
     sides = [
-        {"name": name, "parts": list(_parts(text, words, largest)), "concepts": concepts}
-        for name, text, words, concepts in (
-            ("Premise", explanation.premise, effects[0], explanation.premise_concepts),
-            ("Hypothesis", explanation.hypothesis, effects[1], explanation.hypothesis_concepts),
+        {
+            "name": name,
+            "text": text,
+            "cut": cut,
+            "concepts": concepts,
+            "parts": list(_parts(kept, words, largest)),
+        }
+        for name, text, cut, concepts, kept, words in zip(
+            ("Premise", "Hypothesis"),
+            (explanation.premise, explanation.hypothesis),
+            (explanation.premise_cut, explanation.hypothesis_cut),
+            (explanation.premise_concepts, explanation.hypothesis_concepts),
+            read,
+            effects,
+            strict=True,
         )
     ]
     maps = groupby(engine.attention_maps(example), lambda matrix: (matrix.member, matrix.source))
@@ -47,7 +63,8 @@ def as_page(explanation: Explanation, engine: Engine) -> str:
         relations=RELATIONS,
         headline=headline,
         marks=marks,
-        max_words=MAX_WORDS,
+        path_marks=path_marks,
+        cut_notes=cut_notes(explanation),
     )
 
 

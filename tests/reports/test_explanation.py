@@ -13,7 +13,8 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.inference.explain import explanation
-from biomtdnn.inference.explain.word_effects import word_effects
+from biomtdnn.inference.explain.word_effects import WORDS_TO_READ, word_effects
+from biomtdnn.reports.explanation import as_text
 from biomtdnn.reports.explanation_page import MAX_SIDE, as_page
 from tests.knowledge.invented import SCTID
 
@@ -163,6 +164,49 @@ def test_a_long_pair_gives_a_bounded_page_and_a_longer_one_is_refused(models):
     assert "was cut" in page.text
     with pytest.raises(BiomtdnnError, match="use verify"):
         model.explain("pneumonia, " * 1000, HYPOTHESIS)
+
+
+@pytest.mark.parametrize("name", ["knowledge", "plain", "esim"])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_cut_is_marked_where_the_text_stops_counting(models, name, side):
+    model, pair = biomtdnn.load(models[name]), [PREMISE, HYPOTHESIS]
+    pair[side] = "The patient has a cough. " * 150 + "No fever."
+    found = model.explain(*pair, "nli")
+    cuts = [found.premise_cut, found.hypothesis_cut]
+    assert cuts[1 - side] is None
+
+    def answer(length):
+        texts = [text[:length] if number == side else text for number, text in enumerate(pair)]
+        return model.predict([texts], "nli")[0]
+
+    assert not answer(cuts[side]).truncated and answer(cuts[side] + 2).truncated
+    assert f"cut after {cuts[side]:,} of its {len(pair[side]):,} characters" in as_text(found)
+    if found.terminology:
+        assert ("negated, after the cut",) in [(p.in_premise, p.in_hypothesis)[side] for p in found.paths]
+    else:
+        assert answer(cuts[side]).probabilities == pytest.approx(found.prediction.probabilities)
+        shown, _, folded = as_page(found, model._engine).partition('<details class="cut">')
+        assert Page(shown).text.endswith(pair[side][: cuts[side]])
+        assert f"</summary>{pair[side][cuts[side] :]}</details>" in folded
+
+
+def test_a_long_text_is_shaded_whole_in_few_tries(models):
+    model, text = biomtdnn.load(models["plain"]), "The patient has a cough. " * 70
+    first, second = word_effects(model._engine, model._manifest.head("nli"), Example("1", text, HYPOTHESIS))
+    assert len(first + second) * len(f"{text} {HYPOTHESIS}".split()) <= WORDS_TO_READ
+    assert ". ".join(text[run.start : run.end] for run in first) + ". " == text
+    assert [HYPOTHESIS[word.start : word.end] for word in second] == HYPOTHESIS[:-1].split()
+
+
+def test_a_path_says_how_each_text_mentions_its_end(models):
+    model = biomtdnn.load(models["knowledge"])
+    found = model.explain("Has pneumonia. No fever today. Has a fever at night.", "She has no lung disease.")
+    ways = [(path.in_premise, path.in_hypothesis) for path in found.paths]
+    assert ways == [(("affirmed",), ("negated",)), (("negated", "affirmed"), ("negated",))]
+    assert "1  [hypothesis: negated] Pneumonia →" in as_text(found)
+    assert (
+        "premise: negated / affirmed hypothesis: negated Fever →" in Page(as_page(found, model._engine)).text
+    )
 
 
 def test_text_and_json(models, capsys):

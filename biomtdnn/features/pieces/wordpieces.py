@@ -115,8 +115,12 @@ class WordPieces:
 
     def _offsets(self, encoding: Encoding) -> Iterator[int]:
         before = self._second.index("{hypothesis}")  # a template's own words
-        for text, (start, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
-            yield from (-1, 0, 0) if text is None else (text, start - text * before, end - text * before)
+        # A pair that was cut and joined again has no sequence id for its first text.
+        texts = (text or 0 for text in encoding.sequence_ids)
+        for text, is_mark, (start, end) in zip(
+            texts, encoding.special_tokens_mask, encoding.offsets, strict=True
+        ):
+            yield from (-1, 0, 0) if is_mark else (text, start - text * before, end - text * before)
 
     def _texts(self, example: Example) -> str | tuple[str, str]:
         if example.second is None:
