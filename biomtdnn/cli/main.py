@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import importlib.metadata
 import io
 import logging
 import os
@@ -15,6 +16,7 @@ from biomtdnn.cli import (
     compare,
     example,
     inference,
+    pack,
     review,
     serve,
     terminology,
@@ -30,8 +32,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def build_parser() -> argparse.ArgumentParser:
     description = "Natural language inference on clinical text."
     parser = argparse.ArgumentParser(prog="biomtdnn", description=description)
+    version = f"biomtdnn {importlib.metadata.version('biomtdnn')}"
+    parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    checking = (verify, review, compare, serve)
+    checking = (verify, review, compare, serve, pack)
     for group in (example, training, adapt, check, inference, *checking, terminology, vectors):
         group.add_commands(commands)
     return parser

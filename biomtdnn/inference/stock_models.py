@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from biomtdnn.inference.options import Options
-from biomtdnn.inference.terminology_check import record_of
+from biomtdnn.inference.terminology_check import open_embedded, record_of
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models import stock
 from biomtdnn.models.encoders.pretrained import display_name, load_pretrained
@@ -57,7 +57,7 @@ def describe_stock(name: str, options: Options, head: str | None = None) -> tupl
 
 def _facts(options: Options) -> KnowledgeRecord:
     source = "embedded" if options.terminology is None else options.terminology
-    terminology = open_terminology(source, options.data)
+    terminology = open_embedded() if source == "embedded" else open_terminology(source, options.data)
     place = str(source if isinstance(source, str | os.PathLike) else terminology.folder)
     # On dev pairs that people labelled, facts gave a stock model no gain: results/facts/stock-dev.json.
     return record_of(place, terminology, _FACTS, for_checker_only=not options.asks_for_knowledge)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.files.packs import EMBEDDED, find_packed, terminology_entry
 from biomtdnn.knowledge.readers import rxnorm
 from biomtdnn.knowledge.terminology.sources import extend_terminology, open_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
@@ -32,6 +33,11 @@ def record_of(
     )
 
 
+def open_embedded() -> Terminology:
+    """Open a pack's copy of the embedded terminology if there is one, which saves building it."""
+    return open_terminology(find_packed(terminology_entry(EMBEDDED)) or EMBEDDED)
+
+
 def find_terminology(
     record: KnowledgeRecord, given: Any, accept: bool, data: str | Path | None
 ) -> Terminology:
@@ -47,6 +53,10 @@ def find_terminology(
 
 
 def _at_its_place(record: KnowledgeRecord, accept: bool, data: str | Path | None) -> Terminology:
+    for key in (record.fingerprint, EMBEDDED):
+        packed = find_packed(terminology_entry(key))
+        if packed and (copy := Terminology(packed)).fingerprint == record.fingerprint:
+            return copy
     places = [place for place in record.places if place in BUILT_IN or Path(place).exists()]
     if not places:
         raise BiomtdnnError(

@@ -9,6 +9,7 @@ from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.checksums import record_checksums, require_unchanged
 from biomtdnn.files.locations import CHECKER
+from biomtdnn.files.packs import remember_pack
 from biomtdnn.files.storage import read_versioned
 from biomtdnn.models import specs
 from biomtdnn.models.specs import (
@@ -141,4 +142,5 @@ def read_manifest(folder: Path) -> Manifest:
         if folder == Path(CHECKER):
             hint += " This folder hides the checker that ships: rename it, or work in another folder."
         raise BiomtdnnError(f"{folder} is not a saved model: it has no {MANIFEST}.{hint}")
+    remember_pack(folder, MANIFEST)  # every use of a saved model starts here
     return Manifest.parse(read_versioned(folder / MANIFEST, MODEL_FORMAT), folder / MANIFEST)

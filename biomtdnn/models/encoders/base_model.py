@@ -1,12 +1,14 @@
 """Lets a saved model name its unchanged stock encoder, its base, in place of holding a copy of it."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.checksums import new_checksum
+from biomtdnn.files.packs import find_packed, model_entry
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.hub import is_pinned, require_reachable, split_revision
 from biomtdnn.models.encoders.pretrained import load_pretrained
@@ -38,29 +40,36 @@ def require_downloadable(name: str, role: str) -> None:
     except BiomtdnnError as error:
         raise BiomtdnnError(
             f"This model takes its {role} from the hub. {error.problem}",
-            f"Run `{_download_command(name)}`. For a machine with no network, run it on another with "
-            f"`--cache-dir FOLDER`, and copy all that FOLDER holds into the hub's cache here, {cache}.",
+            f"Run `{_download_command(name)}`. For a machine with no network, run "
+            "`biomtdnn pack MODEL FOLDER` on another, and give that folder as the model here.",
         ) from None
 
 
-def fetch(name: str, role: str) -> None:
-    """Put such a model in the hub's cache, if it is not there yet."""
+def fetch(name: str, role: str) -> Path:
+    """Give the folder of such a model, after putting it in the hub's cache if it is not on this machine."""
     require_downloadable(name, role)
-    if require_reachable(name) is None:
-        load_pretrained(name, packing=False)
+    if folder := require_reachable(name):
+        return folder
+    load_pretrained(name, packing=False)
+    repository, revision = split_revision(name)
+    return Path(
+        str(huggingface_hub.try_to_load_from_cache(repository, "config.json", revision=revision))
+    ).parent
 
 
 def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
     """Give the encoder and the tokenizer, read just as they were when the model was first trained."""
     require_downloadable(base.name, "encoder")
-    cache = huggingface_hub.constants.HF_HUB_CACHE
-    damaged = f"Fetch it again with `{_download_command(base.name)} --force-download`."
+    packed = find_packed(model_entry(base.name))
+    place = packed or huggingface_hub.constants.HF_HUB_CACHE
+    fetching = f"Fetch it again with `{_download_command(base.name)} --force-download`."
+    damaged = "Pack the model again." if packed else fetching
     try:
         stock = load_pretrained(base.name, packing)
     except BiomtdnnError as error:
         raise BiomtdnnError(error.problem, damaged) from None
     if not is_unchanged(base, stock.encoder):
-        problem = f"The copy of '{base.name}' in {cache} has other weights than this model was trained on."
+        problem = f"The copy of '{base.name}' in {place} has other weights than this model was trained on."
         raise BiomtdnnError(problem, damaged)
     return stock.encoder, stock.tokenizer
 

@@ -1,4 +1,4 @@
-"""Finds a stock model in a folder, the cache or the hub, and loads its parts without running its code."""
+"""Finds a stock model in a folder, a pack, the cache or the hub, and loads it without running its code."""
 
 import contextlib
 import json
@@ -11,6 +11,7 @@ from huggingface_hub.errors import EntryNotFoundError, GatedRepoError, RevisionN
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import model_path
+from biomtdnn.files.packs import find_packed, model_entry
 
 ADAPTER = "adapter_config.json"
 _TIMEOUT_SECONDS = 10  # transformers itself retries an unreachable hub for minutes
@@ -53,6 +54,8 @@ def require_reachable(name: str) -> Path | None:
         if (Path(name) / ADAPTER).exists():
             raise _adapter_refusal(name)
         return Path(name)
+    if packed := find_packed(model_entry(name)):
+        return packed
     (repository, revision), snapshot = split_revision(name), None
     try:
         # Each is a file's path, a note that the hub has no such file, or None if it was never asked for.

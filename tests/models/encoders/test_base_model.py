@@ -81,7 +81,7 @@ def test_the_cache_serves_with_no_network_and_a_damaged_or_missing_base_is_named
         biomtdnn.load(model)
 
     shutil.rmtree(hub.snapshot.parents[1])
-    remedy = rf"`hf download {NAME} --revision {NEW}`.*no network.*--cache-dir"
+    remedy = rf"`hf download {NAME} --revision {NEW}`.*no network.*biomtdnn pack"
     with pytest.raises(BiomtdnnError, match=remedy):
         biomtdnn.load(model)
 
