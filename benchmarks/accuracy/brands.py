@@ -132,7 +132,7 @@ def _as_read(engine: Engine, one: Gathered) -> list[object]:
 
 
 def measure_real(models: Models, data: Path) -> dict[str, Any]:
-    visits, kinds = defaultdict(list), []
+    visits, kinds = defaultdict[str, list[str]](list), list[str]()
     for note in sorted(read_labelled_notes("dev", data), key=lambda note: note.visit):
         labelled = [one for one in note.sentences if one.label]
         visits[note.transcript] += [note.text[one.start : one.end] for one in labelled]
