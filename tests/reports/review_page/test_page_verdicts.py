@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import cohen_kappa_score
 
+from biomtdnn.data.labelled_rows import read_labelled_rows
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.summaries import read_summaries
 from biomtdnn.data.tasks import load_task
@@ -202,6 +203,9 @@ def test_the_download_is_read_by_the_commands_and_by_the_page(ward, tmp_path, ca
     rows = list(read_summaries(SourceFile.at(saved), {}))
     assert [(one.summary, one.problem) for one in rows] == [(one.second, None) for one in pairs]
     assert rows[2].previous == FEVER.statement and len(rows[0].notes) == 2
+    taught = read_labelled_rows(SourceFile.at(saved), load_task("clinical-sample"), {}, can_check=True)
+    assert [len(passages) for passages in taught.pointed] == [1, 0, 1, 0]
+    assert [one.is_confirmed for one in taught.omissions] == [True, False]
 
     in_another_browser(ward)
     assert load(ward, "Load mine", saved) == "corrections.jsonl: 6 verdicts loaded."
