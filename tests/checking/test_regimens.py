@@ -44,6 +44,7 @@ def test_code_finds_each_wrong_claim_and_no_true_one(block, analyser):
         ("AST and ALT are 48 and 112 U/L, respectively (AST: 48 U/L; ALT: 112 U/L).", "ALT is 112 U/L."),
         ("Metformin 500 mg BID.", "Metformin 500 mg per day."),
         ("Give 90 mg/kg/day in two doses.", "Give 90 mg/kg per dose."),
+        ("Give 1.5 g (1500 mg) over 24 hours.", "Give 1500 mg over 24 hours."),
         ("Codeine PO.", "Codeine by injection."),
     ],
 )

@@ -22,6 +22,7 @@ def cut(summary):
     "sentences",
     [
         ["Today, Ms. Doe is seen by Dr. J. Roy.", "She has MS.", "Gait is steady."],
+        ["The swab grew N. gonorrhoeae.", "Her partner was treated."],
         ["Echo showed severe MR.", "Surgery is planned by MR. ROY."],
         ["Pt. was adm. for chest pain.", "Pt. was adm.", "Troponin was normal."],
         ["He was given 1 g i.v. Rocephin.", "He got 2 L i.v.", "Cultures were drawn."],
@@ -52,6 +53,10 @@ def test_a_summary_is_cut_only_between_its_sentences(sentences):
                 ("Medications: Agent: Iron, When: noon, night", "| Iron | | noon<br>night |"),
                 ("Medications: A | B", "A | B"),
             ],
+        ),
+        (
+            "It is __clear.__ ***Do not drive.***",
+            [("It is clear.", "It is __clear.__"), ("Do not drive.", "***Do not drive.***")],
         ),
         ("Drug\tDose\nIron\t65 mg", [("Drug: Iron, Dose: 65 mg", "Iron\t65 mg")]),
     ],

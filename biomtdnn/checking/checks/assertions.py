@@ -12,6 +12,7 @@ from biomtdnn.text.parts import Passage
 _PAST = re.compile(r"\b(?:was|were|had|took|received|admission|home|prior|before|initially)\b", re.IGNORECASE)
 # In "she should continue it", the "should" is no doubt.
 _GOES_ON_TAKING = re.compile(r"\b(?:should|will)(?= (?:continue|keep taking|remain on|stay on)\b)", re.I)
+_AS_NEEDED = re.compile(r"\b(?:prn|(?:as|when|if) (?:needed|required))\b", re.I)  # so it affirms no symptom
 _STOP_IS_NOT_FINAL = re.compile(r"\b(?:resum\w+|restart\w*|before|prior to|until|if)\b", re.IGNORECASE)
 # "No further seizures" and "no new edema" do not say that there were none.
 _DENIES_ONLY_MORE = re.compile(
@@ -37,7 +38,7 @@ class AssertionCheck(Check):
             is_taken = claimed.assertion.drug_status == "current" and not _PAST.search(claim.document.text)
             if own and (all(map(self._is_fully_denied, own)) or (is_taken and self._is_given_up(own[-1]))):
                 yield self._in_sentence(own[-1], CONTRADICTED)
-            elif mentions and not own:
+            elif mentions and not own and not _AS_NEEDED.search(claim.document.text):
                 yield self._in_sentence(mentions[-1], NOT_STATED)
 
     def _is_fully_denied(self, found: AssertedTerm) -> bool:

@@ -54,6 +54,7 @@ class QuantityCheck(Check):
                 continue
             # A small bare number is as often a count that the note implies, and a year part of a date.
             is_count = not claimed.dimension and not re.fullmatch(r"\d\d\d?|\d+\.\d+", claimed.number)
+            is_count &= not (claimed.number.isdigit() and claimed.low < 10 and _is_result(text, claimed))
             if is_count or _DATE.search(text[max(claimed.start - 12, 0) : claimed.end + 12]):
                 continue
             # Potassium's "4 mmol/L" says nothing for calcium's.
@@ -120,6 +121,11 @@ def _is_implied(claimed: Quantity, passage: str) -> bool:
     """Say whether a passage's regimen comes to the claimed amount, as 500 mg twice a day does to 1 g."""
     implied = implied_quantities(passage) if claimed.dimension else ()
     return any(_bears_out(amount, claimed) for _, amount, _ in implied)
+
+
+def _is_result(claim: str, number: Quantity) -> bool:
+    """Say whether a number is all that is said of something, as in "TSH is 6"."""
+    return claim[: number.start].endswith((" is ", " was ")) and not claim[number.end :].strip(" .")
 
 
 def _is_of_age(claim: str, limit: Quantity) -> bool:

@@ -39,7 +39,7 @@ def _of_quantities(premise: str, claim: str) -> Iterator[_Gloss]:
         wording = next((claim[one.start : one.end] for one in same), "")
         if before and premise[before.end : own.start] == " over " and f"{before.low:g}/{own.low:g}" in claim:
             yield own.end, f"{before.low:g}/{own.low:g}"  # a blood pressure
-        elif premise.startswith(" over ", own.end):
+        elif not own.dimension and premise.startswith(" over ", own.end):
             continue
         elif wording and _letters(wording) not in letters and not _needs_no_conversion(own, premise, claimed):
             yield own.end, wording

@@ -9,6 +9,7 @@ _BAR_ROW = re.compile(r"^[ \t]*\|.*", re.MULTILINE)
 _STRAY_OPENING = re.compile(r"(?:(?::(?:\*\*)?|\*\*|\(?[a-h]\))\s+){1,3}(?=\S)")
 # "[**Name**]" marks a removed name, and a row of stars or underscores a blank.
 _BOLD = re.compile(r"(?<![\[*])\*\*(?![\]*])")
+_BOTH = re.compile(r"(?<![\w*\[])\*{3}([^\W_][^*]{0,200}[^\s*])\*{3}(?![\w*])")  # bold and italic
 _EMPHASIS = re.compile(r"(?<![\w*\[])(\*|__?)([^\W_](?:[^*_]{0,200}[^\s*_])?)\1(?![\w*])")
 
 
@@ -36,4 +37,4 @@ def first_word(flat: str, start: int, end: int) -> int:
 
 
 def without_emphasis(text: str) -> str:
-    return " ".join(_EMPHASIS.sub(r"\2", _BOLD.sub("", text)).split())
+    return " ".join(_EMPHASIS.sub(r"\2", _BOLD.sub("", _BOTH.sub(r"\1", text))).split())

@@ -8,9 +8,10 @@ from biomtdnn.text.parts import Extent
 from biomtdnn.text.rules.word_classes import ClaimWords, WordClasses
 from biomtdnn.text.values.numbers import SPOKEN_POINT
 
-_STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
+_STOP = re.compile(r"[.!?](?<![.!?]{2})[.!?]*+[\"')\]*_\u201d\u2019]*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])")
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
 _INITIAL = re.compile(r"\b(?:Dr|Mrs?|Ms|Prof)\.? (?:[A-Z][a-z]+ |[A-Z]\. ?)?[A-Z]$")
+_LATIN = re.compile(r"[a-z]{3,}(?:ae|ii|ensis|atis|idis|alis)")  # a species that is not listed
 _CLAUSE = 80  # characters on each side of a full stop
 _NEXT_WORD = re.compile(r"\s*+(\w{0,20})")
 _NUMBERED = re.compile(r"[(\d](?<!\S.)\d{0,2}(?<=\d)[.)]\s++(?=[^\W\d])")
@@ -107,7 +108,7 @@ def _ends_sentence(
         return True
     if word in words.titles or (last and last[0] == "Ms"):  # "ms" and "MS" do end sentences
         return False
-    if len(word) == 1 and word.isalpha() and after.lower() in words.species:
+    if len(word) == 1 and word.isalpha() and (after.lower() in words.species or _LATIN.fullmatch(after)):
         return False
     is_initial = len(word) == 1 and word.isalpha() and word not in "yn"
     if is_initial or word in words.abbreviations or ("." in word and not word[-1].isdigit()):
