@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from biomtdnn.checking.analysis import TextAnalyser
@@ -112,9 +113,10 @@ class NoteRegimens:
     def _going_on(self, number: int) -> list[tuple[Step, Passage]]:
         """Read the sentences that go on with a drug's directions, such as "Then take 20 mg for a week"."""
         steps: list[tuple[Step, Passage]] = []
-        for passage in self._passages[number + 1 : number + 1 + _AFTER]:
+        for before, passage in pairwise(self._passages[number : number + 1 + _AFTER]):
             read = self.read(passage)
-            if read.found or not _goes_on(read):
+            # The overlapping parts of a long run of speech may start in the middle of a number.
+            if read.found or passage.start < before.end or not _goes_on(read):
                 break
             own = read_steps(read.text, read.directions)
             own[0].follows = bool(re.search("then|after that", read.text[: read.directions[0].start], re.I))
