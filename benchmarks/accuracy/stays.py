@@ -68,7 +68,8 @@ def table(stays: list[Stay], verdicts: dict[str, list[str]]) -> Iterator[str]:
     bootstrap = Bootstrap([stay["id"] for stay in stays for _ in stay["statements"]])
     gold = np.array([LETTERS[one["label"]] for one in rows])
     is_timed, every = np.array([one["about_time"] for one in rows]), np.ones(len(rows), bool)
-    given = [np.array(list("".join(verdicts[name]))) for name in SOURCES]
+    names = [name for name in SOURCES if name in verdicts]
+    given = [np.array(list("".join(verdicts[name]))) for name in names]
 
     def share(values: np.ndarray, among: np.ndarray) -> np.ndarray:
         columns = [values * among, among]
@@ -81,12 +82,13 @@ def table(stays: list[Stay], verdicts: dict[str, list[str]]) -> Iterator[str]:
         "False statements passed": ([one == "S" for one in given], gold != "S"),
         "True statements failed": ([one != "S" for one in given], gold == "S"),
     }
-    yield "| | Statements | Notes | Pasted | Difference |"
-    yield "|---|---|---|---|---|"
+    titles = ["Statements", *names, *["Difference"] * (len(names) - 1)]
+    yield f"| | {' | '.join(titles)} |"
+    yield "|---" * (len(titles) + 1) + "|"
     for part, kept in (("", every), (", about time", is_timed), (", others", ~is_timed)):
         for title, (values, among) in measures.items():
-            notes, pasted = (share(one, among & kept) for one in values)
-            cells = map(with_interval, (notes, pasted, notes - pasted))
+            notes, *others = (share(one, among & kept) for one in values)
+            cells = map(with_interval, (notes, *others, *(notes - one for one in others)))
             yield f"| {title}{part} | {(among & kept).sum()} | {' | '.join(cells)} |"
 
 
