@@ -56,14 +56,15 @@ def cut_notes(explanation: Explanation) -> list[str]:
 
 
 def path_marks(path: ConceptPath) -> list[str]:
-    """Say how each text mentions its end of the path, unless it simply affirms it."""
+    """Say how the premise and the hypothesis mention their ends of the path, or "" if they simply affirm."""
     sides = {"premise": path.in_premise, "hypothesis": path.in_hypothesis}
-    return [f"{side}: {' / '.join(ways)}" for side, ways in sides.items() if ways != (AFFIRMED,)]
+    return ["" if ways == (AFFIRMED,) else f"{side}: {' / '.join(ways)}" for side, ways in sides.items()]
 
 
 def _path(path: ConceptPath) -> str:
-    before, relation = "".join(f"[{mark}] " for mark in path_marks(path)), RELATIONS[path.relation]
-    return f"{path.distance}  {before}{path.words}" + (f"  ({relation})" if relation else "")
+    before, after = (mark and f"[{mark}]" for mark in path_marks(path))
+    words, relation = f"{before} {path.words} {after}".strip(), RELATIONS[path.relation]
+    return f"{path.distance}  {words}" + (f"  ({relation})" if relation else "")
 
 
 def _answer(prediction: Prediction) -> str:

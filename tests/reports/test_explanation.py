@@ -203,10 +203,8 @@ def test_a_path_says_how_each_text_mentions_its_end(models):
     found = model.explain("Has pneumonia. No fever today. Has a fever at night.", "She has no lung disease.")
     ways = [(path.in_premise, path.in_hypothesis) for path in found.paths]
     assert ways == [(("affirmed",), ("negated",)), (("negated", "affirmed"), ("negated",))]
-    assert "1  [hypothesis: negated] Pneumonia →" in as_text(found)
-    assert (
-        "premise: negated / affirmed hypothesis: negated Fever →" in Page(as_page(found, model._engine)).text
-    )
+    assert "1  Pneumonia → is a → Lung disease [hypothesis: negated]" in as_text(found)
+    assert "premise: negated / affirmed Fever →" in Page(as_page(found, model._engine)).text
 
 
 def test_text_and_json(models, capsys):

@@ -33,6 +33,8 @@ def _winner(board: Board, split: str) -> Winner:
     others = sorted(
         ((row, score) for row, score in scores if row is not best), key=lambda pair: -pair[1].mean
     )
+    if others[0][1].mean > top.mean:
+        named += ", below a control"
     rivals = [(row, score) for row, score in others if not row.control]
     close = [(row, score) for row, score in rivals if not _is_behind(score)]
     is_established = bool(rivals) and not close and split != "dev"

@@ -76,7 +76,7 @@ def test_a_control_is_neither_the_best_nor_the_reference_unless_it_is_named(tmp_
     write(tmp_path, "A", 0.8, 0.8), write(tmp_path, "B", 0.4, 0.4)
     assert (references(), references("Z")) == ({"A"}, {"Z"})
     found = winner(tmp_path)
-    assert found.headline.startswith("A is best")
+    assert found.headline.startswith("A is best") and "below a control" in found.headline
     assert [reason.split(",")[1] for reason in found.reasons if "control" in reason] == [" Z"]
 
 
