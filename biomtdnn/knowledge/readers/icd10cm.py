@@ -19,7 +19,7 @@ MAX_BYTES = GB // 10
 CREDIT = "ICD-10-CM, U.S. National Center for Health Statistics"
 
 # Its number, the code without its dot, 1 if it is billable, a short name of 60 characters, the long name.
-_ORDER_LINE = re.compile(r"(\d{5}) ([A-Z]\d[A-Z\d][A-Z\d ]{4}) ([01]) .{60} (\S.*)")
+_ORDER_LINE = re.compile(r"(\d{5}) ([A-Z][A-Z\d]{2}[A-Z\d ]{4}) ([01]) .{60} (\S.*)")
 # By the tabular list's own conventions, round brackets hold words that may be left out, and square ones
 # another name.
 _BRACKETS = re.compile(r" ?(?:\([^()]*\)|\[[^\[\]]*\])")

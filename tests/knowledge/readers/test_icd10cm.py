@@ -108,3 +108,9 @@ def test_the_release_of_2021_has_its_published_counts(real_data):
     assert [above[code] for code in path[:-1]] == path[1:]
     assert "high blood pressure" in content.concepts["ICD10CM:I10"].related_terms
     assert "Pneumonia NOS" in content.concepts["ICD10CM:J18.9"].related_terms
+
+
+def test_a_code_may_have_a_letter_in_second_place(tmp_path):
+    lines = (f"00009 {code:7} 0 {'Quirks':60} Quirks of kind {code}\r\n" for code in ("QA0", "QA00101"))
+    (order := tmp_path / "order.txt").write_bytes((ORDER + "".join(lines)).encode())
+    assert parents(open_terminology(order))["QA0.0101"] == "QA0"
