@@ -22,7 +22,7 @@ class PageRow(NamedTuple):
 
     overview: str  # what the list shows and sorts by
     body: str
-    source: str  # a hash of it
+    record: str | None  # its key. Two records may have the same words, under other ids and dates.
     notes: str | None  # a record's notes, which stand in the page only with its first row
 
 
@@ -30,20 +30,20 @@ def page_rows(rows: Iterable[dict[str, Any]]) -> Iterator[PageRow]:
     records: dict[str | None, str] = {}
     repeats = Counter[str]()
     for row in rows:
-        if notes := row.get("notes"):
-            records[row.get("record")] = _hash([note["text"] for note in notes])
-        is_record = bool(notes or row.get("record")) and row.get("record") in records
-        source = records[row.get("record")] if is_record else _hash(row["note"])
+        record, notes = row.get("record"), row.get("notes")
+        if notes:
+            records[record] = _hash([note["text"] for note in notes])
+        source = records[record] if record else _hash(row["note"])
         # The browser keeps verdicts under this key, so they come back for these texts and no others.
         statements = [verdict["statement"] for verdict in row.get("verdicts", ())]
         texts = _hash([row["id"], source, row["summary"], row.get("previous"), statements])
         repeats[texts] += 1
         overview = _overview(row) | {"key": f"{texts}-{repeats[texts]}", "sourceKey": source}
         body = {key: row[key] for key in _ROW_KEYS if key in row}
-        body |= {"record": source} if is_record else {"note": row["note"]}
+        body |= {"record": record} if record else {"note": row["note"]}
         body["verdicts"] = list(map(_packed, row.get("verdicts", ())))
         body["premises"] = _deflated(row.get("premises", []))
-        yield PageRow(_json(overview), _json(body), source, _json(notes) if notes else None)
+        yield PageRow(_json(overview), _json(body), record, _json(notes) if notes else None)
 
 
 def _overview(row: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -265,3 +266,24 @@ def test_two_clinicians_downloads_give_their_agreement(walk, tmp_path):
     expect(walk.locator("#pairs")).to_have_text(f"A and B agree on {figures}.")
     expect(walk.locator("#findings .own", has_text="disputed")).to_have_count(10 - agreed)
     expect(walk.locator("#download")).to_contain_text("(0)")
+
+
+def test_records_with_the_same_words_keep_their_own_notes(page, tmp_path):
+    others = [one | {"id": f"other-{one['id']}", "title": "Another's"} for one in RECORD]
+    twin = made_up.record_row("twin", [FEVER]) | {"record": "twin", "notes": others}
+    page.goto(write_review(tmp_path, [made_up.record_row("stay", [made_up.HEPARIN]), twin]))
+    open_summary(page, "stay")
+    press(page, "2")
+    assert page.locator("#passages .passage").count() == 2 and download(page)[0]["notes"] == RECORD
+
+
+def test_omissions_that_share_the_span_of_an_encoded_note_are_judged_apart(page, tmp_path):
+    whole = {"start": 0, "end": len(NOTE)}
+    omissions = [replace(one, **whole) for one in made_up.OMISSIONS]
+    page.goto(write_review(tmp_path, [row("a", [FEVER], omissions, 0.5)]))
+    press(page, "cjd")
+    lines = download(page)
+    assert [(line["omission"]["text"], line["label"]) for line in lines] == [
+        ("Allergic to penicillin.", "omitted"),
+        ("alone", "dismissed"),
+    ]

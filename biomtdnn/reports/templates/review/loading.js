@@ -26,7 +26,7 @@ function findingFor(line, summaries) {
     line.omission
       ? omission &&
         summary.body.text === line.summary &&
-        ["start", "end", "note"].every((key) => omission[key] === line.omission[key])
+        ["start", "end", "note", "text"].every((key) => omission[key] === line.omission[key])
       : !omission && text === line.statement && previous === (line.previous ?? previous);
   let found = summaries.flatMap((summary) => summary.body.findings.filter(isAbout));
   // Ids only choose among findings with the same texts.

@@ -82,6 +82,16 @@ class Summary {
   }
 }
 
+/** Name an omission by its place. Those of an encoded note all have its whole span, so a checksum parts them. */
+function omissionKey(source, omission) {
+  const passage = source.passageAt(omission);
+  const [key, quote] = [`o${passage?.note}:${omission.start}:${omission.end}`, passage ? source.quote(passage) : ""];
+  if (quote === omission.text) return key;
+  let sum = 0;
+  for (const letter of quote + omission.text) sum = (Math.imul(sum, 31) + letter.codePointAt(0)) >>> 0;
+  return `${key}:${sum}`;
+}
+
 function bodyOf(summary, { source, text, review }) {
   const {
     verdicts,
@@ -96,7 +106,7 @@ function bodyOf(summary, { source, text, review }) {
     places.filter((one) => source.passageAt(one)).map((one) => ({ ...source.passageAt(one), label: one.label }));
   const omissions = (found.omissions ?? []).map((omission, place) => ({
     summary,
-    key: `o${source.passageAt(omission)?.note}:${omission.start}:${omission.end}`,
+    key: omissionKey(source, omission),
     place: `o${place + 1}`,
     omission,
     text: omission.text,
