@@ -8,6 +8,7 @@ from typing import Any
 
 from biomtdnn.checking.batch.rows import CheckedRow
 from biomtdnn.checking.findings import MAJOR, NLI_LABELS, Review
+from biomtdnn.data.tables.rows import normalise_name
 from biomtdnn.inference.writers import as_text
 
 VERDICT_COLUMNS = (
@@ -75,7 +76,8 @@ def summary_cells(row: CheckedRow, review: Review, meanings: Mapping[str, bool])
 def titles_of(others: Iterable[str]) -> dict[str, str]:
     """Title the table's own columns. One with a score's name, such as "passed", becomes "input_passed"."""
     titles = {name: name for name in others}
+    scores = set(map(normalise_name, SUMMARY_COLUMNS))  # as `compare` finds them, so "Row #" is "row"
     for name in titles:
-        while titles[name].casefold() in SUMMARY_COLUMNS or (titles[name] != name and titles[name] in titles):
+        while normalise_name(titles[name]) in scores or (titles[name] != name and titles[name] in titles):
             titles[name] = f"input_{titles[name]}"
     return titles

@@ -151,3 +151,9 @@ def test_labels_on_rows_or_from_the_page_correct_the_rates(reviewed, compare):
     (b / "corrections.jsonl").unlink()
     report = compare(a, b)
     assert "false_sentence_share" not in report["changes"] and "too few" in report["warnings"][-1]
+
+
+def test_a_column_of_the_table_is_never_taken_for_a_score(reviewed, compare):
+    rows, others = [("v0", note(0), SOUND, "7", "gout", "50")], ("Row #", "Problem:", "Coverage (%)")
+    a = reviewed("a", rows, header=("id", "note", "summary", *others))
+    assert compare(a, a)["changes"]["coverage"]["a"] == 1
