@@ -115,7 +115,8 @@ def _read_rows(
 ) -> tuple[Iterable["SummaryRow"], dict[str, Any]]:
     """Find every fault before the model loads. Give the rows, and what the report says of their export."""
     from biomtdnn.data.notes.note_files import stream_notes
-    from biomtdnn.data.summaries import label_meanings, read_summaries, with_notes
+    from biomtdnn.data.summaries import label_meanings, read_summaries
+    from biomtdnn.data.summary_notes import with_notes
     from biomtdnn.data.tables.tables import read_ahead
     from biomtdnn.reports.review.announcing import ask_about_labels
 
@@ -130,7 +131,7 @@ def _read_rows(
             raise BiomtdnnError(problem, "If these are whole summaries, call their column 'summary'.")
 
     if not read_ahead(map(look_at, trial)):
-        raise BiomtdnnError(f"{source} has no rows.")
+        raise BiomtdnnError(f"{source} has no rows to check.")
     ask_about_labels(labels - set(label_meanings(arguments.faithful_label)))
     if not arguments.notes:
         return table, {}
@@ -142,16 +143,7 @@ def _read_rows(
         raise BiomtdnnError(
             f"No row has notes to be checked against. Row {rows[0].number}: {rows[0].problem}"
         )
-    _warn_of_wrong_sources(rows)
     return rows, {"notes": export.report()}
-
-
-def _warn_of_wrong_sources(rows: list["SummaryRow"]) -> None:
-    if any(row.columns.get(name) for row in rows for name in row.columns if name.casefold() == "note"):
-        log.warning("With --notes, the table's own 'note' column is not a source.")
-    for row in rows:
-        if any(row.summary.strip() == note.text.strip() for note in row.notes):
-            log.warning("Row %d's summary is itself one of its notes, so it supports itself.", row.number)
 
 
 def _require_coverage(checker: "Checker") -> None:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from biomtdnn.data.summaries import SummaryRow
+from biomtdnn.data.tables.omission_lines import IS_CONFIRMED
 from biomtdnn.data.tables.rows import UNPARSED, Row, normalise_label, parse_written
 from biomtdnn.errors import BiomtdnnError
 
 JUDGED_NAMES = {"evidence": ("evidence",), "omission": ("omission",)}
-_IS_CONFIRMED = {"omitted": True, "dismissed": False}
 
 
 class PointedPassage(NamedTuple):
@@ -36,7 +36,7 @@ _PASSAGES = TypeAdapter(list[PointedPassage])
 
 
 def is_omission(row: Row) -> bool:
-    return normalise_label(row.text("label", allow_empty=True)) in _IS_CONFIRMED
+    return normalise_label(row.text("label", allow_empty=True)) in IS_CONFIRMED
 
 
 def judged_omission(row: Row, group: str) -> JudgedOmission:
@@ -46,7 +46,7 @@ def judged_omission(row: Row, group: str) -> JudgedOmission:
     except UNPARSED:
         problem = f"{row.where}: a judged omission needs an 'omission' with a 'probability' from 0 to 1."
         raise BiomtdnnError(problem, "Download the verdicts again, or remove the row.") from None
-    return JudgedOmission(omission.probability, _IS_CONFIRMED[normalise_label(row.text("label"))], group)
+    return JudgedOmission(omission.probability, IS_CONFIRMED[normalise_label(row.text("label"))], group)
 
 
 def pointed_passages(row: Row, summary: SummaryRow) -> list[PointedPassage]:

@@ -18,7 +18,14 @@ from biomtdnn.data.judged import (
     pointed_passages,
 )
 from biomtdnn.data.notes.plain_notes import source_hash
-from biomtdnn.data.summaries import CORRECTION_NAMES, IS_FAITHFUL, TEXT_NAMES, SummaryRow, summary_row
+from biomtdnn.data.summaries import (
+    CORRECTION_NAMES,
+    IS_FAITHFUL,
+    TEXT_NAMES,
+    SummaryRow,
+    is_correction,
+    summary_row,
+)
 from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, normalise_label
 from biomtdnn.data.tables.tables import read_whole_table
 from biomtdnn.data.task_spec import TypeAndLabels
@@ -117,7 +124,8 @@ def _as_summaries(rows: list[Row]) -> list[SummaryRow]:
     has_source = (
         rows[0].text("note", allow_empty=True) or rows[0].items("notes") or "first" not in rows[0].cells
     )
-    if not (has_source and (rows[0].text("summary", allow_empty=True) or is_omission(rows[0]))):
+    has_text = rows[0].text("summary", allow_empty=True) or is_correction(rows[0])
+    if not (has_source and (has_text or is_omission(rows[0]))):
         return []
     for row in rows:
         row.cells.pop("first", None)

@@ -1,15 +1,14 @@
 """Reads a table of summaries or statements, each with its source or with what picks that from an export."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from operator import attrgetter
 
 from biomtdnn.data.notes.note import Note
 from biomtdnn.data.notes.note_tables import read_identifier, read_patient
-from biomtdnn.data.notes.outcomes import Outcome
 from biomtdnn.data.notes.plain_notes import notes_from_json
-from biomtdnn.data.notes.wanted_notes import PickedNotes, WantedNotes
+from biomtdnn.data.tables.omission_lines import without_omissions
 from biomtdnn.data.tables.rows import (
     CARRIED,
     ID_NAMES,
@@ -32,7 +31,7 @@ OPPOSITE_LABELS = {"0": "1", "1": "0", "true": "false", "false": "true", "yes": 
 TEXT_NAMES: dict[str, tuple[str, ...]] = {"first": ("note",), "second": ("summary", "statement")}
 # The review page writes these. `notes` is a record, as a list of objects.
 CORRECTION_NAMES = {"statement": ("statement",), "previous": ("previous",), "notes": ("notes",)}
-_USUAL_NAMES = TEXT_NAMES | {"id": ID_NAMES, "label": ("label",)}
+_USUAL_NAMES = TEXT_NAMES | {"id": ID_NAMES, "label": ("label",), "omission": ("omission",)}
 _PICKING_NAMES = {"patient": ("patient", "patient_id"), "note_id": ("note_id",)}
 
 
@@ -68,7 +67,7 @@ def label_meanings(faithful_label: str | None) -> dict[str, bool]:
 def read_summaries(
     file: SourceFile, columns: Mapping[str, str | None], picks_notes: bool = False
 ) -> Iterator[SummaryRow]:
-    """Yield every row, even one that cannot be used.
+    """Yield every row, even one that cannot be used, but none of a download's judged omissions.
 
     `columns` has any unusual names, under note, summary, id, label, patient and note_id. If the table
     `picks_notes` from an export, its rows have no source until they have been through `with_notes`.
@@ -87,11 +86,17 @@ def read_summaries(
     )
     source = "first" if picks_notes or "source" not in names else "source"
     shown_anyway = [names[role] for role in (source, "second", "id", "label") if role in names]
-    for number, row in enumerate(read_table(file, wanted), 1):
+    for number, row in enumerate(without_omissions(read_table(file, wanted), attrgetter("cells")), 1):
         yield replace(summary_row(number, row, picks_notes), columns=_other_cells(row, shown_anyway))
 
 
+def is_correction(row: Row) -> bool:
+    return "previous" in row.cells and bool(row.cells.get("statement"))
+
+
 def summary_row(number: int, row: Row, picks_notes: bool = False) -> SummaryRow:
+    if is_correction(row) and not row.cells.get("second"):  # as a table, a download has `summary` in each row
+        row.cells["second"] = row.cells["statement"]
     row.cells |= {"note": row.cells.get("first"), "summary": row.cells.get("second")}  # as messages name them
     found = SummaryRow(number, str(number))
     try:
@@ -103,6 +108,8 @@ def summary_row(number: int, row: Row, picks_notes: bool = False) -> SummaryRow:
         is_claim = "statement" in row.cells and row.cells["statement"] == row.cells["summary"]
         if is_claim and "previous" in row.cells:
             found = replace(found, previous=row.text("previous", allow_empty=True))
+        if isinstance(row.cells["summary"], dict):
+            row.cells["summary"] = json.dumps(row.cells["summary"], ensure_ascii=False, default=str)
         summary = row.text("summary", allow_empty=not is_claim, keep_space=True)
         return replace(found, summary=summary, is_claim=is_claim)
     except BiomtdnnError as error:
@@ -142,25 +149,3 @@ def _other_cells(row: Row, taken_by: list[tuple[str, ...]]) -> dict[str, str]:
         for name, cell in cells.items()
         if normalise_name(name) not in taken
     }
-
-
-def with_notes(
-    rows: list[SummaryRow], outcomes: Iterable[Outcome], name: str
-) -> tuple[list[SummaryRow], WantedNotes]:
-    """Give each row its notes from an export. Rows with the same notes come together, to be read once."""
-    patients = {row.patient for row in rows if row.patient and not row.note_ids}
-    wanted = WantedNotes(outcomes, patients, {id for row in rows for id in row.note_ids}, name)
-
-    @cache
-    def pick(patient: str | None, ids: tuple[str, ...]) -> PickedNotes:
-        return wanted.with_ids(ids, patient) if ids else wanted.of_patient(str(patient))
-
-    by_record: dict[tuple[Note, ...], list[SummaryRow]] = {}
-    for row in rows:
-        try:
-            notes, missing = ((), ()) if row.problem else pick(row.patient, tuple(sorted(row.note_ids)))
-            row = replace(row, notes=notes, missing_notes=missing)
-        except BiomtdnnError as error:
-            row = replace(row, problem=str(error))
-        by_record.setdefault(row.notes, []).append(row)
-    return [row for own in by_record.values() for row in own], wanted

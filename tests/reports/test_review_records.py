@@ -11,7 +11,9 @@ from biomtdnn.checking.checker import Checker
 from biomtdnn.data.notes.note import Note
 from biomtdnn.data.notes.note_files import stream_notes
 from biomtdnn.data.notes.outcomes import FoundNote
+from biomtdnn.data.notes.plain_notes import notes_from_json
 from biomtdnn.data.notes.wanted_notes import WantedNotes
+from biomtdnn.errors import BiomtdnnError
 from tests.reviewing import write_table
 
 GOUT, ASTHMA = "She has gout.", "She has asthma."
@@ -165,3 +167,18 @@ def test_a_row_may_hold_its_record_as_the_pages_download_does(fake_review, tmp_p
     sound, comment, undated = fake_review(table).lines("verdicts.jsonl")
     assert (sound["label"], sound["evidence"][0]["note"]) == ("supported", "2")
     assert "not a list of objects" in comment["error"] and "date of note 1" in undated["error"]
+
+
+def test_a_date_under_another_name_is_not_dropped():
+    assert notes_from_json([{"text": GOUT, "author": "A"}, {"text": GOUT, "date": "2024-03-04", "time": "9"}])
+    for name in ("Date", "charttime"):
+        with pytest.raises(BiomtdnnError, match="Call it 'date'"):
+            notes_from_json([{"text": GOUT, name: "2024-03-04"}])
+
+
+def test_a_summary_that_is_in_the_export_does_not_support_itself(check):
+    summary = "\n".join(f"She has asthma of grade {grade}." for grade in range(10))
+    export = [document("a", 1, GOUT), document("own", 1, summary.replace("\n", "\r\n"))]
+    own, other = check(export, [("1", summary), ("1", ASTHMA)]).sheet
+    assert own["faithfulness"] == "0.0" and "own" in own["missing_notes"]
+    assert other["faithfulness"] == "1.0" and not other["missing_notes"]

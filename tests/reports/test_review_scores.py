@@ -9,10 +9,12 @@ import pytest
 
 from biomtdnn.checking.checker import Checker
 from biomtdnn.checking.findings import Completeness
+from biomtdnn.data.labelled_rows import read_labelled_rows
+from biomtdnn.files.archives import SourceFile
 from biomtdnn.reports.review import outputs
 from biomtdnn.reports.review.folder import FILES
 from biomtdnn.reports.review.text import flags_as_text
-from tests.checking.fakes import Reader
+from tests.checking.fakes import HEAD, Reader
 from tests.reviewing import read_sheet, write_table
 
 NOTE = "Allergic to penicillin. She has gout."
@@ -152,3 +154,33 @@ def test_the_printed_text_names_omissions_and_a_problem(fake_review):
     assert "Facts left out: 1." in text and "1.  Allergic to penicillin.\n    Kind: allergy" in text
     unlooked = Checker(Reader(), omissions=False).review(NOTE, NOTE)
     assert flags_as_text(unlooked, NOTE).endswith("Omissions were not looked for.")
+
+
+def test_a_summary_that_fails_as_a_whole_has_a_flagged_line(fake_review, table, monkeypatch):
+    monkeypatch.setattr(Checker, "completeness", lambda *_: Completeness(problem="It is cut off."))
+    lines = fake_review(table("lacking")).lines("verdicts.jsonl")
+    assert [line["reason"] for line in lines if line["flagged"]] == ["It is cut off."] and len(lines) == 2
+
+
+def test_a_summary_may_be_an_object(fake_review, tmp_path):
+    summary = {"Allergic": "penicillin", "gout": {"flares": 3}}
+    (path := tmp_path / "in.jsonl").write_text(json.dumps({"note": NOTE, "summary": summary}))
+    found = [(line.get("statement"), line["flagged"]) for line in fake_review(path).lines("verdicts.jsonl")]
+    assert found == [(one.statement, one.flagged) for one in Checker(Reader()).review(NOTE, summary).verdicts]
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+def test_a_download_is_read_alike_after_a_table_has_given_each_line_every_key(fake_review, tmp_path, suffix):
+    header = ("note", "label", "statement", "previous", "summary", "omission")
+    lines = [(NOTE, "entailment", "She has gout.", "", None, None)]
+    lines += [(NOTE, "omitted", None, None, "She has gout.", {"start": 0, "end": 23, "probability": 0.9})]
+    path = tmp_path / f"corrections{suffix}"
+    if suffix == ".csv":
+        write_table(path, lines, header)
+    else:
+        path.write_text("\n".join(json.dumps(dict(zip(header, line, strict=True))) for line in lines))
+    done = fake_review(path)
+    assert [(line["passed"], line["coverage"]) for line in done.sheet] == [("1", "")]
+    assert done.log.count("Left out 1 lines that judge an omission") == 1
+    taught = read_labelled_rows(SourceFile.at(path), HEAD, {}, can_check=True)
+    assert ([one.second for one in taught.examples], len(taught.omissions)) == (["She has gout."], 1)

@@ -176,6 +176,7 @@ def test_every_answer_names_the_models_fingerprint(engine):
         ("/review", {"notes": [{"text": "a", "date": "zebra"}], "summary": "a"}, 422, "date of note 1"),
         ("/review", {"notes": [{"text": "a", "day": "zebra"}], "summary": "a"}, 422, "Unknown field 'day'"),
         ("/review", {"notes": [{"text": "a", "id": "zebra"}] * 2, "summary": "a"}, 422, "the same id"),
+        ("/review", {"notes": [{"text": "a", "id": "zebra\ud800"}], "summary": "a"}, 422, "Unicode"),
         ("/review", {"notes": [{"text": "zebra"}] * 1001, "summary": "a"}, 422, "at most 1000"),
         ("/review", {"notes": [{"text": "a", "patient": p} for p in "ab"], "summary": "a"}, 422, "patients"),
         ("/review", {"note": "a", "summary": "a", "omissions": "zebra"}, 422, "omissions: "),

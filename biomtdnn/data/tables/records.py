@@ -1,17 +1,16 @@
 """Reads the formats in which every row names its own fields: JSON Lines, JSON and XML."""
 
 import json
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 
+from biomtdnn.data.tables.omission_lines import without_omissions
 from biomtdnn.data.tables.rows import Row, WantedColumns
 from biomtdnn.errors import BiomtdnnError
-
-log = logging.getLogger(__name__)
 
 # Numbers stay as they were written, so that long ids are not rounded. pandas writes an empty cell as NaN.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -23,7 +22,9 @@ Record = tuple[str, Any]  # a row's place, for messages, and its fields by name
 def pick_fields(records: Iterable[Record], wanted: WantedColumns) -> Iterator[Row]:
     """Yield a row of each record's wanted fields, refusing a record that lacks a required one."""
     fields: list[str] | None = None
-    for number, (where, record) in enumerate(_without_unwanted_omissions(records, wanted)):
+    if not any("omission" in names for names in wanted.names.values()):
+        records = without_omissions(records, itemgetter(1))
+    for number, (where, record) in enumerate(records):
         # A fault in the first record is most likely the whole file's.
         rule = wanted if number else replace(wanted, keeps_bad_rows=False)
         if not isinstance(record, dict):
@@ -41,19 +42,6 @@ def pick_fields(records: Iterable[Record], wanted: WantedColumns) -> Iterator[Ro
             yield rule.bad_row(where, problem, cells)
         else:
             yield Row(where, cells)
-
-
-def _without_unwanted_omissions(records: Iterable[Record], wanted: WantedColumns) -> Iterator[Record]:
-    """The review page's download also judges omissions, in lines that are no pair and no summary to check."""
-    is_wanted, passed_over = any("omission" in names for names in wanted.names.values()), 0
-    for where, record in records:
-        is_omission = isinstance(record, dict) and isinstance(record.get("omission"), dict)
-        if is_omission and not is_wanted and record.get("label") in ("omitted", "dismissed"):
-            passed_over += 1
-        else:
-            yield where, record
-    if passed_over:
-        log.warning("Left out %d lines that judge an omission, which only adapt learns from.", passed_over)
 
 
 def read_json_lines(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Record]:

@@ -98,8 +98,10 @@ def _writing(path: Path) -> TextIO:
 
 
 def _lines(row: CheckedRow, review: Review) -> list[dict[str, Any]]:
-    """Give each row a line at least, or a program that reads only the flags would take it for a sound one."""
+    """Flag a line of each row that fails whole, or a program that reads only flags would call it sound."""
     if "error" in row:
         return [{"label": None, "flagged": True, "error": row["error"]}]
-    empty = Verdict("", None, False, (), reason=review.problem or "", checked=False)
-    return [verdict.to_dict() for verdict in review.verdicts or [empty]]
+    verdicts = list(review.verdicts)
+    if not verdicts or (review.problem and not any(verdict.flagged for verdict in verdicts)):
+        verdicts.append(Verdict("", None, False, (), reason=review.problem or "", checked=False))
+    return [verdict.to_dict() for verdict in verdicts]
