@@ -9,7 +9,7 @@ from biomtdnn.checking.checks.check import Check, Mismatch
 from biomtdnn.checking.drugs.names import find_drugs
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.parts import Passage
-from biomtdnn.text.values.corrections import CUE, Value, find_corrections, find_values
+from biomtdnn.text.values.corrections import CUE, SpokenValue, find_corrections, find_values
 from biomtdnn.text.values.sides import find_sides
 
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\d))+")
@@ -44,8 +44,11 @@ class CorrectionCheck(Check):
                         last = run[-1] if right.end > len(passage.text) else passage
                         yield self.at(passage.start, last.end)
 
-    def _drugs(self, read: AnalysedText) -> list[Value]:
-        return [Value(one.start, one.end, "drug", None, one.names) for one in find_drugs(read, self.analyser)]
+    def _drugs(self, read: AnalysedText) -> list[SpokenValue]:
+        return [
+            SpokenValue(one.start, one.end, "drug", None, one.names)
+            for one in find_drugs(read, self.analyser)
+        ]
 
     def _with_next(self, passage: Passage) -> Sequence[Passage]:
         number = self._numbers.get(passage)
@@ -55,7 +58,7 @@ class CorrectionCheck(Check):
         number = self._numbers.get(passage)
         return self.passages[number - 1].text if number else ""
 
-    def _is_borne_out(self, claim: str, wrong: Value, context: str, others: list[str]) -> bool:
+    def _is_borne_out(self, claim: str, wrong: SpokenValue, context: str, others: list[str]) -> bool:
         """Say whether the claim is about something else, or another sentence gives the value for it."""
         words = self.analyser.stems(claim)
         stems = set(words).union(*(self.analyser.related.get(word, ()) for word in words))

@@ -11,7 +11,7 @@ from biomtdnn.checking.drugs.prescriptions import Prescription, read_prescriptio
 from biomtdnn.checking.findings import NOT_STATED
 from biomtdnn.text.assertion.cues import NEGATION
 from biomtdnn.text.parts import Passage
-from biomtdnn.text.values.directions import Direction, Kind
+from biomtdnn.text.values.directions import DrugDirection, Kind
 from biomtdnn.text.values.regimens import whole_length
 from biomtdnn.text.values.steps import Step
 
@@ -60,7 +60,7 @@ class RegimenCheck(Check):
             for found in self.mentions.of(term):
                 yield self.mentions.document.text[found.term.start : found.term.end]
 
-    def _is_borrowed(self, claimed: Direction, note: DrugRegimens, evidence: Sequence[Passage]) -> bool:
+    def _is_borrowed(self, claimed: DrugDirection, note: DrugRegimens, evidence: Sequence[Passage]) -> bool:
         """Say whether the note has nothing of this kind for the drug, and just this for another."""
         if claimed.kind not in _MAY_BE_BORROWED or (claimed.amount and claimed.amount.is_loose):
             return False
@@ -93,7 +93,7 @@ def _rivals(claim: str, step: Step, claimed: Prescription, note: DrugRegimens) -
     return []
 
 
-def _asserted(step: Step, claimed: Prescription) -> list[Direction]:
+def _asserted(step: Step, claimed: Prescription) -> list[DrugDirection]:
     """List what a claim's step surely says of its drug, besides the dose."""
     said = [one for one in step.directions if one.kind != "dose" and one in claimed.certain]
     # "Morning and night" is twice a day, but "at night" does not deny a dose in the morning.

@@ -26,7 +26,7 @@ _SALT = re.compile(r"sodium|potassium|calcium|hydrochloride|hcl|\w+(?:ate|ide)",
 _SAME_DRUG = re.compile(r" ?[ (/-] ?")
 
 
-class Drug(NamedTuple):
+class NamedDrug(NamedTuple):
     """A drug's place in a text, with its names and those of the classes that it is in."""
 
     start: int
@@ -34,41 +34,41 @@ class Drug(NamedTuple):
     names: frozenset[str]
     classes: frozenset[str] = frozenset()
 
-    def may_be(self, other: "Drug") -> bool:
+    def may_be(self, other: "NamedDrug") -> bool:
         """Say whether two mentions may be of one drug, as "Lantus" and "her insulin" may."""
         return bool(self.names & (other.names | other.classes) or other.names & self.classes)
 
 
-def find_drugs(read: AnalysedText, analyser: TextAnalyser) -> list[Drug]:
+def find_drugs(read: AnalysedText, analyser: TextAnalyser) -> list[NamedDrug]:
     """Return a text's drugs in order. Names side by side, as in "Lasix (furosemide)", are one drug."""
-    text, drugs = read.document.text, list[Drug]()
+    text, drugs = read.document.text, list[NamedDrug]()
     for drug in sorted(_named(read, analyser), key=lambda one: one.start):
         last = drugs[-1] if drugs else None
         is_beside = last and _SAME_DRUG.fullmatch(text, last.end, drug.start)
         if last and is_beside and (last.may_be(drug) or text[last.end] in "/-"):
             classes = last.classes | drug.classes
             names = (last.names | drug.names) - classes or drug.names
-            drugs[-1] = Drug(last.start, drug.end, names, classes)
+            drugs[-1] = NamedDrug(last.start, drug.end, names, classes)
         elif not (is_beside and _SALT.fullmatch(text, drug.start, drug.end)):
             drugs.append(drug)
     return drugs
 
 
-def _named(read: AnalysedText, analyser: TextAnalyser) -> Iterator[Drug]:
+def _named(read: AnalysedText, analyser: TextAnalyser) -> Iterator[NamedDrug]:
     text, terms = read.document.text, [one.term for one in read.terms]
     for term in (term for term in terms if _is_drug(term, analyser)):
         same = [text[term.start : term.end], *(name for one in term.meanings.values() for name in one.same)]
         same += [term.mention.id] if term.mention else []
         broader = [name for one in term.meanings.values() for name in one.broader]
         names = frozenset(map(_key, same))
-        yield Drug(term.start, term.end, names, frozenset(map(_key, broader)) - names)
+        yield NamedDrug(term.start, term.end, names, frozenset(map(_key, broader)) - names)
     verbs = analyser.rules.words.all_verbs
     for match in _UNLISTED.finditer(text):
         is_known = any(
             term.start < match.end() and match.start() < term.end and term.meanings for term in terms
         )
         if not is_known and match[0].lower() not in verbs and not _ORDINARY.fullmatch(match[0]):
-            yield Drug(*match.span(), frozenset([_key(match[0])]))
+            yield NamedDrug(*match.span(), frozenset([_key(match[0])]))
 
 
 def _is_drug(term: Term, analyser: TextAnalyser) -> bool:

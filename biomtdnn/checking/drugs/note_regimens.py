@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from biomtdnn.checking.analysis import TextAnalyser
-from biomtdnn.checking.drugs.names import Drug
+from biomtdnn.checking.drugs.names import NamedDrug
 from biomtdnn.checking.drugs.prescriptions import Prescription, read_prescriptions
 from biomtdnn.text.parts import Passage
 from biomtdnn.text.values.corrections import corrected
-from biomtdnn.text.values.directions import Direction, find_directions
+from biomtdnn.text.values.directions import DrugDirection, find_directions
 from biomtdnn.text.values.quantities import Quantity, find_quantities
 from biomtdnn.text.values.regimens import read_steps
 from biomtdnn.text.values.steps import Step
@@ -34,7 +34,7 @@ class ReadPassage(NamedTuple):
 
     text: str
     found: list[Prescription]
-    directions: list[Direction]
+    directions: list[DrugDirection]
     numbers: list[Quantity]  # those with no unit
 
 
@@ -44,10 +44,10 @@ class DrugRegimens:
 
     passages: list[Passage] = field(default_factory=list)  # that name it
     steps: dict[Step, Passage] = field(default_factory=dict)  # in order, each with its place
-    loose: list[Direction] = field(default_factory=list)  # near it, and perhaps its own
+    loose: list[DrugDirection] = field(default_factory=list)  # near it, and perhaps its own
     numbers: list[Quantity] = field(default_factory=list)
 
-    def may_have(self, claimed: Direction) -> bool:
+    def may_have(self, claimed: DrugDirection) -> bool:
         """Say whether words near the drug, which could not be given to any drug, say just this."""
         if (
             claimed.kind == "dose"
@@ -80,7 +80,7 @@ class NoteRegimens:
             self._read[passage.text] = ReadPassage(text, found, directions, numbers)
         return self._read[passage.text]
 
-    def of(self, drug: Drug, other_names: Iterable[str]) -> DrugRegimens:
+    def of(self, drug: NamedDrug, other_names: Iterable[str]) -> DrugRegimens:
         """Gather a drug's regimens. Only passages with one of its names, or of the others, are read."""
         if drug.names not in self._drugs:
             regimens = self._drugs[drug.names] = DrugRegimens()
@@ -91,7 +91,7 @@ class NoteRegimens:
                     self._add(regimens, drug, number)
         return self._drugs[drug.names]
 
-    def _add(self, regimens: DrugRegimens, drug: Drug, number: int) -> None:
+    def _add(self, regimens: DrugRegimens, drug: NamedDrug, number: int) -> None:
         passage = self._passages[number]
         read = self.read(passage)
         own = [one for one in read.found if one.drug.may_be(drug)]
@@ -124,7 +124,7 @@ class NoteRegimens:
         return steps
 
 
-def _shared_directions(read: ReadPassage, own: list[Prescription]) -> list[Direction]:
+def _shared_directions(read: ReadPassage, own: list[Prescription]) -> list[DrugDirection]:
     """In "ibuprofen or paracetamol as needed", a later drug's directions may be this one's too."""
     later = [one for one in read.found if one.drug.start > own[0].drug.start and one not in own]
     is_joined = later and _JOINT.fullmatch(read.text, own[0].drug.end, later[0].drug.start)

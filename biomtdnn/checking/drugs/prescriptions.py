@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from biomtdnn.checking.analysis import AnalysedText, TextAnalyser
-from biomtdnn.checking.drugs.names import Drug, find_drugs
-from biomtdnn.text.values.directions import Direction, find_directions
+from biomtdnn.checking.drugs.names import NamedDrug, find_drugs
+from biomtdnn.text.values.directions import DrugDirection, find_directions
 from biomtdnn.text.values.numbers import NUMBER, read_number
 from biomtdnn.text.values.quantities import Quantity
 from biomtdnn.text.values.regimens import read_steps
@@ -33,9 +33,9 @@ _NEAR, _FAR = 3, 12  # words between a direction and its drug, or the direction 
 class Prescription:
     """One mention of a drug, with the directions that go with it."""
 
-    drug: Drug
-    directions: list[Direction] = field(default_factory=list)
-    certain: list[Direction] = field(default_factory=list)  # those too near it to be another drug's
+    drug: NamedDrug
+    directions: list[DrugDirection] = field(default_factory=list)
+    certain: list[DrugDirection] = field(default_factory=list)  # those too near it to be another drug's
     steps: list[Step] = field(default_factory=list)
 
 
@@ -62,20 +62,20 @@ def read_prescriptions(read: AnalysedText, analyser: TextAnalyser) -> list[Presc
     return found
 
 
-def _bare_dose(text: str, drug: Drug, directions: list[Direction]) -> Direction | None:
+def _bare_dose(text: str, drug: NamedDrug, directions: list[DrugDirection]) -> DrugDirection | None:
     """Read a dose with no unit between a drug and its schedule: "lisinopril twenty once a day"."""
     if found := _BARE_DOSE.match(text, drug.end):
         dose, starts = read_number(found[1]), {one.start for one in directions if one.kind == "frequency"}
         if dose >= 5 and found.end() in starts and found.start(1) not in starts:  # less may be tablets
-            return Direction(
+            return DrugDirection(
                 *found.span(1), "dose", Quantity(*found.span(1), dose, dose, number=f"{dose:.2f}")
             )
     return None
 
 
-def _leading(text: str, directions: list[Direction], drug: Drug, floor: int) -> list[Direction]:
+def _leading(text: str, directions: list[DrugDirection], drug: NamedDrug, floor: int) -> list[DrugDirection]:
     """Return the directions that come before their drug, as in "a 7-day course of oral amoxicillin"."""
-    run, start = list[Direction](), drug.start
+    run, start = list[DrugDirection](), drug.start
     for one in reversed([one for one in directions if one.end <= drug.start]):
         if one.end <= start and not _LEADS_TO_DRUG.fullmatch(text, one.end, start):
             break
@@ -87,13 +87,13 @@ def _leading(text: str, directions: list[Direction], drug: Drug, floor: int) -> 
     return run[-1:] if " of " in text[run[-1].end : drug.start] else []  # a list with no commas
 
 
-def _is_aside(text: str, found: Prescription, direction: Direction) -> bool:
+def _is_aside(text: str, found: Prescription, direction: DrugDirection) -> bool:
     """In "naproxen instead of ibuprofen, 500 mg", the dose is the first drug's."""
     is_apart = "," in text[found.drug.end : direction.start] and not found.directions
     return is_apart and bool(_ASIDE.search(text[max(found.drug.start - 25, 0) : found.drug.start]))
 
 
-def _attach(text: str, found: Prescription, direction: Direction) -> None:
+def _attach(text: str, found: Prescription, direction: DrugDirection) -> None:
     last = max([found.drug.end, *(one.end for one in found.directions)])
     gap = _IDLE.sub("", text[last : direction.start])
     words = len(re.findall(r"[\w']+", gap))

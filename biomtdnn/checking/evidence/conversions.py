@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from biomtdnn.text.values.corrections import corrected
-from biomtdnn.text.values.directions import Direction, find_directions
+from biomtdnn.text.values.directions import DrugDirection, find_directions
 from biomtdnn.text.values.pairs import respective_pairs
 from biomtdnn.text.values.quantities import Quantity, find_quantities, find_sizes
 from biomtdnn.text.values.regimens import PER_DOSE, implied_quantities
@@ -77,7 +77,7 @@ def _of_regimens(premise: str, claim: str) -> Iterator[_Gloss]:
                 yield line.start() + place, words
 
 
-def _worked_out(line: str, claimed: Direction, claim: str, weights: set[float]) -> Iterator[_Gloss]:
+def _worked_out(line: str, claimed: DrugDirection, claim: str, weights: set[float]) -> Iterator[_Gloss]:
     """Yield a claim's amount if a regimen comes to it, with the claim's frequency if that holds too."""
     wanted = claimed.amount
     if not wanted or any(own.dimension and own.agrees_with(wanted) for own in find_quantities(line)):

@@ -42,7 +42,7 @@ _DATE_WORD = re.compile(
 _MOST_BEFORE, _MOST_AFTER = 5, 60  # words from a value to its cue, and characters from there to the next
 
 
-class Value(NamedTuple):
+class SpokenValue(NamedTuple):
     """Something that a speaker may get wrong: an amount, a side, a day or a name."""
 
     start: int
@@ -51,35 +51,37 @@ class Value(NamedTuple):
     amount: Quantity | None = None
     names: frozenset[str] = frozenset()
 
-    def is_same(self, other: "Value") -> bool:
+    def is_same(self, other: "SpokenValue") -> bool:
         if self.amount and other.amount:
             return self.kind == other.kind and self.amount.agrees_with(other.amount)
         return self.kind == other.kind and not self.names.isdisjoint(other.names)
 
 
-class Correction(NamedTuple):
+class SelfCorrection(NamedTuple):
     """A value that was taken back, where the words that take it back start, and the value that stands."""
 
-    wrong: Value
+    wrong: SpokenValue
     cue: int
-    right: Value
+    right: SpokenValue
 
 
-def find_values(text: str) -> list[Value]:
+def find_values(text: str) -> list[SpokenValue]:
     values = [
-        Value(one.start, one.end, "frequency" if one.dimension == "frequency" else "amount", one)
+        SpokenValue(one.start, one.end, "frequency" if one.dimension == "frequency" else "amount", one)
         for one in find_quantities(text)
     ]
-    values += [Value(one.start, one.end, "side", None, frozenset([one.name])) for one in find_sides(text)]
     values += [
-        Value(*one.span(), one.lastgroup or "", None, frozenset([one[0].lower()]))
+        SpokenValue(one.start, one.end, "side", None, frozenset([one.name])) for one in find_sides(text)
+    ]
+    values += [
+        SpokenValue(*one.span(), one.lastgroup or "", None, frozenset([one[0].lower()]))
         for one in _DATE_WORD.finditer(text)
     ]
     worded = (one for one in find_directions(text) if one.kind in ("route", "time"))
-    return values + [Value(one.start, one.end, one.kind, None, one.meanings) for one in worded]
+    return values + [SpokenValue(one.start, one.end, one.kind, None, one.meanings) for one in worded]
 
 
-def find_corrections(text: str, names: Sequence[Value] = ()) -> Iterator[Correction]:
+def find_corrections(text: str, names: Sequence[SpokenValue] = ()) -> Iterator[SelfCorrection]:
     """Yield each correction in order. `names` are further values, such as the text's drugs."""
     cues = list(CUE.finditer(text))
     values, done = sorted([*find_values(text), *names], key=lambda one: one.start) if cues else [], 0
@@ -89,7 +91,7 @@ def find_corrections(text: str, names: Sequence[Value] = ()) -> Iterator[Correct
             wrong = _taken_back(text, values, cue, right)
             if wrong and _only_leads_in(text, cue, wrong, right):
                 done = right.end
-                yield Correction(wrong, cue.start(), right)
+                yield SelfCorrection(wrong, cue.start(), right)
                 break
 
 
@@ -110,7 +112,9 @@ def corrected(text: str) -> str:
     return "".join([*parts, text[done:]])
 
 
-def _taken_back(text: str, values: list[Value], cue: re.Match[str], right: Value) -> Value | None:
+def _taken_back(
+    text: str, values: list[SpokenValue], cue: re.Match[str], right: SpokenValue
+) -> SpokenValue | None:
     """Return the last value before a cue that is of the same kind as the one after it, if they differ."""
     for one in reversed([one for one in values if one.end <= cue.start() and one.kind == right.kind]):
         between = text[one.end : cue.start()]
@@ -124,7 +128,7 @@ def _taken_back(text: str, values: list[Value], cue: re.Match[str], right: Value
     return None
 
 
-def _only_leads_in(text: str, cue: re.Match[str], wrong: Value, right: Value) -> bool:
+def _only_leads_in(text: str, cue: re.Match[str], wrong: SpokenValue, right: SpokenValue) -> bool:
     """Say whether the words after a cue do no more than bring the new value, or repeat the old one's."""
     before = set(_WORD.findall(text[max(wrong.start - 40, 0) : cue.start()].lower()))
     between = text[cue.end() : right.start]

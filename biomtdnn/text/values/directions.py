@@ -105,7 +105,7 @@ _REFUSED = re.compile(
 )
 
 
-class Direction(NamedTuple):
+class DrugDirection(NamedTuple):
     """One part of a prescription. It has an amount, or else the meanings that its words leave open."""
 
     start: int
@@ -115,7 +115,7 @@ class Direction(NamedTuple):
     meanings: frozenset[str] = frozenset()
     per: str | None = None  # of an amount: dose, minute, hour, day, week or course
 
-    def agrees_with(self, claimed: "Direction") -> bool:
+    def agrees_with(self, claimed: "DrugDirection") -> bool:
         """Say whether this could be what `claimed`, a direction of the same kind, reports."""
         if not (self.amount and claimed.amount):
             return not self.meanings.isdisjoint(claimed.meanings)
@@ -127,7 +127,7 @@ class Direction(NamedTuple):
         return own.agrees_with(other)
 
 
-def find_directions(text: str) -> list[Direction]:
+def find_directions(text: str) -> list[DrugDirection]:
     """Return the directions in order, without those that are refused, as in "weekly, not daily"."""
     quantities = find_quantities(text)
     found = [*_worded(text), *_counts(text), *_doses_a_day(text)]
@@ -139,31 +139,31 @@ def find_directions(text: str) -> list[Direction]:
     return sorted(kept, key=lambda one: one.start)
 
 
-def frequency(start: int, end: int, times_a_day: float, is_loose: bool = False) -> Direction:
+def frequency(start: int, end: int, times_a_day: float, is_loose: bool = False) -> DrugDirection:
     amount = Quantity(start, end, times_a_day, times_a_day, "frequency", is_loose=is_loose)
-    return Direction(start, end, "frequency", amount)
+    return DrugDirection(start, end, "frequency", amount)
 
 
-def _is_inside(quantity: Quantity, found: Direction) -> bool:
+def _is_inside(quantity: Quantity, found: DrugDirection) -> bool:
     """The "24 hours" of "4 g in 24 hours" is no duration."""
     return found.amount is not None and found.start < quantity.start < found.end
 
 
-def _worded(text: str) -> Iterator[Direction]:
+def _worded(text: str) -> Iterator[DrugDirection]:
     for kind, pattern in _PATTERNS.items():
         meanings = list(_WORDINGS[kind])
         for match in pattern.finditer(text):
             meaning = meanings[(match.lastindex or 1) - 1]
-            yield Direction(
+            yield DrugDirection(
                 *match.span(), kind, None, frozenset(meaning.split() if kind == "route" else [meaning])
             )
     for match in _FIRST_DAY.finditer(text):
-        yield Direction(*match.span(), "duration", Quantity(*match.span(), 1, 1, "time", 86_400))
+        yield DrugDirection(*match.span(), "duration", Quantity(*match.span(), 1, 1, "time", 86_400))
     for match in _ON_DAYS.finditer(text):
-        yield Direction(*match.span(), "weekday", None, named_days(match[0]))
+        yield DrugDirection(*match.span(), "weekday", None, named_days(match[0]))
 
 
-def _counts(text: str) -> Iterator[Direction]:
+def _counts(text: str) -> Iterator[DrugDirection]:
     for match in _COUNT.finditer(text):
         low, high = (
             0.5 if match["half"] else read_number(match[end] or match["low"]) for end in ("low", "high")
@@ -174,7 +174,7 @@ def _counts(text: str) -> Iterator[Direction]:
             )
 
 
-def _doses_a_day(text: str) -> Iterator[Direction]:
+def _doses_a_day(text: str) -> Iterator[DrugDirection]:
     """Read the ways of saying how often that hold only of a drug. A single dose is none a day."""
     for pattern, times in ((_SINGLE, 0), (_MEALS, 3), (_DIVIDED, None)):
         for match in pattern.finditer(text):
@@ -182,21 +182,21 @@ def _doses_a_day(text: str) -> Iterator[Direction]:
             yield frequency(*match.span(), count)
 
 
-def _measured(text: str, quantity: Quantity) -> Iterator[Direction]:
+def _measured(text: str, quantity: Quantity) -> Iterator[DrugDirection]:
     start, end, dimension = quantity.start, quantity.end, quantity.dimension or ""
     before = text[max(start - 50, 0) : start]
     if dimension == "frequency":
-        yield Direction(start, end, "frequency", quantity)
+        yield DrugDirection(start, end, "frequency", quantity)
         if not quantity.is_loose and (days := named_days(text[start:end])):
-            yield Direction(start, end, "weekday", None, days)
+            yield DrugDirection(start, end, "weekday", None, days)
     elif dimension == "time" and not quantity.is_age:
         if (_LASTS.search(before) or _IS_COURSE.match(text, end)) and not text.startswith(" ago", end):
-            yield Direction(start, end, "duration", quantity)
+            yield DrugDirection(start, end, "duration", quantity)
     elif dimension.removesuffix(" per kg").removesuffix(" per m2") in _DOSED and not quantity.is_weight:
         yield _with_basis(text, replace(quantity, bound=None), "dose")
 
 
-def _with_basis(text: str, amount: Quantity, kind: Kind) -> Direction:
+def _with_basis(text: str, amount: Quantity, kind: Kind) -> DrugDirection:
     before = text[max(amount.start - 50, 0) : amount.start]
     after = _PER.match(text, amount.end)
     per = found.lastgroup if (found := after or _PER_BEFORE.search(before)) else None
@@ -204,4 +204,4 @@ def _with_basis(text: str, amount: Quantity, kind: Kind) -> Direction:
     is_limit = _LIMIT.search(before) or (
         per == "day" and before.endswith((", up to ", "(up to ", "take up to "))
     )
-    return Direction(amount.start, end, "limit" if is_limit else kind, amount, per=per)
+    return DrugDirection(amount.start, end, "limit" if is_limit else kind, amount, per=per)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from biomtdnn.text.values.directions import Direction, find_directions, frequency
+from biomtdnn.text.values.directions import DrugDirection, find_directions, frequency
 from biomtdnn.text.values.numbers import NUMBER, read_number
 from biomtdnn.text.values.quantities import Quantity, find_quantities
 from biomtdnn.text.values.steps import IN_A_DAY, Step
@@ -23,7 +23,7 @@ _BEFORE_BARE_DOSE = re.compile(r"(?:\bthen|\bto|\band|,) $", re.I)
 _AFTER_BARE_DOSE = re.compile(r" (?:for|x|daily|a day|once|twice|at|in the|with|before|every|each)\b", re.I)
 
 
-def read_steps(text: str, directions: Sequence[Direction]) -> list[Step]:
+def read_steps(text: str, directions: Sequence[DrugDirection]) -> list[Step]:
     """Divide one drug's ordered directions wherever a dose or a schedule gives way to another."""
     steps: list[Step] = []
     end = 0
@@ -66,9 +66,9 @@ def _is_after_from(text: str, start: int) -> bool:
     return bool(_FROM.search(text[max(start - 6, 0) : start]))
 
 
-def _with_bare_doses(text: str, directions: Sequence[Direction]) -> list[Direction]:
+def _with_bare_doses(text: str, directions: Sequence[DrugDirection]) -> list[DrugDirection]:
     """Give a dose's unit to the numbers that share it: "from 10 to 20 mg", "40 mg, then 20 for a week"."""
-    found: list[Direction] = []
+    found: list[DrugDirection] = []
     for one in directions:
         amount = one.amount
         if one.kind == "dose" and amount and amount.low < amount.high and _is_after_from(text, one.start):
@@ -87,14 +87,14 @@ def _with_bare_doses(text: str, directions: Sequence[Direction]) -> list[Directi
     return sorted(found, key=lambda one: one.start)
 
 
-def _is_bare_dose(text: str, bare: Quantity, earlier: Direction) -> bool:
+def _is_bare_dose(text: str, bare: Quantity, earlier: DrugDirection) -> bool:
     if text[earlier.end : bare.start] == " to ":
         return _is_after_from(text, earlier.start)
     before = text[max(bare.start - 8, 0) : bare.start]
     return bool(_BEFORE_BARE_DOSE.search(before) and _AFTER_BARE_DOSE.match(text, bare.end))
 
 
-def _repeats(text: str, step: Step, found: Direction) -> bool:
+def _repeats(text: str, step: Step, found: DrugDirection) -> bool:
     """Say whether the step already has such a direction, so that this one must begin another."""
     same = [one for one in step.directions if one.kind == found.kind]
     if not same or found.kind in ("route", "need", "limit", "weekday"):
@@ -134,7 +134,7 @@ def _work_out(text: str, step: Step) -> None:
 
 
 def _amounts(
-    text: str, dose: Direction, doses: list[Direction], counts: list[Direction]
+    text: str, dose: DrugDirection, doses: list[DrugDirection], counts: list[DrugDirection]
 ) -> Iterator[Quantity]:
     """Yield a dose as written, and as the strength of each of several tablets or of a spoonful."""
     if amount := dose.amount:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from biomtdnn.text.values.directions import Direction, Kind
+from biomtdnn.text.values.directions import DrugDirection, Kind
 from biomtdnn.text.values.quantities import Quantity
 
 IN_A_DAY = {"day": 1, "hour": 24, "minute": 1440}
@@ -12,15 +12,15 @@ IN_A_DAY = {"day": 1, "hour": 24, "minute": 1440}
 class Step:
     """Directions that hold together: a whole regimen, a stage of a taper, or the evening's dose."""
 
-    directions: list[Direction] = field(default_factory=list)
+    directions: list[DrugDirection] = field(default_factory=list)
     follows: bool = False  # it comes after the step before it, and is not given beside it
     is_former: bool = False  # it is what a dose was changed from
-    implied: list[Direction] = field(default_factory=list)  # "morning and night" is twice a day
+    implied: list[DrugDirection] = field(default_factory=list)  # "morning and night" is twice a day
     amounts: list[Quantity] = field(default_factory=list)  # as written, and times the number of tablets
     singles: list[Quantity] = field(default_factory=list)  # what one dose may come to
     totals: list[Quantity] = field(default_factory=list)  # what a day's doses may come to
 
-    def of(self, kind: Kind) -> list[Direction]:
+    def of(self, kind: Kind) -> list[DrugDirection]:
         """Return what the step implies of one kind, or else what it says."""
         implied, said = (
             [one for one in some if one.kind == kind] for some in (self.implied, self.directions)
@@ -49,7 +49,7 @@ class Step:
         stated, wanted = self.times_a_day, claimed.times_a_day
         return bool(self.has_dose_of(claimed)) and not (stated and wanted and not stated.agrees_with(wanted))
 
-    def allows(self, claimed: Direction, within: "Step") -> bool:
+    def allows(self, claimed: DrugDirection, within: "Step") -> bool:
         """Say whether this step leaves room for a direction, other than the dose, of a claim's step."""
         stated, amount = self.of(claimed.kind), claimed.amount
         if (
