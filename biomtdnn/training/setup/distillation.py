@@ -41,8 +41,7 @@ def teacher_probabilities(
             for some in batched(missing, _ROWS_AT_A_TIME):
                 scores = engine.score(head.name, [examples[row] for row in some]).scores
                 shares[some, 0, 0] = np.exp(reorder_scores(scores, head, spec))
-                for row in some:
-                    kept.write(keys[row], _OUTPUT, shares[row])
+                kept.write(_OUTPUT, {keys[row]: shares[row] for row in some})
                 bar.advance(len(some))
     return shares[:, 0, 0].astype(np.float32)
 

@@ -47,8 +47,13 @@ class KeptStates:
             into[:, place] = np.frombuffer(found[layer], "<f2").reshape(len(into), -1)
         return len(found) == len(layers)
 
-    def write(self, key: bytes, layers: Sequence[int], states: np.ndarray) -> None:
-        rows = [(key, layer, states[:, place].astype("<f2").tobytes()) for place, layer in enumerate(layers)]
+    def write(self, layers: Sequence[int], states: dict[bytes, np.ndarray]) -> None:
+        """Keep several rows by their keys, in one transaction, since each waits for the disk."""
+        rows = [
+            (key, layer, own[:, place].astype("<f2").tobytes())
+            for key, own in states.items()
+            for place, layer in enumerate(layers)
+        ]
         with self._database:
             self._database.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", rows)
 
@@ -103,8 +108,7 @@ def with_states(
             batch = features.batch(some, device).to(device)
             encoded = encoder.part_states(batch.tokens, batch.parts, layers)
             states[roles.places(some)] = encoded.clamp(-65504, 65504).cpu().numpy()
-            for row in some if kept else ():
-                assert kept is not None
-                kept.write(kept.key(features, row), layers, by_row[row])
+            if kept:
+                kept.write(layers, {kept.key(features, row): by_row[row] for row in some})
             bar.advance(len(some))
     return replace(features, states=states)
