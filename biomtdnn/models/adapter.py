@@ -3,6 +3,8 @@
 No gradient goes through the encoder, so training reads each row with it only once.
 """
 
+from itertools import zip_longest
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -36,6 +38,11 @@ class Adapter(nn.Module):
         self.blocks = nn.ModuleList(
             nn.TransformerEncoderLayer(*sizes, batch_first=True, norm_first=True) for _ in range(spec.depth)
         )
+        # Attention alone does not know the order of the parts, which a head for boundaries needs.
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(width, width, 2 * spec.neighbours + 1, padding="same")
+            for _ in range(spec.depth if spec.neighbours else 0)
+        )
         self.norm = nn.LayerNorm(width)
         # This is added to the encoder's own summary. From zero, it leaves an inherited head as it was.
         self.correction = nn.Linear(width, encoder.width, bias=False)
@@ -49,6 +56,9 @@ class Adapter(nn.Module):
         if self.spec.cues:
             vectors = vectors + self.cues(parts.cues)
         rows = parts.pad(vectors)
-        for block in self.blocks:
+        for block, convolution in zip_longest(self.blocks, self.convolutions):
+            if convolution is not None:
+                real = F.layer_norm(rows, rows.shape[-1:]) * parts.real[..., None]
+                rows = rows + F.gelu(convolution(real.mT)).mT
             rows = block(rows, src_key_padding_mask=torch.logical_not(parts.real))
         return self.norm(rows[parts.real])

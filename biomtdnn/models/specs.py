@@ -96,6 +96,7 @@ class AdapterSpec(Settings):
     width: int = Field(default=128, gt=0, multiple_of=ADAPTER_HEADS)
     depth: int = Field(default=2, gt=0)
     dropout: float = Field(default=0.2, ge=0, lt=1)
+    neighbours: int = Field(default=0, ge=0)  # the parts on each side that a convolution reads, in each layer
     cues: tuple[str, ...] = ()  # the names of those that it reads, where a row has them
 
 

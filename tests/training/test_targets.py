@@ -304,3 +304,13 @@ def test_a_student_learns_the_teachers_probabilities_which_are_taken_once(
 def test_settings_that_cannot_work_are_refused(run, changes, message):
     with pytest.raises(BiomtdnnError, match=message):
         run(**changes)
+
+
+def test_an_adapter_with_neighbours_gives_a_row_the_same_answer_in_any_batch(run, task):
+    engine = load_engine(
+        run(tasks=[task], adapter=ADAPTER | {"neighbours": 2}, epochs=1) / "model", Options()
+    )
+    short, long = Example("1", "a", "b c"), Example("2", "Seen today.", "the patient has fever and a cough")
+    alone, beside = (engine.score("nli", rows).targets["verbs"][0] for rows in ([short], [short, long]))
+    assert len(engine.system.model.adapter.convolutions) == engine.manifest.adapter.depth
+    assert alone.probabilities == pytest.approx(beside.probabilities, abs=1e-5)
