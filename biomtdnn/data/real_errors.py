@@ -11,7 +11,16 @@ from biomtdnn.data.note_statements import source_rows
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import builtin_folder
 
-_TRANSCRIPTS = {"test1": "clinicalnlp_taskB_test1.csv", "test2": "clinicalnlp_taskC_test2.csv"}
+CLINICIAN = "clinician"  # stands for the system, where a person wrote the note
+_ACI_COLUMNS = ("encounter_id", "dialogue", "note")
+# For each part of the visits: its file, and its columns of ids, transcripts and clinicians' notes.
+_PARTS = {
+    "train": ("train.csv", *_ACI_COLUMNS),
+    "valid": ("valid.csv", *_ACI_COLUMNS),
+    "test1": ("clinicalnlp_taskB_test1.csv", *_ACI_COLUMNS),
+    "test2": ("clinicalnlp_taskC_test2.csv", *_ACI_COLUMNS),
+    "mts": ("MTS-Dialog-TrainingSet.csv", "ID", "dialogue", "section_text"),
+}
 # One of these has its note labelled for each visit. LED's notes drift into nonsense, and are not used.
 _FINE_TUNED = ("bart_full", "bart_samsum_full", "bart_samsum_division", "biobart_full", "biobart_division")
 
@@ -48,21 +57,25 @@ def checksum(transcript: str, note: str) -> str:
 
 
 class VisitTexts:
-    """ACI-Bench's test transcripts and the notes that systems wrote for them. Each file is read once."""
+    """Public transcripts, and the notes that people and systems wrote for them. Each file is read once."""
 
     def __init__(self, data: str | Path | None = None) -> None:
         @cache
-        def column(file: str, name: str) -> dict[str, str]:
-            rows = source_rows(file, data, "encounter_id", name, keeps_space=True)
-            return {row.text("encounter_id"): row.cells[name] for row in rows}
+        def column(file: str, ids: str, name: str) -> dict[str, str]:
+            rows = source_rows(file, data, ids, name, keeps_space=True)
+            return {row.text(ids): row.cells[name] for row in rows}
 
         self._column = column
 
     def transcript(self, part: str, visit: str) -> str:
-        return self._column(_TRANSCRIPTS[part], "dialogue").get(visit, "")
+        file, ids, transcripts, _ = _PARTS[part]
+        return self._column(file, ids, transcripts).get(visit, "")
 
     def note(self, part: str, visit: str, system: str) -> str:
-        return self._column(f"{part}_{system}.csv", "note").get(visit, "")
+        file, ids, _, notes = _PARTS[part]
+        return self._column(file if system == CLINICIAN else f"{part}_{system}.csv", ids, notes).get(
+            visit, ""
+        )
 
 
 def read_labelled_notes(name: str, data: str | Path | None = None) -> list[LabelledNote]:

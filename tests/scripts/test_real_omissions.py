@@ -14,8 +14,11 @@ def test_the_labels_are_well_formed_and_split_by_visit_as_the_real_errors_are(na
     errors = {
         (one["visit"], one["system"]): one for one in read_records("test" if name == "second" else name)
     }
-    labelled, expected = [visit["visit"] for visit in visits], {visit for visit, _ in errors}
-    assert labelled and len(labelled) == len(set(labelled))
+    assert len(visits) == len({visit["visit"] for visit in visits})
+    # Train also has visits of other files, for which no machine wrote a note.
+    labelled = [one["visit"] for one in visits if name != "train" or one["part"].startswith("test")]
+    expected = {visit for visit, _ in errors}
+    assert labelled
     assert set(labelled) < expected if name == "second" else set(labelled) == expected
 
     for visit in visits:
