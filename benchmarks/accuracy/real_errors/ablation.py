@@ -1,9 +1,9 @@
 """Train the checker's adapter with and without each of its parts, and score each on the dev claims.
 
-python -m benchmarks.accuracy.real_errors.ablation > results/real-errors/ablation.jsonl
+python -m benchmarks.accuracy.real_errors.ablation [KEY=VALUE ...] > results/real-errors/ablation.jsonl
 
-After `make notes`, it reuses that run's encoded rows. The second reader and the comparisons in code are
-left out, so that only the trained part is measured.
+With no KEY=VALUE, it reuses the rows that `make notes` encoded. The second reader and the comparisons
+in code are left out, so that only the trained part is measured.
 """
 
 import argparse
@@ -24,11 +24,11 @@ from biomtdnn.features.ragged import Ragged
 from biomtdnn.inference.scoring import Answers
 from biomtdnn.models.kinds import KINDS
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.config_files import read_config
+from biomtdnn.training.config_files import merge, parse_overrides, read_config
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.run import Run
 from biomtdnn.training.setup.frozen_states import with_frozen_states
-from biomtdnn.training.setup.task_data import TaskData, read_tasks
+from biomtdnn.training.setup.task_data import TaskData, prepare_task, read_tasks
 
 TEACHER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 _EPOCHS = 2  # half of the recipe's, to spare a CPU's time
@@ -60,10 +60,16 @@ ARMS = {
 }
 
 
-def taught_config(**changes: Any) -> TrainConfig:
-    return TrainConfig.parse(
-        read_config("finetune-notes") | {"teacher": TEACHER, "epochs": _EPOCHS} | changes, "finetune-notes"
-    )
+def taught_config(changes: dict[str, Any]) -> TrainConfig:
+    values = read_config("finetune-notes") | {"teacher": TEACHER, "epochs": _EPOCHS, "omissions": None}
+    return TrainConfig.parse(merge(values, changes), "finetune-notes")
+
+
+def thinned(task: TaskData, every: int) -> TaskData:
+    assert task.unlabelled
+    splits = (task.splits["train"], task.unlabelled)
+    train, unlabelled = (replace(one, examples=one.examples[::every]) for one in splits)
+    return replace(prepare_task(task.spec, task.splits | {"train": train}), unlabelled=unlabelled)
 
 
 def measure(config: TrainConfig, tasks: list[TaskData]) -> Iterator[dict[str, Any]]:
@@ -89,7 +95,7 @@ def measure(config: TrainConfig, tasks: list[TaskData]) -> Iterator[dict[str, An
         )
         for step, (_, batch) in enumerate(updater.schedule.updates(0, updater.schedule.steps)):
             updater.update(step, updater.tasks[0], batch)
-        yield {"arm": name} | _figures(
+        yield {"arm": name, "encoder": config.encoder, "rows": len(rows)} | _figures(
             task, updater.scores(spec.name, "dev"), config.checker_settings.word_weight
         )
 
@@ -110,9 +116,12 @@ def _figures(task: TaskData, answers: Answers, word_weight: float) -> dict[str, 
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter).parse_args()
-    config = taught_config()
-    for record in measure(config, read_tasks(config)):
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("overrides", metavar="KEY=VALUE", nargs="*", help="such as a smaller encoder")
+    parser.add_argument("--every", type=int, default=1, help="train on only every so many rows")
+    arguments = parser.parse_args()
+    config = taught_config(parse_overrides(arguments.overrides))
+    for record in measure(config, [thinned(task, arguments.every) for task in read_tasks(config)]):
         print(json.dumps(record), flush=True)
 
 
