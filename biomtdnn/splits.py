@@ -6,6 +6,7 @@ from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import load_split
 from biomtdnn.data.task_spec import TaskSpec
+from biomtdnn.models.omissions_model import COVERAGE_TASK, FACTS_TASK
 
 CLAIM_GENERATORS = ("note-claims", "checker-claims")  # of the tasks that a checker is trained on
 
@@ -22,6 +23,10 @@ def read_split(
         from biomtdnn.checking.training_data.pairs import claim_split
 
         return claim_split(split, data, checker, with_real=spec.generator == "checker-claims")
+    if spec.generator in (FACTS_TASK, COVERAGE_TASK) and split in spec.splits:
+        from biomtdnn.checking.training_data.facts import fact_split
+
+        return fact_split(spec.generator, split, data, checker)
     if spec.generator and split in spec.splits:
         from biomtdnn.knowledge.generated import generate_split
 

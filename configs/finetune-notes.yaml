@@ -3,6 +3,7 @@ output: runs/finetune-notes
 tasks: [checker-claims]
 encoder: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli@6f5cf0a2b59cabb106aca4c287eed12e357e90eb
 second_reader: MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli@b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7
+omissions: checker  # the one that ships; `make notes` trains it anew
 terminology: embedded
 knowledge: {method: facts}
 adapter:

@@ -53,14 +53,13 @@ def serving(model, key=""):
             process.kill()
 
 
-def fake_completeness(checker, source, statements):
-    """Stands in for `Checker.completeness`. The one fact that matters is an allergy to penicillin."""
-    problem = None if statements else "The summary is empty."
-    if not checker._looks_for_omissions:
-        return Completeness(problem=problem)
-    is_kept = any("penicillin" in statement.text for statement in statements)
-    lack = Omission("Allergic to penicillin.", 0, 23, None, "allergy", "major", 0.9)
-    return Completeness(() if is_kept else (lack,), float(is_kept), problem)
+class AllergyFinder:
+    """Stands in for a model for omissions. The one fact that matters is an allergy to penicillin."""
+
+    def find(self, source, statements):
+        is_kept = any("penicillin" in statement for statement in statements)
+        lack = Omission("Allergic to penicillin.", 0, 23, None, "allergy", "major", 0.9)
+        return Completeness(() if is_kept else (lack,), float(is_kept))
 
 
 def read_sheet(path):

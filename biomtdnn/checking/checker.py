@@ -10,6 +10,8 @@ from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import NLI_LABELS, Completeness, Review, Verdict, join_claims
 from biomtdnn.checking.judging import ClaimJudge
+from biomtdnn.checking.omissions.emptiness import REFUSAL, SAYS_NOTHING, why_it_fails
+from biomtdnn.checking.omissions.finder import open_finder
 from biomtdnn.checking.readers.corrected import CorrectedReader
 from biomtdnn.checking.readers.nli import open_reader
 from biomtdnn.checking.readers.reader import ClaimAnswer
@@ -36,11 +38,12 @@ class Checker:
     """Divides a summary into claims, gathers their evidence, asks a model, and gives the verdicts."""
 
     def __init__(self, engine: Engine, task: str | None = None, omissions: bool = True) -> None:
-        self._engine, self._looks_for_omissions = engine, omissions
-        self._config = checker_settings(engine.manifest)
+        self._engine, self._config = engine, checker_settings(engine.manifest)
         reader = open_reader(engine, task, self._config)
         self.reader = CorrectedReader(reader, self._config.corrections)
         self._judge = ClaimJudge(reader, self._config)  # no correction is fitted to the sides of a conflict
+        self._finder = open_finder(engine) if omissions else None
+        self.looks_for_omissions = self._finder is not None
         if self._config.sentence_encoder:  # now, so that a fault in it is not blamed on a note
             open_sentence_encoder(self._config.sentence_encoder)
 
@@ -57,7 +60,12 @@ class Checker:
 
     def completeness(self, source: Record, statements: list[Statement]) -> Completeness:
         """Find what a summary's statements leave out of their source."""
-        return Completeness(problem=None if statements else "The summary is empty.")
+        problem = why_it_fails(statements)
+        if self._finder is None:
+            return Completeness(problem=problem)
+        claims = [] if problem in (REFUSAL, SAYS_NOTHING) else [one for one in statements if not one.no_claim]
+        found = self._finder.find(source, [one.text for one in claims])
+        return replace(found, problem=problem or found.problem)
 
     def verify(self, source: Source | Record, summary: Summary) -> Iterator[Verdict]:
         """Refuse bad input at once, and then give the verdicts as they are made."""

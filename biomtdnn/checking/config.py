@@ -41,6 +41,11 @@ class CheckerConfig(Settings):
     mismatch_precision: float = 0.95  # about how often a comparison in code is right
     conflict_above: float = 0.75  # each side of a conflict must be at least this likely
     corrections: tuple[Correction, ...] = ()  # the oldest first
+    # A model for omissions has these.
+    fact_word_above: float = 0.12  # the probability past which a word is part of a fact
+    opening_above: float = 0.3  # and past which such a word begins a new fact
+    same_fact_above: float = 0.8  # the cosine past which two places state one fact
+    partly_weight: float = 0.25  # how far a partly covered fact counts as omitted, unless it is a drug
 
 
 def checker_settings(manifest: Manifest) -> CheckerConfig:

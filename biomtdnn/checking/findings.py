@@ -123,6 +123,7 @@ class Omission:
     kind: str
     severity: str
     probability: float  # that this is an important fact, and that the summary lacks it
+    partly: bool = False  # the summary has the fact, but lacks a detail such as the dose
 
 
 @dataclass(frozen=True)
@@ -162,9 +163,11 @@ class Review:
         for one in self.verdicts:
             evidence = one.evidence[0].text if one.evidence else ""
             rows.append(("\u2691" * one.flagged, one.statement, one.reason, evidence))
+        for gone in self.omissions:
+            rows.append(("\u2691" * (gone.severity == MAJOR), "", f"Left out: {gone.kind}.", gone.text))
         cells = ("".join(f'<td style="text-align:left">{html.escape(c)}</td>' for c in row) for row in rows)
         flags = [one.flagged for one in self.verdicts if one.checked]
-        title = f"{sum(flags)} of {len(flags)} sentences flagged"
+        title = f"{sum(flags)} of {len(flags)} sentences flagged. {self.problem or ''}".strip()
         # The classes keep a notebook from setting the text between two dollar signs as a formula.
         opening = f'<table class="tex2jax_ignore mathjax_ignore"><caption>{title}</caption>'
         return opening + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _COLUMNS = ("note", "summary", "id", "label", "patient", "note_id")
-_TRIAL = "She is allergic to penicillin."
 
 
 def add_commands(commands: Any) -> None:
@@ -147,6 +146,6 @@ def _read_rows(
 
 
 def _require_coverage(checker: "Checker") -> None:
-    if checker.review(_TRIAL, _TRIAL).coverage is None:
+    if not checker.looks_for_omissions:
         problem = "This model cannot look for omissions, so it gives no coverage for --min-coverage."
         raise BiomtdnnError(problem, "Use the model 'checker', or leave the option out.")

@@ -19,7 +19,7 @@ _CLINICAL_KEYS = {
     *("teacher", "teacher_weight"),
     *("terminology", "accept_terminology", "knowledge"),
     *("inherit_head", "keep_heads"),
-    *("name", "abstain_below", "second_reader", "checker"),  # the finished model
+    *("name", "abstain_below", "second_reader", "omissions", "checker"),  # the finished model
 }
 
 

@@ -26,4 +26,5 @@ def describe_model(engine: Engine) -> dict[str, Any]:
         "checker": checker,
         "abstain_below": manifest.abstain_below,
         "second_reader": second,
+        "omissions": engine.omissions and describe_model(engine.omissions),
     }

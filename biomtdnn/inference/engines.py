@@ -51,6 +51,7 @@ class Engine(Protocol):
     linking: Linking | None
     # Opens the model that verify consults on doubtful claims. It is large, and predicting never needs it.
     second_reader: Callable[[], "Engine"] | None
+    omissions: "Engine | None" = None  # the model that finds what a summary leaves out
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored: ...
 
@@ -188,6 +189,7 @@ class Ensemble:
     """An engine that averages the answers of several others."""
 
     second_reader: Callable[[], Engine] | None = None
+    omissions: Engine | None = None
 
     def __init__(self, manifest: Manifest, members: list[Engine]) -> None:
         self.manifest, self.members = manifest, members

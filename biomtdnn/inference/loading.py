@@ -12,7 +12,7 @@ from biomtdnn.inference.engines import Engine, Ensemble, OnnxEngine, TorchEngine
 from biomtdnn.inference.options import NONE, Options
 from biomtdnn.inference.stock_engine import StockEngine
 from biomtdnn.inference.stock_models import convert_stock
-from biomtdnn.models import second_reader, stock
+from biomtdnn.models import omissions_model, second_reader, stock
 from biomtdnn.models.encoders.base_model import fetch
 from biomtdnn.models.encoders.pretrained import ENCODER_FAMILIES
 from biomtdnn.models.manifest import MEMBERS, read_manifest
@@ -82,7 +82,12 @@ def open_engine(folder: Path, options: Options) -> Engine:
         return Ensemble(manifest, [open_engine(member, options) for member in members])
     if manifest.onnx:
         return OnnxEngine(manifest, folder, options)
-    return TorchEngine(manifest, load_model(folder, is_packing_on(options.packing)), options)
+    engine = TorchEngine(manifest, load_model(folder, is_packing_on(options.packing)), options)
+    if (inner := folder / omissions_model.FOLDER).is_dir():
+        engine.omissions = open_engine(
+            inner, Options(options.device, options.precision, packing=options.packing)
+        )
+    return engine
 
 
 def _open_stock(name: str, options: Options) -> Engine:

@@ -42,11 +42,13 @@ class BatchingEngine:
         self._waiting: list[_Job] = []
         self._lock = threading.Lock()
         self.manifest, self.linking, self.second_reader = engine.manifest, engine.linking, None
-        self.method = engine.method
+        self.method, self.omissions = engine.method, engine.omissions
         if engine.second_reader:
             # Both models use every core, so they share the thread.
             second = BatchingEngine(engine.second_reader(), on_batch, check_wanted, self._thread)
             self.second_reader = lambda: second
+        if engine.omissions:
+            self.omissions = BatchingEngine(engine.omissions, on_batch, check_wanted, self._thread)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         parts = [self._outcome(_Job(task, part, Future())) for part in batched(examples, _MOST_EXAMPLES)]

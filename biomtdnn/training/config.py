@@ -83,6 +83,7 @@ class TrainConfig(ModelSettings):
     calibrate: bool = True
     abstain_below: float = Field(default=0, ge=0, le=1)
     second_reader: str | None = None
+    omissions: str | None = None  # a saved model that finds them, or a checker that has one
     checker: CheckerConfig | None = None
     evaluate_test: bool = True
     checkpoint_steps: PositiveInt = 1000

@@ -16,7 +16,7 @@ from biomtdnn.inference.terminology_check import record_of, require_own
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.linking.choose import open_linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
-from biomtdnn.models import second_reader
+from biomtdnn.models import omissions_model, second_reader
 from biomtdnn.models.encoders.pretrained import display_name
 from biomtdnn.models.kinds import KINDS, ModelKind
 from biomtdnn.models.manifest import Manifest, read_manifest
@@ -72,6 +72,7 @@ class Run:
             tasks,
             encoder=identify_encoder(config.stock_encoder) if config.needs_stock_encoder else self.encoder,
             second_reader=config.second_reader and identify_encoder(config.second_reader),
+            omissions=config.omissions and read_manifest(omissions_model.find(config.omissions)).fingerprint,
             teacher=config.teacher and _identify_teacher(config.teacher),
             init_from=self.parent.fingerprint if self.parent else None,
             terminology=None if self.terminology is None else self.terminology.fingerprint,
@@ -250,6 +251,8 @@ class Run:
         def save(folder: Path) -> None:
             if config.second_reader:
                 second_reader.save_second_reader(config.second_reader, folder)
+            if config.omissions:
+                omissions_model.copy_into(omissions_model.find(config.omissions), folder)
             save_model(manifest, system, folder)
 
         self.folder.finish(save, results)

@@ -20,7 +20,7 @@ class Reader:
     """Entails a statement whose words are all in the window, and contradicts it if "no" is there too."""
 
     manifest = Manifest(encoder="fake", max_length=512, heads=(HEAD,), stages=(("nli",),), experiment="")
-    method, second_reader = NoKnowledge(KnowledgeSettings()), None
+    method, second_reader, omissions = NoKnowledge(KnowledgeSettings()), None, None
 
     def __init__(self, window=40, linking=None):
         self.window, self.linking, self.premises = window, linking, []

@@ -17,6 +17,10 @@ def test_it_is_whole_small_and_what_its_recipe_describes():
     assert sum(file.stat().st_size for file in SHIPPED_CHECKER.rglob("*")) < 10_000_000
     assert (manifest.base.name, manifest.second_reader) == (config.encoder, config.second_reader)
     assert (manifest.adapter, checker_settings(manifest)) == (config.adapter, config.checker_settings)
+    [[config]] = Plan.of(read_config("omissions"), "omissions").runs
+    finder = read_manifest(SHIPPED_CHECKER / "omissions")
+    assert (finder.base.name, finder.adapter) == (config.encoder, config.adapter)
+    assert checker_settings(finder) == config.checker_settings
 
 
 @pytest.mark.hub
@@ -30,6 +34,9 @@ def test_it_marks_an_invented_item_in_a_denial():
     transcript, note = (
         (builtin_folder("example") / f"{name}.txt").read_text() for name in ("transcript", "note")
     )
-    review = biomtdnn.load("checker", second_reader="none").review(transcript, note)
+    model = biomtdnn.load("checker", second_reader="none")
+    review = model.review(transcript, note)
     assert any("numbness" in span.text for verdict in review.verdicts for span in verdict.spans)
     assert 0.5 < review.faithfulness < 1
+    brief = model.review(transcript, note.splitlines()[0])
+    assert brief.coverage < review.coverage and any(one.kind == "medication" for one in brief.omissions)

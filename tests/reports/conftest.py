@@ -3,18 +3,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from biomtdnn.checking.checker import Checker
 from biomtdnn.cli import review
 from biomtdnn.cli.main import main
 from tests.checking.fakes import Reader
-from tests.reviewing import fake_completeness, read_sheet
+from tests.reviewing import AllergyFinder, read_sheet
 
 
 @pytest.fixture
 def fake_review(monkeypatch, capsys, tmp_path):
     """Run the review command with a model that supports a statement if the source has all of its words."""
     monkeypatch.setattr(review, "open_model", lambda *_: Reader())
-    monkeypatch.setattr(Checker, "completeness", fake_completeness)
+    monkeypatch.setattr("biomtdnn.checking.checker.open_finder", lambda _: AllergyFinder())
 
     def run(table, *flags, output="out"):
         folder = tmp_path / output

@@ -8,9 +8,12 @@ import openpyxl
 import pytest
 
 from biomtdnn.checking.checker import Checker
+<<<<<<< HEAD
 from biomtdnn.checking.findings import Completeness
 from biomtdnn.data.labelled_rows import read_labelled_rows
 from biomtdnn.files.archives import SourceFile
+=======
+>>>>>>> d88de5f (wip)
 from biomtdnn.reports.review import outputs
 from biomtdnn.reports.review.folder import FILES
 from biomtdnn.reports.review.text import flags_as_text
@@ -144,7 +147,7 @@ def test_a_gate_that_cannot_be_held_is_refused_at_the_start(fake_review, table, 
     assert "--no-omissions" in refusal(table("sound"), "--min-coverage=0", "--no-omissions")
     claims = write_table(tmp_path / "claims.csv", [(NOTE, "She has gout.")], ("note", "statement"))
     assert "single statement" in refusal(claims, "--min-coverage=0")
-    monkeypatch.setattr(Checker, "completeness", lambda *_: Completeness())
+    monkeypatch.setattr("biomtdnn.checking.checker.open_finder", lambda _: None)
     assert "cannot look for omissions" in refusal(table("sound"), "--min-coverage=0")
 
 

@@ -38,7 +38,7 @@ from biomtdnn.server import batching, listening
 from biomtdnn.server.app import make_app
 from biomtdnn.server.batching import BatchingEngine
 from tests.checking.fakes import Reader
-from tests.reviewing import NOTE, SUMMARY, fake_completeness, serving
+from tests.reviewing import NOTE, SUMMARY, AllergyFinder, serving
 
 PAIR = ["She has a fever.", "She is well."]
 KEY = {"Authorization": "Bearer sesame"}
@@ -73,7 +73,7 @@ def test_answers_are_the_librarys(engine, model):
 
 
 def test_a_review_takes_notes_and_finds_omissions_unless_it_is_told_not_to(monkeypatch):
-    monkeypatch.setattr(Checker, "completeness", fake_completeness)
+    monkeypatch.setattr("biomtdnn.checking.checker.open_finder", lambda _: AllergyFinder())
     sent = [{"text": "She has gout.", "id": "b", "date": "2024-03-04"}, {"text": "Slept.", "title": "Night"}]
     notes = [biomtdnn.Note("She has gout.", "b", date(2024, 3, 4)), biomtdnn.Note("Slept.", title="Night")]
     client = client_of(Reader())

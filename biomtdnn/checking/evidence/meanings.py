@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biomtdnn.models.sentence_encoder import SentenceEncoder
+from biomtdnn.models.sentence_encoder import SentenceEncoder, TextVectors
 from biomtdnn.text.parts import Passage
 
 
@@ -30,10 +30,9 @@ class NoteMeanings:
 
     def compare(self, claim: str) -> Likeness:
         if self._last is None or self._last[0] != claim:  # a record looks for one claim's evidence twice
-            self._last = claim, self._compare(claim)
+            self._last = claim, self.likeness(self._encoder.read([claim])[0])
         return self._last[1]
 
-    def _compare(self, claim: str) -> Likeness:
-        [own] = self._encoder.read([claim])
+    def likeness(self, own: TextVectors) -> Likeness:
         words = np.maximum.reduceat(own.words @ self._words.T, self._firsts, axis=1)
         return Likeness((self._whole @ own.whole)[self._rows], words[:, self._rows])

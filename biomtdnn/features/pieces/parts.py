@@ -111,12 +111,13 @@ def _cues(example: Example, names: Sequence[str], words: int) -> np.ndarray:
     """Give [words, cues]. A row may have no cues at all, but a single zero would be taken for a finding."""
     if example.cues is None or not names:
         return np.zeros((words, len(names)), np.float32)
-    if missing := [name for name in names if name not in example.cues]:
+    try:
+        return np.array([example.cues[name] for name in names], np.float32).T
+    except KeyError as missing:
         raise BiomtdnnError(
-            f"This model reads the cue '{missing[0]}', which its input lacks.",
+            f"This model reads the cue '{missing.args[0]}', which its input lacks.",
             "Check adapter.cues. The cues about meaning need checker.sentence_encoder.",
-        )
-    return np.array([example.cues[name] for name in names], np.float32).T
+        ) from None
 
 
 def _sentences(example: Example, rules: TextRules | None) -> list[tuple[int, int]]:
