@@ -8,12 +8,8 @@ import openpyxl
 import pytest
 
 from biomtdnn.checking.checker import Checker
-<<<<<<< HEAD
-from biomtdnn.checking.findings import Completeness
 from biomtdnn.data.labelled_rows import read_labelled_rows
 from biomtdnn.files.archives import SourceFile
-=======
->>>>>>> d88de5f (wip)
 from biomtdnn.reports.review import outputs
 from biomtdnn.reports.review.folder import FILES
 from biomtdnn.reports.review.text import flags_as_text
