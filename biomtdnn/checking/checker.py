@@ -56,7 +56,8 @@ class Checker:
         statements = self.statements(summary, may_be_empty=True)
         read = source if isinstance(source, Record) else self.read(source)
         verdicts = list(self.decide(self.gather(read, statements))) if statements else []
-        return Review.of(verdicts, self.model, self.completeness(read, statements))
+        review = Review.of(verdicts, self.model, self.completeness(read, statements))
+        return replace(review, missing_notes=read.missing_notes)
 
     def completeness(self, source: Record, statements: list[Statement]) -> Completeness:
         """Find what a summary's statements leave out of their source."""

@@ -146,6 +146,7 @@ class Review:
     passed: bool
     model: dict[str, Any]  # its name and fingerprints
     problem: str | None = None  # why the summary fails as a whole, such as that it is empty
+    missing_notes: tuple[str, ...] = ()  # a sentence on each part of a pasted export that could not be read
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict], model: dict[str, Any], kept: Completeness) -> "Review":

@@ -165,3 +165,14 @@ def test_encoded_words_are_cited_by_the_whole_text():
     markup = json.dumps({"resourceType": "DocumentReference", "status": "current", "content": content})
     found = verify(markup, "Gout in one toe.")[0].evidence[0]
     assert (found.start, found.end, found.text) == (0, len(markup), WORDS[1])
+
+
+def test_a_review_names_the_part_of_a_pasted_export_that_was_not_read():
+    held = [
+        {"contentType": "text/plain", "data": "RmV2ZXIu"},
+        {"contentType": "application/pdf", "url": "a.pdf"},
+    ]
+    notes = [{"resourceType": "DocumentReference", "content": [{"attachment": one}]} for one in held]
+    export = json.dumps({"resourceType": "Bundle", "entry": [{"resource": one} for one in notes]})
+    review = Checker(Reader()).review(export, "Fever.")
+    assert len(review.to_dict()["missing_notes"]) == 1 and review.verdicts[0].label == "supported"

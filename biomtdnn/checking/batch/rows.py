@@ -82,7 +82,9 @@ def _texts(row: SummaryRow, source: Record) -> dict[str, Any]:
     texts: dict[str, Any] = {"note": row.note, "summary": row.summary, "source_hash": source_hash(row.source)}
     if row.notes:
         notes = [note_as_json(one.given) for one in source.notes]  # in order of time, and each with an id
-        texts |= {"record": fingerprint(notes), "notes": notes, "missing_notes": row.missing_notes}
+        texts |= {"record": fingerprint(notes), "notes": notes}
+    if (missing := (*row.missing_notes, *source.missing_notes)) or row.notes:
+        texts["missing_notes"] = missing
     return texts
 
 

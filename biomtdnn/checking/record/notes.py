@@ -28,6 +28,7 @@ class RecordNote:
     places: MarkupPlaces | JsonLines | None = None  # if the user's text is not plain
     start: int = 0  # of its text, in the record's joined text
     copies: dict[Extent, "RecordNote"] = field(default_factory=dict)  # sentences, and where each began
+    remarks: tuple[str, ...] = ()  # on what its markup held that could not be read
     echoes: dict[Extent, "RecordNote"] = field(default_factory=dict)  # repeats too short to be sure of
 
     @property
@@ -78,10 +79,11 @@ def read_note(note: Note, moment: datetime.datetime | None, analyser: TextAnalys
         found = read_pasted(note.text)
     except BiomtdnnError as error:
         raise BiomtdnnError(f"{name} cannot be read: {error}") from None
-    for remark in found.remarks:
-        _logger.warning("%s: %s", name, remark)
+    remarks = tuple(f"{name}: {remark}" for remark in found.remarks)
+    for remark in remarks:
+        _logger.warning("%s", remark)
     if (plain := found.note.text) != note.text:
-        return RecordNote(note, analyser.read(plain), moment, MarkupPlaces(note.text, plain))
+        return RecordNote(note, analyser.read(plain), moment, MarkupPlaces(note.text, plain), remarks=remarks)
     if (lines := JsonLines(json_values(plain, analyser.rules.claim_words) or ())).text:
         return RecordNote(note, analyser.read(lines.text), moment, lines)
     return RecordNote(note, analyser.read(plain), moment)

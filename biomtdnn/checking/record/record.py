@@ -54,6 +54,10 @@ class Record(NoteEvidence):
             self._timeline = Timeline(self.notes, self.index.passages)
             self._scopes = Scopes(self._timeline, self.index, self.mentions, analyser)
 
+    @property
+    def missing_notes(self) -> tuple[str, ...]:
+        return tuple(remark for note in self.notes for remark in note.remarks)
+
     def note_at(self, offset: int) -> RecordNote:
         """Return the note that holds a character of the joined text."""
         return self.notes[bisect_right(self.notes, offset, key=lambda note: note.start) - 1]
