@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.findings import Completeness
 from biomtdnn.data.labelled_rows import read_labelled_rows
 from biomtdnn.files.archives import SourceFile
 from biomtdnn.reports.review import outputs
