@@ -131,6 +131,101 @@ def test_code_does_not_support_more_than_it_has_compared(record, claim):
     assert judged(Doubter(window=500), record, claim).label != "supported"
 
 
+def days_of(texts):
+    return [Note(text, date=date(2024, 3, day)) for day, text in enumerate(texts.split(" | "), 3)]
+
+
+CREATININE = "Creatinine 2.1. | Creatinine 3.0. | Creatinine 0.9."
+STARTED = "Warfarin was started during this admission."
+
+
+@pytest.mark.parametrize(
+    ("texts", "true", "false"),
+    [
+        (CREATININE, "Creatinine was 2.1 on admission.", "Creatinine was 2.1 on admission and at discharge."),
+        (CREATININE, "Creatinine was 3.0 during admission.", "Creatinine was 3.0 before admission."),
+        (CREATININE, "Creatinine was 3.0 before falling to 0.9.", "Creatinine was 2.1 after 3.0."),
+        (CREATININE, "Creatinine was 3.0.", "Creatinine was 3.0 today."),
+        (CREATININE, "Creatinine gradually improved.", "Creatinine hardly improved."),
+        (CREATININE, "AKI fully resolved.", "AKI partially resolved."),
+        ("Has a cough. | No cough.", "The cough resolved completely.", "The cough resolved surgically."),
+        ("Sodium 156. | Sodium 140.", "Hypernatremia resolved.", "Hyponatremia resolved."),
+        ("Sodium 156. | Sodium 148.", "Hypernatremia improved.", "Hyponatremia improved."),
+        ("Potassium 4.2. | Potassium 6.4.", "Hyperkalemia worsened.", "Hypokalemia worsened."),
+        ("Creatinine 0.9. | Creatinine 0.7.", "Creatinine fell.", "AKI improved."),
+        ("CRP 50. | CRP >300. | CRP 20.", "CRP was 20 at discharge.", "CRP peaked at 50."),
+        ("CRP 50. | CRP >300. | CRP 20.", "The lowest CRP was 20.", "CRP peaked on 3 March."),
+        ("CRP 50. | CRP 20. | CRP jumped to 90.", "CRP was 50 on admission.", "CRP was 20 at discharge."),
+        ("CRP 50. | CRP 20. | CRP jumped to 90.", "CRP fell from 50 to 20.", "CRP fell."),
+        ("Glucose 110. | Her husband's glucose was 300.", "Glucose was 110.", "Glucose was 300."),
+        ("Glucose 110. | Never had a glucose of 300.", "Glucose was 110.", "Glucose peaked at 300."),
+    ],
+)
+def test_code_supports_a_course_and_not_its_false_twin(texts, true, false):
+    verdicts = Checker(Doubter(window=500)).verify(days_of(texts), [true, false])
+    assert [one.label == "supported" for one in verdicts] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("claim", "first", "true", "false"),
+    [
+        (STARTED, "Seen.", "Start warfarin.", "Do not start warfarin."),
+        (STARTED, "Seen.", "Warfarin started.", "Warfarin was never started."),
+        (STARTED, "Seen.", "Agreed to start warfarin.", "Too early to start warfarin."),
+        (STARTED, "Seen.", "Started warfarin today.", "Started warfarin 3 years ago."),
+        ("Warfarin was stopped.", "Takes warfarin.", "Stop warfarin.", "Refused to stop warfarin."),
+        ("Warfarin was stopped.", "Takes warfarin.", "Stop warfarin now.", "Stop warfarin next week."),
+        (
+            "Metoprolol was increased from 25 mg to 50 mg.",
+            "Metoprolol 25 mg.",
+            "Increase metoprolol to 50 mg.",
+            "Do not increase metoprolol to 50 mg.",
+        ),
+        (
+            "Pleural effusion resolved.",
+            "Left pleural effusion.",
+            "No pleural effusion.",
+            "No right pleural effusion.",
+        ),
+        ("Confusion resolved.", "Has confusion.", "Oriented.", "Oriented to person only."),
+    ],
+)
+def test_code_supports_a_change_only_if_the_note_says_that_it_was_made(claim, first, true, false):
+    verdicts = (judged(Doubter(window=500), days_of(f"{first} | {last}"), claim) for last in (true, false))
+    assert [one.label == "supported" for one in verdicts] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("texts", "claim"),
+    [
+        (CREATININE, "Creatinine was 0.9 after peaking at 3.0."),
+        ("Hold warfarin. | Do not restart warfarin.", "Warfarin remains on hold."),
+    ],
+)
+def test_code_has_no_objection_to_a_course_told_backwards_or_a_restart_refused(texts, claim):
+    assert not judged(Believer(window=500), days_of(texts), claim).flagged
+
+
+def test_two_notes_of_one_moment_do_not_say_which_value_was_last():
+    notes = [*days_of("Creatinine 2.1. | Creatinine 3.0."), Note("Creatinine 0.9.", date=date(2024, 3, 4))]
+    assert judged(Doubter(window=500), notes, "Creatinine rose.").label == "not stated"
+    assert not judged(Believer(window=500), notes, "Creatinine normalized.").flagged
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Creatinine was 1.2 by 0001-01-01.",
+        "Fever by 0001-01-02.",
+        "CREAT\u0130N\u0130NE 2.1.",
+        "Fever on the f\u0131rst hospital day.",
+    ],
+)
+def test_a_placeholder_date_or_a_turkish_i_is_checked_like_any_text(text):
+    notes = [*days_of(f"{CREATININE} | {text}"), Note("Fever.")]
+    assert judged(Believer(window=500), notes, text).label == "supported"
+
+
 def test_the_reader_sees_one_day_and_then_the_others(record):
     reader = Reader(window=500)
     assert judged(reader, record, "Stent inserted on 3 March.").label == "supported"

@@ -22,7 +22,7 @@ ADMISSION_TITLE = re.compile(
     re.IGNORECASE,
 )
 DISCHARGE_TITLE = re.compile(r"discharge(?! plan| coord)|\bD/?C summary|\bTT[OA]\b", re.IGNORECASE)
-_YEARS = range(1800, 3000)  # record systems write 0001 and 9999 for "no date"
+YEARS = range(1800, 3000)  # record systems write 0001 and 9999 for "no date"
 _logger = logging.getLogger(__name__)
 
 
@@ -99,7 +99,7 @@ def _checked_note(place: int, note: Any) -> Note:
         raise BiomtdnnError(f"The date of note {place} must be a datetime.date or a datetime, not {given}.")
     if note.date != note.date:  # pandas' NaT equals nothing
         return replace(note, date=None)
-    if note.date and note.date.year not in _YEARS:
+    if note.date and note.date.year not in YEARS:
         raise BiomtdnnError(
             f"The date of note {place} is in the year {note.date.year}. Give None for no date."
         )

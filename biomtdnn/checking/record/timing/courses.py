@@ -28,7 +28,11 @@ _ONLY_EXTREME = re.compile(
 _LAST = re.compile(r"\b(?:last|latest|final|most recent|now|current(?:ly)?|is|remains)\b", re.IGNORECASE)
 _FIRST = re.compile(r"\b(?:initial(?:ly)?|first)\b", re.IGNORECASE)
 # These say something that the values alone do not bear out.
-_JUDGES = re.compile(r"\b(?:high|(?<!a )low|normal\w*|elevated|raised|stable|remained|returned)\b", re.I)
+_JUDGES = re.compile(
+    r"\b(?:high|(?<!a )low|normal\w*|elevated|raised|stable|remained|returned"
+    r"|today|morning|overnight|after|before(?! \w+ing))\b",
+    re.IGNORECASE,
+)
 _RECENT = 3 * DAY  # a last value that is older is not one "at discharge"
 
 
@@ -63,7 +67,11 @@ class Courses:
         for before, group, after in zip([None, *groups], groups, [*groups[1:], None], strict=False):
             start, end = before[-1].end if before else 0, after[0].named_at[0] if after else len(text)
             own = [one for one in times if start <= one.start < end or len(times) == 1]
-            rulings.append(self._rule(_steps(text, start, end, group, own)))
+            steps = _steps(text, start, end, group, own)
+            # One value may be claimed for two days, and "after" tells the values out of their order.
+            is_placed = {one.day for one in own} == {step.when.day for step in steps if step.when}
+            is_in_order = not re.search(r"\bafter\b", text[group[0].end : group[-1].start])
+            rulings.append(self._rule(steps) if is_placed and is_in_order else None)
         rest = _blanked(text, [span for one in readings for span in (one.named_at, (one.start, one.end))])
         words = [word for word in re.findall(r"\w+", rest.lower()) if word not in LINKS]
         is_whole = set(words) <= {"she", "he", "on", "in", "during", "stay", "admission"}
@@ -86,6 +94,8 @@ class Courses:
         if not _are_comparable(points, [step]):
             return None
         if not (best := [one for one in self._expected(step, points) if one.day]):
+            return None
+        if self.series.may_be_beaten(best[0].reading, extreme):
             return None
         if own := [one.passage for one in best if one.day == when.day]:
             return Ruling(SUPPORTED, BORNE_OUT, own)
@@ -117,6 +127,8 @@ class Courses:
                 return None
             if not later:
                 return None if is_dose else self._against(step, same, expected, points)
+            if self._may_be_outdone(step, later[0]):
+                return None
             before = path[-1:] or [
                 one for one in points if one.passage <= later[-1].passage and one not in same
             ]
@@ -133,6 +145,13 @@ class Courses:
                     )
             path.append(later[0])
         return Ruling(SUPPORTED, "", [one.passage for one in path])
+
+    def _may_be_outdone(self, step: _Step, point: Point) -> bool:
+        """Say whether a point may only seem to be the peak, the nadir or the last value."""
+        is_last = step.when.time is Time.DISCHARGE if step.when else step.is_last
+        return self.series.may_be_beaten(point.reading, step.extreme) or (
+            is_last and self.series.may_be_outdated(point)
+        )
 
     def _expected(self, step: _Step, points: list[Point]) -> list[Point]:
         """Keep the points that a step could be, whatever its value."""

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from biomtdnn.checking.record.sources import YEARS
 from biomtdnn.checking.record.timing.stay import DAY, Stay
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May|MAY)|june?|july?|aug(?:ust)?"
+    r"(?a:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May|MAY)|june?|july?|aug(?:ust)?"
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
 _ORDINALS = [
@@ -41,8 +42,9 @@ _CARDINALS = [
     "eleven",
     "twelve",
 ]
-_COUNT = rf"(?:\d\d?|{'|'.join(_CARDINALS)})"
-_NTH = rf"(?:\d\d?(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})"
+# Outside ASCII, ignoring case lets through letters such as the Turkish dotless i.
+_COUNT = rf"(?a:\d\d?|{'|'.join(_CARDINALS)})"
+_NTH = rf"(?a:\d\d?(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})"
 _YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
 _NO_AMOUNT = r"(?![\w%/]|[.,]\d| ?(?:mg|mcg|ml|tabs?|tablets?|pills?|dose|NS|strength|of|bottles|sets)\b)"
 _POSTOP = r"post-? ?op(?:erative(?:ly)?)?"
@@ -126,7 +128,8 @@ def _date(day: int, month: int, year: str | None, stay: Stay) -> datetime.date |
     for own in [1900 + years[0], 2000 + years[0]] if year and len(year) == 2 else years:
         with suppress(ValueError):
             dates.append(datetime.date(own, month, day))
-    return min(dates, key=lambda date: abs(date - stay.last_day), default=None)
+    real = (date for date in dates if date.year in YEARS)
+    return min(real, key=lambda date: abs(date - stay.last_day), default=None)
 
 
 def _number(written: str) -> int:

@@ -10,9 +10,18 @@ from biomtdnn.checking.findings import CONTRADICTED, SUPPORTED
 from biomtdnn.checking.record.timing.history import History
 from biomtdnn.checking.record.timing.opposites import OpposedStates
 from biomtdnn.checking.record.timing.ruling import BORNE_OUT, Ruling
-from biomtdnn.checking.record.timing.states import BEGINS, CLAUSE_END, ENDS, GOING_ON, OVER, State
+from biomtdnn.checking.record.timing.states import (
+    BEGINS,
+    CLAUSE_END,
+    ENDS,
+    GOING_ON,
+    IDLE_ADVERB,
+    OVER,
+    State,
+)
 from biomtdnn.checking.record.timing.subjects import are_alike
 from biomtdnn.text.parts import Extent
+from biomtdnn.text.values.sides import find_sides
 
 _VERB = re.compile(
     r"\b(?:(?P<stop>stop(?:ped)?|discontinued?|ceased?|d/c'e?d|turned off)"
@@ -26,11 +35,13 @@ _WHAT = r"(?:(?:his|her|the|their|your|an?) )?(?P<what>[\w -]+?)"
 _EVENT = re.compile(
     rf"(?:{_WHAT} (?:was|were|has been) (?P<verb>\w+)"
     r"|(?:s?he|the patient) was (?P<own>(?:re)?started) on (?P<drug>[\w-]+))"
-    r"(?: during (?:this|the|his|her) (?:admission|stay))?\.?",
+    r"(?P<in_stay> during (?:this|the|his|her) (?:admission|stay))?\.?",
     re.IGNORECASE,
 )
 _RESOLVED = re.compile(
-    rf"{_WHAT}(?: ha[sd]| have)?(?: \w+ly| since| now)? (?:resolved|subsided|cleared)(?: \w+ly)?\.?", re.I
+    rf"{_WHAT}(?: ha[sd]| have)?(?: {IDLE_ADVERB}| since| now)? (?:resolved|subsided|cleared)"
+    rf"(?: {IDLE_ADVERB})?\.?",
+    re.IGNORECASE,
 )
 _ARRIVED = re.compile(
     r"[\w ]{1,20} (?:was admitted|presented)(?: to (?:the )?hospital| (?:with|for) .*)?\.?", re.I
@@ -38,6 +49,7 @@ _ARRIVED = re.compile(
 _LEFT = re.compile(
     r"[\w ]{1,20} (?:was discharged|went home)\b(?! from (?!(?:the )?hospital))", re.IGNORECASE
 )
+_LONG_AGO = re.compile(r"\b(?:ago|in (?:19|20)\d\d|last (?:year|month|week))\b", re.IGNORECASE)
 _ANOTHER_DAY = "The source gives another day for this."
 _REACH = 60  # characters
 
@@ -53,7 +65,8 @@ def happened(history: History, among: np.ndarray) -> Iterator[Ruling]:
         place = Extent(one.place.end - len(what), one.place.end)
         is_named = text[place.start : place.end].lower() == what
         is_change = one.state in (State.BEGUN, State.ENDED) and among[one.passage]
-        if is_named and is_change and _verb_at(text, place) == verb.lastgroup:
+        is_in_time = not claim["in_stay"] or _is_in_stay(history, one.passage)
+        if is_named and is_change and is_in_time and _verb_at(text, place) == verb.lastgroup:
             yield Ruling(SUPPORTED, BORNE_OUT, [one.passage])
 
 
@@ -67,7 +80,9 @@ def resolved(history: History, among: np.ndarray, opposites: OpposedStates) -> I
         earlier = [one for one in own if one.state in GOING_ON]
         if subject.claimed != claim.span("what") or not earlier:
             continue
-        if last in own and last.state in (State.ENDED, State.ABSENT):
+        gone, *there = (_sides(history, one.passage) for one in (last, *earlier))
+        is_other_side = bool(gone) and not gone.issuperset(set[str]().union(*there))
+        if last in own and last.state in (State.ENDED, State.ABSENT) and not is_other_side:
             yield Ruling(SUPPORTED, BORNE_OUT, [last.passage, earlier[0].passage])
         for is_well, sides in opposites.of(claim["what"]):
             final = history.latest([number for number in sides if among[number]])
@@ -111,6 +126,17 @@ def on_another_day(history: History, day: datetime.date) -> Iterator[Ruling]:
         is_told = any(one.state is claimed for one in own)
         if is_told and not today[changes].any() and not unsure.any() and timeline.is_dated[changes].all():
             yield Ruling(CONTRADICTED, _ANOTHER_DAY, changes[:1])
+
+
+def _is_in_stay(history: History, passage: int) -> bool:
+    timeline = history.timeline
+    return timeline.notes[passage] in timeline.stay.notes and not _LONG_AGO.search(
+        timeline.passages[passage].text
+    )
+
+
+def _sides(history: History, passage: int) -> set[str]:
+    return {one.name for one in find_sides(history.timeline.passages[passage].text)}
 
 
 def _verb_at(text: str, place: Extent) -> str | None:

@@ -51,7 +51,8 @@ _OPPOSITES = [
     Opposites(
         any_word(r"confus(?:ed|ion)|deliri(?:um|ous)|disorient\w+|encephalopath\w+|drowsy|somnolent"),
         any_word(
-            r"orient(?:at)?ed|lucid|A&?Ox ?[34]|(?:usual|normal) self"
+            r"orient(?:at)?ed(?! (?:only|to \w+(?: and \w+)? only|x ?[12]))"
+            r"|lucid|A&?Ox ?[34]|(?:usual|normal) self"
             r"|(?:baseline mental status|mental status (?:at|back to) baseline)"
         ),
     ),

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from biomtdnn.checking.analysis import TextAnalyser
@@ -38,6 +38,14 @@ _NOT_A_RESULT = re.compile(
     r"|last (?:year|month|week))\b[^,;]*$",
     re.IGNORECASE,
 )
+# Just before a name, these make its value one that is denied, only planned, or someone else's.
+_NOT_A_FACT = re.compile(
+    r"(?:\b(?:no|declined|refused|expect)|(?:\b(?:not|never|consider|will|plan to)|n't) \w+"
+    r"|\b(?:husband|wife|partner|son|daughter|brother|sister)(?:['\u2019]s| has| had))(?: an?)? $",
+    re.IGNORECASE,
+)
+# After a name, a result that no link leads to: "troponin >10000", "creatinine jumped to 4.0".
+_UNREAD = re.compile(r"(?: [a-z]+){0,3}(?::? ?[<>]=? ?| (?:to|at) )(\d+(?:\.\d+)?)(?![:\d])", re.IGNORECASE)
 _LATER_NOT = re.compile(
     r" ?\(?(?:at baseline|last (?:year|month|week)|in (?:19|20)\d\d|\S+ \w+s? ago)\b", re.I
 )
@@ -88,7 +96,9 @@ class ValueReader:
             f"(?-i:{re.escape(n)})" if len(n) < 3 and n != "wt" else re.escape(n) for n in written
         )
         self._token = re.compile(
-            rf"(?<!\w)(?P<name>{names})(?!\w)|(?P<word>\d?[^\W\d]{{2}}\w*|[^\W\d]\w*)|{_VALUE}|[<>~;.]", re.I
+            rf"(?<!\w)(?P<name>(?a:{names}))(?!\w)|(?P<word>\d?[^\W\d]{{2}}\w*|[^\W\d]\w*)"
+            rf"|{_VALUE}|[<>~;.]",
+            re.I,
         )
 
     def read(self, text: str) -> list[Reading]:
@@ -103,13 +113,20 @@ class ValueReader:
             (self._names[one[0].lower()], one.span()) for one in self._token.finditer(text) if one["name"]
         )
 
-    def meant(self, words: str) -> str | None:
-        """Give the measure for whose high or low level the words stand, as "anemia" does."""
+    def unread(self, text: str, readings: Sequence[Reading]) -> Iterator[tuple[str, float]]:
+        """Yield the measures that seem to have a result which is not among a text's readings."""
+        for name, (start, end) in self.names_in(text):
+            found = all(one.named_at != (start, end) for one in readings) and _UNREAD.match(text, end)
+            if found and not _NOT_A_RESULT.search(text, max(start - 30, 0), found.end()):
+                yield name, float(found[1])
+
+    def meant(self, words: str) -> tuple[str, str] | None:
+        """Give the measure and the level, low or high, for which the words stand, as "anemia" does."""
         stems = self._analyser.stems(words)
         for name, measure in self.measures.items():
-            meanings = (one for limit in (measure.low, measure.high) if limit for one in limit.meanings)
-            if any(self._analyser.stems(one) == stems for one in meanings):
-                return name
+            for level, limit in (("low", measure.low), ("high", measure.high)):
+                if limit and any(self._analyser.stems(one) == stems for one in limit.meanings):
+                    return name, level
         return None
 
     def _readings(self, text: str) -> Iterator[Reading]:
@@ -147,6 +164,8 @@ class ValueReader:
         ):
             return None
         if _NOT_A_RESULT.search(text, max(named_at[0] - 30, 0), token.start()) or _LATER_NOT.match(text, end):
+            return None
+        if _NOT_A_FACT.search(text, max(named_at[0] - 30, 0), named_at[0]):
             return None
         if name == "temperature":
             if not (30 < number < 45 or 86 < number < 113):

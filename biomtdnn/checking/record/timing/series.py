@@ -27,6 +27,8 @@ class Series:
     def __init__(self, timeline: Timeline, values: ValueReader) -> None:
         self._points: dict[str, list[Point]] = defaultdict(list)
         self._unnamed: set[float] = set()
+        self._unread: dict[str, list[tuple[int, float]]] = defaultdict(list)  # each with its rank
+        self._notes = timeline.notes
         for number, passage in enumerate(timeline.passages):
             if timeline.is_copy[number]:
                 continue
@@ -36,6 +38,8 @@ class Series:
                 self._points[one.name].append(
                     Point(one, number, timeline.rank(note), note.day if is_placed else None)
                 )
+            for name, size in values.unread(passage.text, readings):
+                self._unread[name].append((timeline.rank(note), size))
             known = [one for one in readings if one.name in values.measures]
             self._unnamed.update(
                 float(found[0])
@@ -45,6 +49,18 @@ class Series:
 
     def of(self, name: str) -> list[Point]:
         return self._points.get(name, [])
+
+    def may_be_beaten(self, reading: Reading, extreme: int) -> bool:
+        """Say whether a result that could not be read is above a peak (1), or below a nadir (-1)."""
+        return any(extreme * (size - reading.number) > 0 for _, size in self._unread.get(reading.name, ()))
+
+    def may_be_outdated(self, last: Point) -> bool:
+        """Say whether a later result could not be read, or another note of the same moment differs."""
+        name, note = last.reading.name, self._notes[last.passage]
+        tied = (one for one in self.of(name) if one.day and one.rank == last.rank)
+        return any(rank > last.rank for rank, _ in self._unread.get(name, ())) or any(
+            self._notes[one.passage] is not note and not one.reading.agrees_with(last.reading) for one in tied
+        )
 
     def may_have_missed(self, claimed: Reading) -> bool:
         """Say whether the record has the claimed number in words that could not be read as this measure."""

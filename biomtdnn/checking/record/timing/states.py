@@ -60,6 +60,16 @@ NOT_YET = any_word(
     r"|ran out|run out|avoid\w*|today's|this morning's|tonight's|booked|scheduled|requested|ordered"
     r"|due(?! to)"
 )
+# A start or a stop that is refused, only wished for, or still to come.
+_NOT_DONE = re.compile(
+    r"(?:\b(?:not|never|cannot|declin\w+|refus\w+|unable|reluctant|too (?:early|soon)|wants?|recommend\w*)"
+    r"|n['\u2019]t)(?: +(?:yet|been|be|safe|to))* +(?:re-?)?"
+    r"(?:start|commenc|initiat|resum|beg[iu]n|add|insert|plac|stop|discontinu|remov)"
+    r"|(?<!until )\bnext (?:week|month|visit)\b|\b(?:days?|weeks?) before\b",
+    re.IGNORECASE,
+)
+# The adverbs that add nothing to "resolved" or "improved", unlike "partially" and "hardly".
+IDLE_ADVERB = r"(?:(?:gradual|steadi|progressive|subsequent|eventual|ultimate|final|ful|complete)ly)"
 _STILL = any_word(r"still|remains?|remained|continues?|continued|keep|stay|ongoing")
 RULES_OUT = any_word(r"ruled out|rules out|r/o'd|exclude[ds]|disproved|refuted|not confirmed")
 CLAUSE_END = re.compile(r"[,;.](?!\d)|\n|\bbut\b|\bthen\b")
@@ -81,7 +91,11 @@ def state_at(document: Document, place: Extent) -> State:
     if (replaced := _REPLACED.match(after)) and text[slice(*place)].lower() not in replaced[0].lower():
         is_over = is_over or bool(replaced["verb"] or _REPLACES.search(before))
     if is_over and not NEGATION.search(before) and not _AGAIN.search(after):
-        return State.STILL_OFF if _STILL.search(clause) else State.ENDED
+        if _STILL.search(clause):
+            return State.STILL_OFF
+        return State.OPEN if _NOT_DONE.search(clause) else State.ENDED
     if assertion.negated:
         return State.ENDED if ENDS.search(trigger) and "free" not in trigger else State.ABSENT
-    return State.BEGUN if BEGINS.search(clause) else State.PRESENT
+    if not BEGINS.search(clause):
+        return State.PRESENT
+    return State.OPEN if _NOT_DONE.search(clause) else State.BEGUN

@@ -53,6 +53,12 @@ def is_normal(reading: Reading, measure: Measure | None) -> bool | None:
     return levels == {"normal"} if len(levels) == 1 and None not in levels else None
 
 
+def is_beyond(reading: Reading, measure: Measure, level: str) -> bool:
+    """Say whether a value may be outside the range for adults on one side, low or high."""
+    least, most = measure.normal.limits
+    return any(own < least if level == "low" else own > most for [own] in _in_units(measure, reading.number))
+
+
 def _in_units(measure: Measure, *numbers: float) -> Iterator[list[float]]:
     """Yield the numbers in the measure's first unit, once for each unit in which they are plausible."""
     for unit, (factor, *span) in measure.units.items():
