@@ -8,7 +8,7 @@ import argparse
 import datetime
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def as_pasted(stay: Stay) -> str:
     )
 
 
-SOURCES = {"Notes": as_notes, "Pasted": as_pasted}
+SOURCES: dict[str, Callable[[Stay], str | list[Note]]] = {"Notes": as_notes, "Pasted": as_pasted}
 
 
 def check(model: str, stays: list[Stay], target: Path) -> None:

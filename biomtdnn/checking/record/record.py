@@ -20,7 +20,7 @@ from biomtdnn.checking.record.joining import joined
 from biomtdnn.checking.record.notes import RecordNote, read_note
 from biomtdnn.checking.record.sources import Source, checked_notes, moments
 from biomtdnn.checking.record.timing.ruling import Ruling
-from biomtdnn.checking.record.timing.scopes import Scope, Scopes
+from biomtdnn.checking.record.timing.scopes import Scope, TimeScopes
 from biomtdnn.checking.record.timing.timeline import UNDATED, Timeline
 from biomtdnn.checking.record.titles import titled_passages
 from biomtdnn.data.examples import Example
@@ -49,10 +49,10 @@ class Record(NoteEvidence):
         self._numbers = {passage: number for number, passage in enumerate(self.index.passages)}
         self._labels: dict[int, str] = {}
         self._timeline: Timeline | None = None
-        self._scopes: Scopes | None = None
+        self._scopes: TimeScopes | None = None
         if any(note.moment for note in self.notes):
             self._timeline = Timeline(self.notes, self.index.passages)
-            self._scopes = Scopes(self._timeline, self.index, self.mentions, analyser)
+            self._scopes = TimeScopes(self._timeline, self.index, self.mentions, analyser)
 
     @property
     def missing_notes(self) -> tuple[str, ...]:

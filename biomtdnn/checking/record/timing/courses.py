@@ -8,7 +8,7 @@ from itertools import groupby
 from biomtdnn.checking.analysis import TextAnalyser
 from biomtdnn.checking.findings import CONTRADICTED, SUPPORTED
 from biomtdnn.checking.record.timing.phrases import Time, When
-from biomtdnn.checking.record.timing.readings import LINKS, Reading, ValueReader
+from biomtdnn.checking.record.timing.readings import LINKS, MeasuredValue, ValueReader
 from biomtdnn.checking.record.timing.ruling import BORNE_OUT, Ruling
 from biomtdnn.checking.record.timing.series import Point, Series
 from biomtdnn.checking.record.timing.stay import DAY
@@ -40,7 +40,7 @@ _RECENT = 3 * DAY  # a last value that is older is not one "at discharge"
 class _Step:
     """One of a claim's values, with all that the claim says of it."""
 
-    reading: Reading
+    reading: MeasuredValue
     when: When | None
     extreme: int  # 1 for a peak, -1 for a nadir
     direction: str | None  # of the change that led to it
@@ -200,7 +200,9 @@ def without_extremes(claim: str) -> str:
     return plain
 
 
-def _steps(text: str, start: int, end: int, readings: list[Reading], times: Sequence[When]) -> list[_Step]:
+def _steps(
+    text: str, start: int, end: int, readings: list[MeasuredValue], times: Sequence[When]
+) -> list[_Step]:
     """Give each value the words before it, and the phrase of time that follows it or else precedes it."""
     steps, left = [], list(times)
     for before, one in zip([None, *readings], readings, strict=False):

@@ -23,7 +23,7 @@ _TO_ORAL = re.compile(r"\b(?:switch|chang|transition|convert|step)\w* (?:\w+ ){0
 _SINCE_CHANGED = "A later note says that this has changed."
 
 
-class Mention(NamedTuple):
+class SubjectMention(NamedTuple):
     """What one passage says of a subject."""
 
     passage: int
@@ -42,7 +42,7 @@ class History:
         self.claimed = {one: _state(claim.document, one.claimed, one.is_denied) for one in subjects}
         self.mentions = {
             subject: [
-                Mention(number, _state(document, place, place in subject.denials), place)
+                SubjectMention(number, _state(document, place, place in subject.denials), place)
                 for number, place in sorted(
                     subject.places.items(), key=lambda p: (timeline.ranks[p[0]], p[0])
                 )
@@ -97,7 +97,7 @@ class History:
                 if _TO_ORAL.search(texts[number]):
                     yield Ruling(CONTRADICTED, _SINCE_CHANGED, [number])
 
-    def last_words(self, among: np.ndarray) -> Iterator[tuple[Subject, Mention]]:
+    def last_words(self, among: np.ndarray) -> Iterator[tuple[Subject, SubjectMention]]:
         """Yield each main subject's last mention, unless another of the same time, or of none, differs."""
         ranks = self.timeline.ranks
         for subject in (one for one in self.subjects if one.is_main):

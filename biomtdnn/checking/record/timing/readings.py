@@ -58,7 +58,7 @@ _LOOKS_BACK = re.compile(r"\b(?:from|peak\w*|nadir\w*|previously|prior)\b", re.I
 _ARROW = re.compile(r"-+>")
 
 
-class Reading(NamedTuple):
+class MeasuredValue(NamedTuple):
     """One value of a vital sign, a test, a score or a dose."""
 
     name: str  # a measure's own, or else the word before the value
@@ -70,10 +70,10 @@ class Reading(NamedTuple):
     named_at: tuple[int, int]
     is_current: bool = True  # False for the 2.1 of "1.8, down from 2.1"
 
-    def in_unit_of(self, other: "Reading") -> float | None:
+    def in_unit_of(self, other: "MeasuredValue") -> float | None:
         return convert(self.number, self.unit, other.unit, substance_in(self.name))
 
-    def agrees_with(self, claimed: "Reading") -> bool:
+    def agrees_with(self, claimed: "MeasuredValue") -> bool:
         if (own := self.in_unit_of(claimed)) is None or claimed.second not in (None, self.second):
             return False
         if own == self.number:
@@ -101,7 +101,7 @@ class ValueReader:
             re.I,
         )
 
-    def read(self, text: str) -> list[Reading]:
+    def read(self, text: str) -> list[MeasuredValue]:
         found = list(self._readings(_ARROW.sub(lambda arrow: "\u2192".center(len(arrow[0])), _blank(text))))
         return [one._replace(is_current=_is_current(text, one, found)) for one in found]
 
@@ -113,7 +113,7 @@ class ValueReader:
             (self._names[one[0].lower()], one.span()) for one in self._token.finditer(text) if one["name"]
         )
 
-    def unread(self, text: str, readings: Sequence[Reading]) -> Iterator[tuple[str, float]]:
+    def unread(self, text: str, readings: Sequence[MeasuredValue]) -> Iterator[tuple[str, float]]:
         """Yield the measures that seem to have a result which is not among a text's readings."""
         for name, (start, end) in self.names_in(text):
             found = all(one.named_at != (start, end) for one in readings) and _UNREAD.match(text, end)
@@ -129,7 +129,7 @@ class ValueReader:
                     return name, level
         return None
 
-    def _readings(self, text: str) -> Iterator[Reading]:
+    def _readings(self, text: str) -> Iterator[MeasuredValue]:
         name, named_at, done = "", (0, 0), 0
         for token in self._token.finditer(text):
             if token.start() < done:
@@ -152,7 +152,7 @@ class ValueReader:
 
     def _reading(
         self, text: str, token: re.Match[str], name: str, named_at: tuple[int, int], unit: Unit, end: int
-    ) -> Reading | None:
+    ) -> MeasuredValue | None:
         number, second = float(token["number"].replace(",", "")), token["second"] and float(token["second"])
         if name != "oxygen saturation" and _ON_AIR.match(text, token.end()):
             name, named_at = "oxygen saturation", (token.start(), token.start())
@@ -173,14 +173,14 @@ class ValueReader:
             unit = Unit("celsius" if number < 45 else "fahrenheit")
         elif name in self.measures and unit.dimension in ("mass", "volume", "units"):
             return None  # "magnesium 2 g" is a dose
-        return Reading(name, number, second or None, unit, token.start(), end, named_at)
+        return MeasuredValue(name, number, second or None, unit, token.start(), end, named_at)
 
 
 def _blank(text: str) -> str:
     return _RANGE.sub(lambda found: " " * len(found[0]), text)
 
 
-def _is_current(text: str, one: Reading, found: list[Reading]) -> bool:
+def _is_current(text: str, one: MeasuredValue, found: list[MeasuredValue]) -> bool:
     """Of several values after one name, the current one is the last that "to" leads to, or else the first."""
     own = [other for other in found if other.named_at == one.named_at]
     leads = [

@@ -46,7 +46,7 @@ class Scope:
     labels: dict[int, str] = field(default_factory=dict)  # by passage, where the reader must mind the time
 
 
-class Scopes:
+class TimeScopes:
     """Gives each claim about one record its scope."""
 
     def __init__(

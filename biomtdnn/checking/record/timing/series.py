@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from biomtdnn.checking.record.timing.readings import Reading, ValueReader
+from biomtdnn.checking.record.timing.readings import MeasuredValue, ValueReader
 from biomtdnn.checking.record.timing.timeline import Timeline
 
 _CLAUSE_END = re.compile(r"[,;] |\bnow\b")
@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 class Point(NamedTuple):
     """A reading at its place in the record."""
 
-    reading: Reading
+    reading: MeasuredValue
     passage: int
     rank: int
     day: datetime.date | None  # None if it is not known to be of its note's day
@@ -50,7 +50,7 @@ class Series:
     def of(self, name: str) -> list[Point]:
         return self._points.get(name, [])
 
-    def may_be_beaten(self, reading: Reading, extreme: int) -> bool:
+    def may_be_beaten(self, reading: MeasuredValue, extreme: int) -> bool:
         """Say whether a result that could not be read is above a peak (1), or below a nadir (-1)."""
         return any(extreme * (size - reading.number) > 0 for _, size in self._unread.get(reading.name, ()))
 
@@ -62,13 +62,13 @@ class Series:
             self._notes[one.passage] is not note and not one.reading.agrees_with(last.reading) for one in tied
         )
 
-    def may_have_missed(self, claimed: Reading) -> bool:
+    def may_have_missed(self, claimed: MeasuredValue) -> bool:
         """Say whether the record has the claimed number in words that could not be read as this measure."""
         is_read = any(point.reading.number == claimed.number for point in self.of(claimed.name))
         return claimed.number in self._unnamed and not is_read
 
 
-def _has_own_time(timeline: Timeline, number: int, reading: Reading) -> bool:
+def _has_own_time(timeline: Timeline, number: int, reading: MeasuredValue) -> bool:
     text = timeline.passages[number].text
     others = [one for one in timeline.other_times(number) if "night" not in text[one.start : one.end]]
     between = (text[min(one.end, reading.end) : max(one.start, reading.start)] for one in others)

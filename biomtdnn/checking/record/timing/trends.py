@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from biomtdnn.checking.record.timing.readings import Reading
+from biomtdnn.checking.record.timing.readings import MeasuredValue
 from biomtdnn.knowledge.facts.range_schema import Measure
 
 _DIRECTIONS = re.compile(
@@ -22,7 +22,9 @@ def direction_in(text: str) -> str | None:
     return next((found.lastgroup for found in reversed(list(_DIRECTIONS.finditer(text)))), None)
 
 
-def moves(earlier: Reading, later: Reading, direction: str, measure: Measure | None) -> bool | None:
+def moves(
+    earlier: MeasuredValue, later: MeasuredValue, direction: str, measure: Measure | None
+) -> bool | None:
     """Say whether the change between two values is in a direction, or None if that cannot be known."""
     if (before := earlier.in_unit_of(later)) is None:
         return None
@@ -47,13 +49,13 @@ def _gain(before: float, after: float, measure: Measure) -> float | None:
     return gains[0] if is_agreed else None
 
 
-def is_normal(reading: Reading, measure: Measure | None) -> bool | None:
+def is_normal(reading: MeasuredValue, measure: Measure | None) -> bool | None:
     """Say whether a value is in the range for adults, or None if it is borderline or its unit is in doubt."""
     levels = {measure.level_of(own) for [own] in _in_units(measure, reading.number)} if measure else set()
     return levels == {"normal"} if len(levels) == 1 and None not in levels else None
 
 
-def is_beyond(reading: Reading, measure: Measure, level: str) -> bool:
+def is_beyond(reading: MeasuredValue, measure: Measure, level: str) -> bool:
     """Say whether a value may be outside the range for adults on one side, low or high."""
     least, most = measure.normal.limits
     return any(own < least if level == "low" else own > most for [own] in _in_units(measure, reading.number))
