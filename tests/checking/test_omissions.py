@@ -244,10 +244,11 @@ def test_the_recipe_trains_a_finder_that_a_checker_carries(encoder, run, tmp_pat
         "learning_rate": 0.02,
         "keep_states": None,
     }
-    stock = {"encoder": encoder(), "checker": {"sentence_encoder": encoder()}}
+    stock = {"encoder": encoder(), "checker": {"sentence_encoder": encoder(), "same_fact_above": 2}}
     biomtdnn.train("omissions", **sizes, **stock, output=tmp_path / "finder")
     model = biomtdnn.load(run(omissions=str(tmp_path / "finder/model"), epochs=0) / "model")
-    assert sorted(one.text for one in model.review(source, "").omissions) == list(named)
+    found = sorted(model.review(source, "").omissions, key=lambda one: one.start)
+    assert [words in one.text for words, one in zip(named, found, strict=True)] == [True, True]
     assert model.review(source, "", omissions=False).coverage is None
     with pytest.raises(biomtdnn.BiomtdnnError, match="lacks the head"):
         run("mistaken", omissions=str(run("plain", epochs=0) / "model"), epochs=0)

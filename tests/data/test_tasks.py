@@ -11,7 +11,8 @@ def test_builtin_tasks_are_valid_and_three_way_inference_shares_label_names():
     specs = [load_task(name) for name in builtin_tasks()]
     assert [spec.name for spec in specs] == builtin_tasks()
     assert all(spec.description for spec in specs)
-    assert {spec.labels for spec in specs if len(spec.labels) == 3 and spec.type == "pair"} == {
+    inference = [spec for spec in specs if spec.type == "pair" and spec.name != "fact-coverage"]
+    assert {spec.labels for spec in inference if len(spec.labels) == 3} == {
         ("entailment", "neutral", "contradiction")
     }
     assert [load_task("mnli").labelled(split) for split in ("dev-mismatched", "test", "other")] == [

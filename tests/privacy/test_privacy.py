@@ -113,6 +113,6 @@ def test_marked_text_is_left_nowhere(watched, encoder, snomed, word_vectors, tmp
     report, done = watched(*good, *bad)
     assert report["statuses"] == [0] * len(good) + [1] * len(bad), done.stderr
     assert report["network"] == []
-    reviewed = ["review.html", "unfinished.jsonl", "verdicts.csv", "verdicts.jsonl"]
+    reviewed = ["review.html", "summaries.csv", "unfinished.jsonl", "verdicts.csv", "verdicts.jsonl"]
     assert report["marked"] == sorted(["answers.jsonl", "page.html", "report.html", *reviewed])
     assert MARK.lower() not in done.stderr.lower()
