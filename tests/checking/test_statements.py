@@ -162,4 +162,4 @@ def test_a_reviews_files_tell_unchecked_text_from_the_rest(tmp_path):
     counts = ("sentences", "sentences_not_checked", "sentences_flagged", "rows_not_checked")
     assert [report[name] for name in counts] == [1, 2, 0, 0]  # the second row fails as a whole
     table = csv.DictReader((tmp_path / "verdicts.csv").read_text(encoding="utf-8-sig").splitlines())
-    assert [line["label"] for line in table] == ["supported", "not checked", "not checked", ""]
+    assert [line["label"] for line in table] == ["supported", "not checked", "not checked", "not checked"]
