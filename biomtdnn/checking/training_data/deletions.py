@@ -28,7 +28,7 @@ def with_deletions(
         if judged.statuses[number] == COVERED
     }
     wanted = {number: set(analyser.stems(visit.facts[number].wording)) for number in cited}
-    deleted, statuses = set(), {}
+    deleted, statuses = set[tuple[int, int]](), {}
     for number, spans in cited.items():
         shared = sorted({stem for span in spans for stem in clauses[span] & wanted[number]})
         telling = {stem for stem in shared if spread[stem] <= _MOST_CLAUSES}
