@@ -6,8 +6,7 @@ PLUGINS ?= $(HOME)/.cache/biomtdnn-plugin-tests
 BIN := .venv/bin
 # The tested torch has no build for macOS before 14, so pip chooses within pyproject.toml's ranges there.
 CONSTRAINTS ?= $(if $(filter 11.% 12.% 13.%,$(shell sw_vers -productVersion 2>/dev/null)),,constraints.txt)
-# Most installed modules are never imported, and compiling them all is slow.
-install = $(BIN)/pip install --quiet --no-compile $(addprefix --constraint=,$(CONSTRAINTS)) --editable
+install = $(BIN)/pip install --quiet $(addprefix --constraint=,$(CONSTRAINTS)) --editable
 
 # A path reaches the command as it was typed, with any space, quote or dollar sign in it.
 quoted = '$(subst ','\'',$(value $1))'

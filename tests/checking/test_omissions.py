@@ -216,6 +216,12 @@ def test_a_summary_that_says_nothing_or_breaks_off_fails_with_any_model(summary,
     assert review.problem == problem and not (problem and review.passed)
 
 
+@pytest.mark.parametrize("summary", ["?!", "+", "\U0001f31e", ["12"], "Plan: -"])
+def test_a_summary_with_no_words_keeps_no_fact(engine, summary):
+    review = Checker(engine).review(VISIT, summary)
+    assert (review.coverage, review.passed) == (0, False)
+
+
 def test_an_empty_summary_omits_every_fact(engine):
     review = Checker(engine).review(VISIT, "")
     assert (len(review.omissions), review.coverage, review.passed) == (3, 0, False)
