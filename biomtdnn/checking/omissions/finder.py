@@ -63,10 +63,8 @@ class OmissionFinder:
         if not (facts and is_clinical):
             return Completeness(coverage=float(bool(summary)), problem=None if is_clinical else NO_CONTENT)
         omitted, partly = self._lacking(record, summary).T
-        kinds, sure = (
-            [_kind(fact) for fact in facts],
-            [max(one.marked.probability for one in f) for f in facts],
-        )
+        kinds = [_kind(fact) for fact in facts]
+        sure = [max(place.marked.probability for place in fact) for fact in facts]
         lacking = omitted + partly * np.where(np.array(kinds) == "medication", 1, self._config.partly_weight)
         odds = logit(np.clip(lacking * np.sqrt(sure), 1e-6, 1 - 1e-6)) + _thoroughness_shift(omitted, sure)
         probabilities, omissions = expit(odds + self._caution), []
@@ -120,9 +118,10 @@ def _thoroughness_shift(omitted: np.ndarray, weights: list[float]) -> float:
 def _kind(fact: Fact) -> str:
     kind = KINDS[int(np.argmax(np.sum([place.marked.kinds for place in fact], axis=0)))]
     # Allergies are too rare in the training visits to be learnt. Seasonal ones are a history.
-    before = (one.note.document.text[max(one.start - _HEADING, 0) : one.end] for one in fact)
-    is_allergy = any("allerg" in text.lower() for text in before)
-    return "allergy" if is_allergy and kind in ("medication", "denial") else kind
+    text = " ".join(one.note.document.text[max(one.start - _HEADING, 0) : one.end] for one in fact).lower()
+    return (
+        "allergy" if "allergies:" in text or ("allerg" in text and kind in ("medication", "denial")) else kind
+    )
 
 
 def _is_spoken(place: FactPlace) -> bool:

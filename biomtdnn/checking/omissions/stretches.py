@@ -73,7 +73,8 @@ class SourceWords:
         return self.content_words(words) > 1 or bool(self.cues["term"][words].any())
 
     def extent_of(self, words: np.ndarray) -> tuple[int, int]:
-        return int(self.extents[words[0], 0]), int(self.extents[words[-1], 1])
+        start, end = int(self.extents[words[0], 0]), int(self.extents[words[-1], 1])
+        return start, end + (self.text.startswith(")", end) and "(" in self.text[start:end])
 
     def within(self, spans: list[tuple[int, int]]) -> np.ndarray:
         """Give the numbers of the words that the spans touch."""
