@@ -9,7 +9,7 @@ from biomtdnn.checking.evidence.cues import Cues, NoteCues
 from biomtdnn.checking.evidence.meanings import NoteMeanings
 from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.mentions import NoteMentions
-from biomtdnn.checking.omissions.stretches import SourceWords, punctuation_cues
+from biomtdnn.checking.omissions.stretches import SourceWords, punctuation_cues, runs_of, with_gaps_filled
 from biomtdnn.data.examples import Example
 from biomtdnn.models.sentence_encoder import SentenceEncoder, TextVectors
 
@@ -32,9 +32,7 @@ def read_wordings(
     """Each of `facts` holds the numbers of a fact's words in the source."""
     texts, cues = [], []
     for words in facts:
-        runs = np.split(words, np.flatnonzero(np.diff(words) > _FILLED_GAP + 1) + 1)
-        read = np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs])[:_MOST_WORDS]
-        runs = np.split(read, np.flatnonzero(np.diff(read) > 1) + 1)
+        runs = runs_of(read := with_gaps_filled(words, _FILLED_GAP)[:_MOST_WORDS])
         texts.append(" ".join(", ".join(source.wording(slice(run[0], run[-1] + 1)) for run in runs).split()))
         own = {name: values[read] for name, values in source.cues.items()}
         cues.append(own | punctuation_cues(texts[-1]) | {"fact word": np.isin(read, words)})

@@ -35,10 +35,10 @@ def word_shares(engine: Engine, source: SourceWords) -> dict[str, np.ndarray]:
     shares = {name: np.zeros(len(source.extents)) for name in _TARGETS}
     for some in batched(source.stretches(), _ROWS_AT_A_TIME):
         targets = engine.score(FACTS_TASK, [one.example for one in some]).targets
-        for name, own in shares.items():
-            for stretch, scores in zip(some, targets[name], strict=True):
-                words, is_own = stretch.numbers(scores.extents)
-                own[words[is_own]] = scores.probabilities[is_own]
+        for row, stretch in enumerate(some):
+            words, is_own = stretch.numbers(targets[FACT][row].extents)  # every target has the same words
+            for name, own in shares.items():
+                own[words[is_own]] = targets[name][row].probabilities[is_own]
     return shares
 
 

@@ -24,6 +24,15 @@ def punctuation_cues(text: str) -> dict[str, np.ndarray]:
     return {name: np.array([not own.isdisjoint(one) for one in marks]) for name, own in _MARKS.items()}
 
 
+def runs_of(words: np.ndarray, gap: int = 0) -> list[np.ndarray]:
+    """Divide words' numbers wherever more than `gap` other words lie between two."""
+    return np.split(words, np.flatnonzero(np.diff(words) > gap + 1) + 1)
+
+
+def with_gaps_filled(words: np.ndarray, gap: int) -> np.ndarray:
+    return np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs_of(words, gap)])
+
+
 class SourceWords:
     """The words of one note, with what is known of each from the whole note."""
 

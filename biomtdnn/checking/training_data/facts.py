@@ -12,7 +12,7 @@ from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.findings import MAJOR
 from biomtdnn.checking.omissions.coverage import SummaryIndex, read_wordings
 from biomtdnn.checking.omissions.heads import FACT, KINDS, OPENING
-from biomtdnn.checking.omissions.stretches import SourceWords
+from biomtdnn.checking.omissions.stretches import SourceWords, runs_of
 from biomtdnn.checking.statements import read_summary
 from biomtdnn.checking.training_data.deletions import with_deletions
 from biomtdnn.checking.training_data.labelled_facts import StatedFact, stated_in_note, stated_in_transcript
@@ -69,8 +69,8 @@ def _marked_rows(
     seen = set()
     for number, words in stated:
         if number in seen:  # a later place counts by its best run of words, if that tells the fact by itself
-            runs = np.split(words, np.flatnonzero(np.diff(words) > 1) + 1)
-            if source.content_words(words := max(runs, key=source.content_words)) < 2:
+            words = max(runs_of(words), key=source.content_words)
+            if source.content_words(words) < 2:
                 continue
         seen.add(number)
         fact = facts[number]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biomtdnn.checking.analysis import TextAnalyser
-from biomtdnn.checking.omissions.stretches import SourceWords
+from biomtdnn.checking.omissions.stretches import SourceWords, with_gaps_filled
 from biomtdnn.data.real_omissions import COVERED, PARTLY_COVERED, JudgedNote, LabelledFact
 
 _FILLED_GAP = 3  # words between two that match the fact, which then count too
@@ -58,5 +58,4 @@ def stated_in_note(
 
 def _matching(source: SourceWords, spans: list[tuple[int, int]], stems: set[str]) -> np.ndarray:
     found = np.array([word for word in source.within(spans) if stems.intersection(source.stems[word])], int)
-    runs = np.split(found, np.flatnonzero(np.diff(found) > _FILLED_GAP + 1) + 1)
-    return np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs]) if len(found) else found
+    return with_gaps_filled(found, _FILLED_GAP) if len(found) else found
