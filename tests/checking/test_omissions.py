@@ -33,7 +33,7 @@ FACTS = {  # each with its kind, and whether it is major
     r"warfarin(?: \d+ mg)?": ("medication", True),
     r"(?:left|right) knee pain": ("complaint", True),
     "hay fever": ("history", False),
-    r"latex \(hives": ("history", True),
+    r"latex \(hives": ("history", False),
 }
 TARGETS = ("fact", "opening", "major", *KINDS)
 VISIT = (
@@ -126,6 +126,7 @@ def test_only_a_major_omission_fails_a_summary_and_the_search_can_be_turned_off(
 def test_what_stands_under_allergies_is_an_allergy_and_keeps_its_bracket(engine):
     [one] = Checker(engine).review("Allergies: latex (hives).", "Seen today.").omissions
     assert (one.text, one.kind) == ("latex (hives)", "allergy")
+    assert one.severity == "major"  # whatever the model says
 
 
 def test_a_drug_without_its_dose_is_partly_covered(engine):

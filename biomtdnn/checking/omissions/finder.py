@@ -22,6 +22,7 @@ from biomtdnn.features.chunks import batched
 from biomtdnn.inference.engines import Engine
 from biomtdnn.models.omissions_model import COVERAGE_TASK
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
+from biomtdnn.text.assertion.cues import NEGATION
 
 LISTED_ABOVE = 0.5
 _SHORT_NOTE = 1_500  # characters. A longer written source is summarised to be cut, so only major facts count.
@@ -86,6 +87,11 @@ class OmissionFinder:
             yield FactPlace(note, *source.extent_of(one.words), one, wording)
 
     def _severity(self, fact: Fact) -> str:
+        is_denied = any(one.wording.cues["denied in source"].any() for one in fact)
+        if _kind(fact) == "allergy" and not (
+            is_denied or NEGATION.search(fact[0].wording.read.document.text)
+        ):
+            return MAJOR
         return MAJOR if max(place.marked.major for place in fact) > self._config.major_above else MINOR
 
     def _lacking(self, record: Record, summary: list[str]) -> np.ndarray:
