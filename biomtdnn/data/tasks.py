@@ -9,6 +9,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.archives import SourceFile
 from biomtdnn.files.locations import builtin_folder
 from biomtdnn.settings import read_yaml, suggestion
+from biomtdnn.settings.dotted_keys import DottedKeys
 
 
 def builtin_tasks() -> list[str]:
@@ -33,6 +34,6 @@ def load_task(task: str | Path, file_as: str = "train", heads: Sequence[TypeAndL
             f"Unknown task '{task}'. {suggestion(name, known)} "
             "`biomtdnn list` shows the built-in tasks; your own is a labelled file or a .yaml file."
         )
-    spec = TaskSpec.parse({"name": path.stem} | read_yaml(path), path)
+    spec = TaskSpec.parse({"name": path.stem} | DottedKeys(TaskSpec).nest(read_yaml(path), path), path)
     spec._home = path.absolute().parent
     return spec

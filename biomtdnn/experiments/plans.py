@@ -18,7 +18,7 @@ from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.config_files import merge, read_config
+from biomtdnn.training.config_files import merge, nest, read_config
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def train(config: str | Path, *, linker: Linker | None = None, **overrides: Any)
     given = overrides.get("terminology")
     if not isinstance(given, str | os.PathLike | None):
         overrides["terminology"] = open_terminology(getattr(given, "folder", given)).folder
-    values = merge(read_config(config), json.loads(json.dumps(overrides, default=_as_text)))
+    values = merge(read_config(config), nest(json.loads(json.dumps(overrides, default=_as_text)), "train"))
     return Plan.of(values, config).carry_out(linker)[0]
 
 

@@ -79,6 +79,9 @@ def parse_recipe(values: dict[str, Any], origin: str | Path) -> Recipe:
         if not finetune["init_from"]:
             finetune["encoder"] = finetune.get("encoder") or pretrain.get("encoder")
         return recipe.model_copy(update={"pretrain": None, "finetune": finetune})
+    if not pretrain.get("tasks"):
+        remedy = "To leave that stage out, set init_from=null."
+        raise BiomtdnnError(f"{origin}: pretrain.tasks names no task for the multi-task stage.", remedy)
     finetune["init_from"] = str(Path(str(pretrain["output"])) / "model")
     return recipe.model_copy(update={"pretrain": pretrain, "finetune": finetune})
 

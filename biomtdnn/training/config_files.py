@@ -9,6 +9,11 @@ import yaml
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import builtin_folder
 from biomtdnn.settings import read_yaml, suggestion
+from biomtdnn.settings.dotted_keys import DottedKeys
+from biomtdnn.training.config import TrainConfig
+
+_STAGES = ("pretrain", "finetune")
+_DOTTED = DottedKeys(TrainConfig)
 
 
 def builtin_configs() -> list[str]:
@@ -27,9 +32,18 @@ def read_config(name: str | Path, beside: Path = Path(), seen: tuple[Path, ...] 
         )
     if path.resolve() in seen:
         raise BiomtdnnError(f"{path} is its own base.")
-    values = resolve_stages(read_yaml(path), path.parent, (*seen, path.resolve()))
+    values = resolve_stages(nest(read_yaml(path), path), path.parent, (*seen, path.resolve()))
     base = values.pop("base", None)
     return merge(read_config(str(base), path.parent, (*seen, path.resolve())), values) if base else values
+
+
+def nest(values: Mapping[str, Any], origin: str | Path) -> dict[str, Any]:
+    """Turn a config's dotted keys, at any depth, into groups."""
+    values = dict(values)
+    for stage in _STAGES:  # as in `finetune: finetune-open` beside `finetune.epochs: 3`
+        if isinstance(values.get(stage), str) and any(str(key).startswith(f"{stage}.") for key in values):
+            values[stage] = {"base": values[stage]}
+    return _DOTTED.nest(values, origin)
 
 
 def resolve_stages(
@@ -37,7 +51,7 @@ def resolve_stages(
 ) -> dict[str, Any]:
     """Read the config that each stage of a recipe names into its `base`, apart from the stage's own keys."""
     resolved = dict(values)
-    for name in ("pretrain", "finetune"):
+    for name in _STAGES:
         stage = {"base": values[name]} if isinstance(values.get(name), str) else values.get(name)
         if isinstance(stage, dict) and isinstance(stage.get("base"), str):
             resolved[name] = stage | {"base": read_config(stage["base"], beside, seen)}
@@ -66,9 +80,14 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
 def with_dotted_keys(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Merge changes such as {"a.b": 1} into nested values."""
     for key, value in changes.items():
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        values = merge(values, value)
+        change = nest({key: value}, key)
+        for stage in _STAGES:  # a stage's config and its own keys go together, whichever comes first
+            old, new = values.get(stage), change.get(stage)
+            if isinstance(old, str) and isinstance(new, dict):
+                values = {**values, stage: {"base": old}}
+            elif isinstance(old, dict) and isinstance(new, str) and "base" not in old:
+                change[stage] = {"base": new}
+        values = merge(values, change)
     return dict(values)
 
 
@@ -79,7 +98,7 @@ def parse_value(key: str, text: str) -> Any:
         return None if text.lower() in ("null", "none") else text
     try:
         return yaml.safe_load(text)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError):
         raise BiomtdnnError(f"{key}: '{text}' is not a valid list or mapping.") from None
 
 

@@ -79,7 +79,7 @@ def test_folder_names_stay_inside_the_output_and_apart():
     [
         (["epochs=2"], "several values"),
         (["mixing.caps={a: 1, b: 2}"], "several values"),
-        (["learning_rate=1e-3,fast"], "learning_rate: Input should be a valid number"),
+        (["learning_rate=1e-3,fast"], "learning_rate: must be a number"),
         (["learnig_rate=1,2"], "Did you mean 'learning_rate'"),
         (["clip=1,2", "seeds=3"], "seed=1,2,3"),
         (["output=a,b"], "cannot be swept"),

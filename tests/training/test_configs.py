@@ -88,7 +88,7 @@ def test_overrides_take_their_keys_types():
         (["finetune-mednli", "learnig_rate=1"], "Did you mean 'learning_rate'"),
         (["finetune-mednli", "mixing.rul=uniform"], "mixing: unknown key 'rul'. Did you mean 'rule'"),
         (["demo", "epoch=1"], "Did you mean 'epochs'"),
-        (["finetune-mednli", "batch_size=0"], "batch_size: Input should be greater than 0"),
+        (["finetune-mednli", "batch_size=0"], "batch_size: must be above 0, not '0'"),
         (["finetune-mednli", "lora.alpha=4"], "needs lora.rank"),
         (["finetune-mednli", "weights=bf16"], "needs lora.rank or freeze"),
         (["finetune-mednli", "weights=bf16", "freeze=2", "precision=fp32"], "computes in bf16"),

@@ -9,6 +9,7 @@ import pydantic
 import yaml
 
 from biomtdnn.errors import BiomtdnnError
+from biomtdnn.settings.faults import describe_fault
 
 
 def suggestion(wrong: str, choices: Iterable[str]) -> str:
@@ -49,20 +50,33 @@ class Settings(pydantic.BaseModel):
         try:
             return cls.model_validate(values)
         except pydantic.ValidationError as error:
-            problem = error.errors()[0]
-            key = ".".join(str(part) for part in problem["loc"])
-            cause = problem["msg"].removeprefix("Value error, ")
+            key, cause = describe_fault(error)
             raise BiomtdnnError(": ".join(part for part in (str(origin), key, cause) if part)) from None
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key that a group has twice, where PyYAML would keep the last and say nothing."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        lines: dict[tuple[str, str], int] = {}
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"):
+            line = key.start_mark.line + 1
+            if (key.tag, key.value) in lines:
+                places = f"on lines {lines[key.tag, key.value]} and {line}"
+                raise BiomtdnnError(f"{self.name}: {key.value} is given twice, {places}.", "Keep one.")
+            lines[key.tag, key.value] = line
+        return node
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read a YAML file that holds one mapping."""
     try:
         with path.open("rb") as stream:
-            values = yaml.safe_load(stream)
+            values = yaml.load(stream, _Loader)
     except OSError as error:
         raise BiomtdnnError(f"Cannot read {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # the second is for a date such as 2020-13-01
         raise BiomtdnnError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(values, dict):
         raise BiomtdnnError(f"{path} must hold 'key: value' lines.")
