@@ -27,6 +27,10 @@ def read_split(
         from biomtdnn.checking.training_data.facts import fact_split
 
         return fact_split(spec.generator, split, data, checker)
+    if spec.generator == "term-swaps" and split in spec.splits:
+        from biomtdnn.knowledge.swaps.task import swap_split
+
+        return swap_split(split, data)
     if spec.generator and split in spec.splits:
         from biomtdnn.knowledge.generated import generate_split
 

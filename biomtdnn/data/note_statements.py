@@ -76,6 +76,15 @@ def _notes(source: str, wanted: dict[str, None], data: str | Path | None) -> Ite
                 yield id, row.cells[text_column]
 
 
+def written_notes(data: str | Path | None = None) -> Iterator[str]:
+    """Yield every note of ACI-Bench, MTS-Dialog and MEDEC."""
+    for files, _, column in (_TABLES[source] for source in ("aci-note", "mts-note", "medec")):
+        for _, name in files:
+            yield from (
+                row.text(column, allow_empty=True, keep_space=True) for row in source_rows(name, data, column)
+            )
+
+
 def source_rows(
     name: str, data: str | Path | None, *columns: str, keeps_space: bool = False
 ) -> Iterator[Row]:

@@ -16,7 +16,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True, slots=True)
-class Join:
+class TermJoin:
     """A term of the second text, with the term of the first that is closest to it, if any is related."""
 
     second: Mention
@@ -50,13 +50,15 @@ class Relations:
             return "narrower"
         return None if self.parents(first.id).isdisjoint(self.parents(second.id)) else "sibling"
 
-    def joins(self, first: Sequence[Mention], second: Sequence[Mention]) -> list[Join]:
+    def joins(self, first: Sequence[Mention], second: Sequence[Mention]) -> list[TermJoin]:
         """Give each term of the second text its join. Of equally close terms, the first text's last wins."""
         return [self._closest(first, mention) for mention in second]
 
-    def _closest(self, first: Sequence[Mention], second: Mention) -> Join:
-        found = [Join(second, one, kind) for one in reversed(first) if (kind := self.between(one, second))]
-        return min(found, key=lambda join: KINDS.index(join.kind), default=Join(second))
+    def _closest(self, first: Sequence[Mention], second: Mention) -> TermJoin:
+        found = [
+            TermJoin(second, one, kind) for one in reversed(first) if (kind := self.between(one, second))
+        ]
+        return min(found, key=lambda join: KINDS.index(join.kind), default=TermJoin(second))
 
     def _generics(self, id: str) -> tuple[str, ...]:
         drug = self.families[id].drug
