@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from biomtdnn.cli import (
+    ablate,
     adapt,
     check,
     compare,
@@ -36,7 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     checking = (verify, review, compare, serve, pack)
-    for group in (example, training, adapt, check, inference, *checking, terminology, vectors):
+    for group in (example, training, ablate, adapt, check, inference, *checking, terminology, vectors):
         group.add_commands(commands)
     return parser
 

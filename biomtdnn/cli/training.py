@@ -46,7 +46,7 @@ def add_commands(commands: Any) -> None:
     commands.add_parser("list", help="show the built-in tasks and configs").set_defaults(run=_list)
 
 
-def add_dry_run(parser: argparse.ArgumentParser) -> None:
+def add_dry_run(parser: Any) -> None:
     about = "check everything, and estimate time and memory from a few updates"
     parser.add_argument("--dry-run", action="store_true", help=about)
 

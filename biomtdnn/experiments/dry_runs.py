@@ -33,7 +33,7 @@ def dry_run(configs: list[TrainConfig]) -> Iterator[str]:
             continue
         folder.require_usable()
         unmade[folder.model] = config
-        key = config.model_dump_json(exclude=_COSTLESS)
+        key = cost_key(config)
         if key not in estimates:
             estimates[key] = estimate(run)
         if (found := estimates[key]) is None:
@@ -43,13 +43,17 @@ def dry_run(configs: list[TrainConfig]) -> Iterator[str]:
         bound = "" if found.device == "cuda" or found is next(iter(estimates.values())) else "at most "
         yield (
             f"{config.output}: {found.updates:,} updates of {found.trained_weights:,} weights at "
-            f"{found.tokens_per_second:,.0f} tokens/s, about {_duration(found.seconds)}; "
+            f"{found.tokens_per_second:,.0f} tokens/s, about {duration(found.seconds)}; "
             f"peak memory {bound}{found.megabytes / 1000:.1f} GB ({found.device})."
         )
-    yield f"All checks passed. Training and scoring would take about {_duration(seconds)}. No run was saved."
+    yield f"All checks passed. Training and scoring would take about {duration(seconds)}. No run was saved."
 
 
-def _duration(seconds: float) -> str:
+def cost_key(config: TrainConfig) -> str:
+    return config.model_dump_json(exclude=_COSTLESS)
+
+
+def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

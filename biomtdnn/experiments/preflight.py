@@ -1,14 +1,18 @@
 """Reads and checks what a series of runs needs, so that a fault in the last shows before the first trains."""
 
 from pathlib import Path
+from typing import Any
 
+from biomtdnn.data.examples import Split
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models.encoders.hub import require_reachable
+from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.run_folder import RunFolder
 from biomtdnn.training.setup.task_data import TaskData, read_tasks
+from biomtdnn.training.setup.train_rows import with_train_rows
 
 # Runs that agree in these read the same data, and pass the same checks of it.
 _READING_KEYS = {"tasks", "data", "locations", "evaluate_test"}
@@ -16,17 +20,29 @@ _READING_KEYS |= {"patience", "model", "hypothesis_only", "class_weights", "task
 _READING_KEYS |= {"target_weights", "teacher"}
 
 
-def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
+class TaskReader:
+    """Reads runs' tasks, and each split only once, however many runs have it."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[str, list[TaskData]] = {}
+        self._splits: list[tuple[tuple[Any, ...], Split]] = []
+
+    def __call__(self, config: TrainConfig) -> list[TaskData]:
+        key = config.model_dump_json(include=_READING_KEYS) + config.checker_settings.model_dump_json()
+        if key not in self._tasks:
+            self._tasks[key] = read_tasks(config, self._split)
+        return self._tasks[key]
+
+    def _split(self, *asked: Any) -> Split:
+        if not (split := next((split for earlier, split in self._splits if earlier == asked), None)):
+            self._splits.append((asked, split := read_split(*asked)))
+        return split
+
+
+def preflight(configs: list[TrainConfig], reader: TaskReader | None = None) -> list[list[TaskData]]:
     """Check every run, and return each one's tasks. The quickest checks and likeliest faults come first."""
     Workers()  # connect now: a download or a first build may outlast the wait for a process to join
-    read: dict[str, list[TaskData]] = {}
-
-    def tasks(config: TrainConfig) -> list[TaskData]:
-        key = config.model_dump_json(include=_READING_KEYS) + config.checker_settings.model_dump_json()
-        if key not in read:
-            read[key] = read_tasks(config)
-        return read[key]
-
+    tasks = reader or TaskReader()
     first, last = configs[0], configs[-1]
     if first.tasks != last.tasks or first.init_from or len(first.tasks) == 1:
         tasks(last)  # clinical data, which is small and often missing
@@ -48,6 +64,8 @@ def preflight(configs: list[TrainConfig]) -> list[list[TaskData]]:
         )
     for source, data in {(config.terminology, config.data) for config in configs if config.terminology}:
         open_terminology(source, data)
+    for config in configs:
+        with_train_rows(config, tasks(config))  # which refuses more rows than there are
     return [tasks(config) for config in configs]
 
 

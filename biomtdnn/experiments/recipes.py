@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 # In a recipe, any other training key goes to both stages.
 _CLINICAL_KEYS = {
     *("tasks", "locations", "class_weights", "task_weights", "target_weights"),  # the data
-    *("teacher", "teacher_weight"),
+    *("train_rows", "teacher", "teacher_weight"),
     *("terminology", "accept_terminology", "knowledge"),
     *("inherit_head", "keep_heads"),
     *("name", "abstain_below", "second_reader", "omissions", "checker"),  # the finished model

@@ -14,9 +14,10 @@ from biomtdnn.errors import BiomtdnnError
 class DottedKeys:
     """Splits the dotted keys of one schema, but not a user's own names, such as the label E11.9."""
 
-    def __init__(self, schema: type[pydantic.BaseModel]) -> None:
+    def __init__(self, schema: type[pydantic.BaseModel], named_groups: tuple[str, ...] = ()) -> None:
+        """`named_groups` are keys outside the schema that hold a group under each of the user's names."""
         # The keys that hold the user's names, and whether more keys may follow such a name.
-        self._holders = dict(_holders(schema))
+        self._holders = dict(_holders(schema)) | dict.fromkeys(named_groups, True)
 
     def path(self, key: str) -> list[str]:
         """List the keys that lead to a dotted key's value."""

@@ -50,7 +50,9 @@ class TrainConfig(ModelSettings):
     name: str | None = None
     output: str
     tasks: _Names = Field(min_length=1)
+    target: str | None = None
     locations: dict[str, str] = Field(default_factory=dict)
+    train_rows: PositiveInt | None = None  # of the target task
 
     mixing: Mixing = Mixing()
     task_weights: Annotated[dict[str, PositiveFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)

@@ -13,7 +13,7 @@ from biomtdnn.settings.dotted_keys import DottedKeys
 from biomtdnn.training.config import TrainConfig
 
 _STAGES = ("pretrain", "finetune")
-_DOTTED = DottedKeys(TrainConfig)
+_DOTTED = DottedKeys(TrainConfig, named_groups=("arms", "by_target", "by_size"))  # those of a study
 
 
 def builtin_configs() -> list[str]:

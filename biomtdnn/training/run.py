@@ -40,6 +40,7 @@ from biomtdnn.training.setup.frozen_states import with_frozen_states
 from biomtdnn.training.setup.preparation import RunFeatures, featurize, featurize_task
 from biomtdnn.training.setup.recorded_links import RecordedLinks
 from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.train_rows import with_train_rows
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ class Run:
         method: KnowledgeMethod | None = None,
     ) -> None:
         """Set up a run. `method` is a saved model's, if the run is to keep that model's own lists."""
-        self.config, self.tasks = config, tasks
+        self.config, self.tasks = config, with_train_rows(config, tasks)
         self.processes = Processes(config)
         self.folder = RunFolder(config.output)
         self.parent = read_manifest(Path(config.init_from).expanduser()) if config.init_from else None
@@ -176,7 +177,7 @@ class Run:
     def _train_network(self, system: ModelKind, features: RunFeatures) -> tuple[Progress, _Scores]:
         model, train = system.model, [splits["train"] for splits in features.values()]
         identity = self.identity | _input_fingerprints(system, train)
-        checkpoints = Checkpoints(self.folder.checkpoint, identity, self.processes)
+        checkpoints = self._checkpoints(identity)
         if model.adapter:
             features = with_frozen_states(model, features, self.config.keep_states, self.processes)
         loop = Loop(Updater(model, self.tasks, features, self.config, self.processes), checkpoints)
@@ -186,6 +187,9 @@ class Run:
             scores[task.spec.name] = {split: loop.final_scores(task, split) for split in _scored_splits(task)}
         self.processes.from_main(loop.finish)
         return progress, scores
+
+    def _checkpoints(self, identity: dict[str, Any]) -> Checkpoints:
+        return Checkpoints(self.folder.checkpoint, identity, self.processes)
 
     def _fit_in_one_step(self, system: ModelKind, features: RunFeatures) -> tuple[Progress, _Scores]:
         began, scores = time.monotonic(), {}

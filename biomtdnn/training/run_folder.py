@@ -72,11 +72,13 @@ class RunFolder:
         only_drafts = folder.is_dir() and all(path.suffix == ".partial" for path in folder.iterdir())
         return only_drafts or (self.checkpoint / mark).exists()
 
-    def finish(self, write_model: Callable[[Path], None], results: dict[str, Any]) -> None:
-        write_text(self.checkpoint / _MODEL_MARK, "")
-        with replacing(self.model) as draft:
-            write_model(draft)
-            shutil.rmtree(self.model, ignore_errors=True)  # this run's, if it was killed before its results
+    def finish(self, write_model: Callable[[Path], None] | None, results: dict[str, Any]) -> None:
+        """Write the model, if one is kept, and then the results."""
+        if write_model:
+            write_text(self.checkpoint / _MODEL_MARK, "")
+            with replacing(self.model) as draft:
+                write_model(draft)
+                shutil.rmtree(self.model, ignore_errors=True)  # this run's, if killed before its results
         self.write_results(results)
         shutil.rmtree(self.checkpoint, ignore_errors=True)
 

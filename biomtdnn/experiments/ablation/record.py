@@ -73,6 +73,7 @@ class DevChoice(Settings):
     rows: int
     arm: str
     dev: float
+    seeds: tuple[int, ...]  # behind that mean: fewer than the study's, until it is finished
     config: str
 
 

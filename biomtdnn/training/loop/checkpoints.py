@@ -6,6 +6,7 @@ beside the main one, which is written last and names them.
 
 import contextlib
 import json
+import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -127,6 +128,38 @@ class Checkpoints:
         except (OSError, SafetensorError, ValueError) as error:
             remedy = f"Restore it from a copy, or delete {self.folder} to start again."
             raise BiomtdnnError(f"The checkpoint {path} is cut off or damaged ({error}).", remedy) from None
+
+
+class SparingCheckpoints(Checkpoints):
+    """Checkpoints for one process, which keep the best weights in memory and reach the disk only rarely.
+
+    A short run writes nothing, and starts again if it is stopped.
+    """
+
+    SECONDS_BETWEEN_SAVES = 180
+
+    def __init__(self, folder: Path, identity: dict[str, Any], processes: Processes) -> None:
+        super().__init__(folder, identity, processes)
+        self._best: dict[int, dict[str, torch.Tensor]] = {}  # by its number, unless it is on disk
+        self._saved_at = time.monotonic()
+
+    def save(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
+        if time.monotonic() - self._saved_at >= self.SECONDS_BETWEEN_SAVES:
+            if self._best:
+                number, weights = self._best.popitem()
+                self._store(self._best_file(number), weights, {})
+            super().save(model, optimizer, progress)
+            self._saved_at = time.monotonic()
+
+    def save_best(self, model: torch.nn.Module, number: int) -> None:
+        self._best.clear()
+        self._best[number] = {name: value.to("cpu", copy=True) for name, value in _weights(model).items()}
+
+    def load_best(self, model: torch.nn.Module, number: int) -> None:
+        if number in self._best:
+            _load_weights(model, self._best[number])
+        else:
+            super().load_best(model, number)
 
 
 def _weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:

@@ -1,6 +1,7 @@
 """Reads and checks a run's tasks before anything slow starts."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -35,7 +36,8 @@ class TaskData:
         return self.targets[rows] if by_token is None else by_token.values[by_token.places(rows)]
 
 
-def read_tasks(config: TrainConfig) -> list[TaskData]:
+def read_tasks(config: TrainConfig, read: Callable[..., Split] = read_split) -> list[TaskData]:
+    """Read a run's tasks. `read` takes what `read_split` does, and may answer from memory."""
     specs = [load_task(name) for name in config.tasks]
     names = [spec.name for spec in specs]
     if len(set(names)) < len(names):
@@ -66,7 +68,7 @@ def read_tasks(config: TrainConfig) -> list[TaskData]:
                 f"hypothesis_only would hide the text in which {spec.name} finds its answers."
             )
         wanted = [s for s in spec.splits if spec.labelled(s) and (config.evaluate_test or "test" not in s)]
-        tasks.append(_read_task(spec, wanted, config))
+        tasks.append(_read_task(spec, wanted, config, read))
     class_weights(config, [(task.spec, task.splits["train"].examples) for task in tasks])
     if config.patience and not any("dev" in task.splits for task in tasks):
         raise BiomtdnnError("patience needs a task with a dev split.")
@@ -80,9 +82,11 @@ def _with_weights(spec: TaskSpec, weights: dict[str, float]) -> TaskSpec:
     return spec.model_copy(update={"targets": targets}) if weights else spec
 
 
-def _read_task(spec: TaskSpec, splits: list[str], config: TrainConfig) -> TaskData:
+def _read_task(
+    spec: TaskSpec, splits: list[str], config: TrainConfig, reader: Callable[..., Split]
+) -> TaskData:
     def read(split: str) -> Split:
-        return read_split(spec, split, config.data, config.locations.get(spec.name), config.checker_settings)
+        return reader(spec, split, config.data, config.locations.get(spec.name), config.checker_settings)
 
     is_taught = bool(config.teacher) and UNLABELLED in spec.splits
     if is_taught and not (spec.task_type.picks_one_label and config.kind.trains_by_gradient):
