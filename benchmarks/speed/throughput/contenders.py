@@ -23,6 +23,7 @@ from biomtdnn.models.kinds import KINDS
 from biomtdnn.models.methods import METHODS
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.loop.loop import Loop
+from biomtdnn.training.loop.memory_reuse import reusing_memory
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.peak_memory import peak_megabytes
 from biomtdnn.training.processes import Processes
@@ -62,7 +63,9 @@ def time_training(contender: str, encoder: Path, data: str, steps: int) -> Timin
     else:
         if contender == report.WITHOUT_ONEDNN:
             kernels.use_onednn = False
-        seconds = _biomtdnn_seconds(build_updater(config, tasks, encoder, None), tasks, batches)
+        updater = build_updater(config, tasks, encoder, None)
+        with reusing_memory(updater.model):  # as in the real loop
+            seconds = _biomtdnn_seconds(updater, tasks, batches)
     shape = transformers.AutoConfig.from_pretrained(encoder, trust_remote_code=False)
     weights = (
         shape.num_hidden_layers * shape.hidden_size * (4 * shape.hidden_size + 2 * shape.intermediate_size)

@@ -14,6 +14,7 @@ from biomtdnn.errors import Diverged
 from biomtdnn.inference.progress import ProgressBar
 from biomtdnn.inference.scoring import Answers
 from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
+from biomtdnn.training.loop.memory_reuse import reusing_memory
 from biomtdnn.training.loop.signals import stop_requests
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.setup.task_data import TaskData
@@ -45,7 +46,7 @@ class Loop:
         self._log_task_shares()
         self._resume()
         self._clock = time.monotonic() - self.progress.seconds
-        with stop_requests() as stop:
+        with stop_requests() as stop, reusing_memory(self.model):
             while not self._finished():
                 self._train_until_evaluation(stop)
                 self._evaluate()

@@ -50,3 +50,14 @@ def build_optimizer(model: Model, config: TrainConfig) -> torch.optim.Optimizer:
         return torch.optim.Adagrad(groups)
     adam = torch.optim.Adam if config.optimizer == "adam" else torch.optim.AdamW
     return adam(groups, fused=model.device.type in ("cpu", "cuda"))
+
+
+def clip_within_step(optimizer: torch.optim.Optimizer, limit: float) -> torch.Tensor:
+    """Make a fused optimiser clip the gradients as it reads them, which saves a pass. Return their norm."""
+    weights = (weight for group in optimizer.param_groups for weight in group["params"])
+    gradients = (weight.grad.flatten() for weight in weights if weight.grad is not None)
+    # A dot product uses every thread, while a CPU takes a whole tensor's norm with one.
+    norm = sum((gradient @ gradient for gradient in gradients), torch.zeros(())).sqrt()
+    excess = (norm + 1e-6) / limit  # as in clip_grad_norm_
+    optimizer.grad_scale = excess if excess > 1 else None  # type: ignore[attr-defined]
+    return norm

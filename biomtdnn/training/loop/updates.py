@@ -19,7 +19,7 @@ from biomtdnn.models.encoders import adapters
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores
-from biomtdnn.training.loop.optimizers import build_optimizer
+from biomtdnn.training.loop.optimizers import build_optimizer, clip_within_step
 from biomtdnn.training.loop.schedule import Schedule, balance
 from biomtdnn.training.loop.sharding import prepare_sharded
 from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
@@ -111,14 +111,21 @@ class Updater:
                 accelerator.backward(loss * (task_weight * processes.count))
             total += loss.detach()
         # The limit follows the task's weight, or clipping would undo it.
-        norm = accelerator.clip_grad_norm_(self.model.parameters(), task_weight * (config.clip or torch.inf))
-        norm = norm.full_tensor() if isinstance(norm, DTensor) else norm
+        norm = self._clip(task_weight * (config.clip or torch.inf))
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * self.schedule.rate_factor(step)
         self._stepper.step()
         self.optimizer.zero_grad(set_to_none=True)  # so that the next batch's idle heads are skipped
         # In fp16 an overflow is routine: the scaler skips that update.
         return torch.stack([total, torch.zeros_like(total) if accelerator.scaler else norm])
+
+    def _clip(self, limit: float) -> Tensor:
+        """Limit the gradient's norm for the coming step, and return the norm that it had."""
+        processes = self.processes
+        if processes.device.type == "cpu" and not processes.shards and self.optimizer.defaults.get("fused"):
+            return clip_within_step(self.optimizer, limit)
+        norm = processes.accelerator.clip_grad_norm_(self.model.parameters(), limit)
+        return norm.full_tensor() if isinstance(norm, DTensor) else norm
 
     def scores(self, task: str, split: str) -> Answers:
         """Score a split in full precision, unless the weights themselves are halved."""

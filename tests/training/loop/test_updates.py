@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import biomtdnn
 from biomtdnn.models import kernels
 from biomtdnn.training.config import TrainConfig
-from biomtdnn.training.loop.optimizers import PaperAdamax
+from biomtdnn.training.loop.optimizers import PaperAdamax, clip_within_step
 from biomtdnn.training.loop.schedule import Schedule
 from biomtdnn.training.loop.updates import Updater
 from tests.tiny import FAMILIES, PAIRS, STOCK_LABELS, weights
@@ -45,6 +45,22 @@ def test_a_run_gives_the_weights_of_a_plain_padded_loop(run, encoder):
         if not name.endswith("key.bias"):
             actual = ours[f"encoder.{name}" if name.startswith("pooler") else name]
             torch.testing.assert_close(actual, expected, atol=2e-5, rtol=0, msg=name)
+
+
+@pytest.mark.parametrize("adam", [torch.optim.Adam, torch.optim.AdamW])
+def test_clipping_within_the_step_is_pytorchs_clipping(adam):
+    torch.manual_seed(0)
+    ours, stock = ([torch.nn.Parameter(torch.ones(shape)) for shape in ((9, 5), 7, 3)] for _ in range(2))
+    fused, plain = (adam(own, 0.1, weight_decay=0.1, fused=own is ours) for own in (ours, stock))
+    for size, limit in ((30, 1.0), (0.01, 1.0), (3, 0.5), (3, torch.inf), (0, 1.0)):
+        for one, other in zip(ours[:2], stock, strict=False):  # the third is an idle head's
+            other.grad = size * torch.randn_like(one)
+            one.grad = other.grad.clone()
+        norms = clip_within_step(fused, limit), torch.nn.utils.clip_grad_norm_(stock, limit)
+        fused.step()
+        plain.step()
+        torch.testing.assert_close(*norms)
+        torch.testing.assert_close(ours, stock)
 
 
 def test_adamax_follows_the_2019_equations():
