@@ -111,7 +111,7 @@ def load(
     model: str | Path,
     *,
     device: str | None = None,
-    precision: str = Options.precision,
+    precision: str | None = None,
     terminology: Any = None,
     accept_terminology: bool = False,
     linker: Any = None,

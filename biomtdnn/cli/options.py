@@ -5,7 +5,7 @@ import io
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from biomtdnn.inference.precisions import DEFAULT_PRECISION, PRECISIONS
+from biomtdnn.inference.precisions import PRECISIONS
 
 if TYPE_CHECKING:
     from biomtdnn.inference.engines import Engine
@@ -51,7 +51,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model options")
     add = group.add_argument
     add("--device", help="default: cuda if there is one, else cpu")
-    add("--precision", choices=PRECISIONS, default=DEFAULT_PRECISION, help="default: %(default)s")
+    add("--precision", choices=PRECISIONS, help="default: fp32, or int8 for a model trained for it")
     add("--packing", choices=("auto", "false"), default="auto", help="false pads each batch")
     add("--data", metavar="FOLDER", help="default: $BIOMTDNN_DATA")
     add_stock_options(group)

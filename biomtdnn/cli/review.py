@@ -81,7 +81,7 @@ def _review(arguments: argparse.Namespace) -> None:
             _require_coverage(checker)
         workers.from_main(lambda: folder.claim(held))
         model = checker.model | {"version": version("biomtdnn")}
-        model |= {name: getattr(arguments, name) for name in ("task", "precision", "linker", "omissions")}
+        model |= {name: getattr(arguments, name) for name in ("task", "linker", "omissions")}
         journal = Journal(folder.journal, model)
         check_rows(checker, rows, journal, workers)
         if workers.is_main:

@@ -19,6 +19,7 @@ def describe_model(engine: Engine) -> dict[str, Any]:
     return {
         "encoder": manifest.encoder,
         "fingerprint": manifest.fingerprint,
+        "precision": engine.precision,
         "labels": {head.name: list(head.labels) for head in manifest.heads},
         "terminology": linking and linking.terminology.name,
         "knowledge_fingerprints": linking and [linking.terminology.fingerprint, linking.rules.fingerprint],

@@ -22,10 +22,12 @@ from biomtdnn.inference.terminology_check import find_terminology
 from biomtdnn.knowledge.facts.writer import Fact
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.devices import has_usable_gpu
+from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.input_reader import InputReader
 from biomtdnn.models.kernels import cpu_has_bf16
 from biomtdnn.models.kinds import ModelKind
+from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.models.manifest import Manifest
 from biomtdnn.models.methods import load_method
 from biomtdnn.models.methods.base import KnowledgeMethod
@@ -49,6 +51,7 @@ class Engine(Protocol):
     manifest: Manifest
     method: KnowledgeMethod  # with the lists by which the model reads a text
     linking: Linking | None
+    precision: str = "fp32"
     # Opens the model that verify consults on doubtful claims. It is large, and predicting never needs it.
     second_reader: Callable[[], "Engine"] | None
     omissions: "Engine | None" = None  # the model that finds what a summary leaves out
@@ -85,6 +88,18 @@ def uses_bf16(options: Options, device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and cpu_has_bf16()
+
+
+def uses_int8(options: Options, manifest: Manifest, encoder: Encoder | None) -> bool:
+    """Unless another precision is named, a model that was trained for int8 gets it wherever that runs."""
+    is_able = encoder is not None and encoder.can_use_int8
+    if options.precision == "int8" and not is_able:
+        raise BiomtdnnError(
+            "int8 needs an encoder that runs without padding, on an x86 processor with AVX2.",
+            "Leave precision out, or export the model to ONNX in int8.",
+        )
+    is_own = bool(manifest.adapter and manifest.adapter.int8) and options.precision in (None, "auto")
+    return is_able and (is_own or options.precision == "int8")
 
 
 class SingleModelEngine(Engine):
@@ -138,14 +153,19 @@ class TorchEngine(SingleModelEngine):
         self.reader = self.system.reader(self.linking)
         device, encoder = system.model.device, system.model.encoder
         can_halve = manifest.kind.trains_by_gradient if options.precision == "bf16" else encoder is not None
-        self._bf16 = can_halve and uses_bf16(options, device)
-        if encoder is not None and device.type == "cpu":
-            encoder.prepare_to_predict(freeze_in_bf16=self._bf16 and options.precision == "auto")
+        if uses_int8(options, manifest, encoder):
+            assert isinstance(system, TransformerKind)
+            self.precision = "int8"
+            system.model.encoder.use_int8(system.tokenizer)
+        else:
+            self.precision = "bf16" if can_halve and uses_bf16(options, device) else "fp32"
+            if encoder is not None and device.type == "cpu":
+                encoder.prepare_to_predict(self.precision == "bf16" and options.precision == "auto")
         for head in manifest.heads:
             system.model.head(head.name).gives_logits = head.task_type.picks_one_label
 
     def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.system.model.device.type, torch.bfloat16, enabled=self._bf16)
+        return torch.autocast(self.system.model.device.type, torch.bfloat16, enabled=self.precision == "bf16")
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         features, model = self.reader(examples, self.manifest.head(task).task_type), self.system.model
@@ -168,7 +188,8 @@ class OnnxEngine(SingleModelEngine):
     """An engine that runs an ONNX export on the CPU."""
 
     def __init__(self, manifest: Manifest, folder: Path, options: Options) -> None:
-        if options.device not in (None, "cpu") or options.precision == "bf16":
+        precisions = (None, "auto", "fp32", manifest.onnx)
+        if options.device not in (None, "cpu") or options.precision not in precisions:
             problem = f"{folder} is an ONNX export: it runs on the CPU, in {manifest.onnx}."
             raise BiomtdnnError(problem, "For another device or precision, use the model it came from.")
         manifest.require_intact(folder)
@@ -176,7 +197,7 @@ class OnnxEngine(SingleModelEngine):
             method = load_method(manifest, folder)
         self.model = OnnxModel(manifest, folder, reads_knowledge=method.module is not None)
         super().__init__(manifest, method, options)
-        plain = PieceFeaturizer(self.model.pieces)
+        self.precision, plain = str(manifest.onnx), PieceFeaturizer(self.model.pieces)
         self.reader = InputReader(plain, method, self.linking, manifest.hypothesis_only)
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
@@ -194,7 +215,7 @@ class Ensemble:
     def __init__(self, manifest: Manifest, members: list[Engine]) -> None:
         self.manifest, self.members = manifest, members
         leading = min(members, key=lambda one: (scoring_linking(one) is None, one.linking is None))
-        self.method, self.linking = leading.method, leading.linking
+        self.method, self.linking, self.precision = leading.method, leading.linking, leading.precision
 
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
         head, parts, all_stats, others = self.manifest.head(task), [], [], []

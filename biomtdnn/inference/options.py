@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.inference.precisions import DEFAULT_PRECISION, PRECISIONS
+from biomtdnn.inference.precisions import PRECISIONS
 from biomtdnn.models.settings import is_packing_on
 
 NONE = "none"
@@ -25,7 +25,7 @@ class Options:
     """The choices that a user makes in loading a model, such as its device and terminology."""
 
     device: str | None = None
-    precision: str = DEFAULT_PRECISION
+    precision: str | None = None  # fp32, or int8 for a model that was trained for it
     terminology: Any = None
     accept_terminology: bool = False
     linker: Any = None
@@ -36,8 +36,8 @@ class Options:
     second_reader: str | Path | None = None
 
     def __post_init__(self) -> None:
-        if self.precision not in PRECISIONS:
-            raise BiomtdnnError(f"precision must be fp32, bf16 or auto, not '{self.precision}'.")
+        if self.precision not in (None, *PRECISIONS):
+            raise BiomtdnnError(f"precision must be fp32, bf16, int8 or auto, not '{self.precision}'.")
         threshold = self.abstain_below
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
             raise BiomtdnnError(

@@ -1,4 +1,3 @@
 """The precisions in which a model can answer. The command line reads them without importing anything else."""
 
-PRECISIONS = ("fp32", "bf16", "auto")
-DEFAULT_PRECISION = "fp32"  # the answers of auto depend on whether the processor has bf16
+PRECISIONS = ("fp32", "bf16", "int8", "auto")

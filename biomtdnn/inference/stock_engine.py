@@ -9,7 +9,7 @@ import transformers
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, uses_bf16
+from biomtdnn.inference.engines import Scored, SingleModelEngine, move_to_device, uses_bf16, uses_int8
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.progress import ProgressBar
@@ -39,7 +39,8 @@ class StockEngine(SingleModelEngine):
         super().__init__(manifest, method, options)
         pieces = WordPieces(self._tokenizer, min(manifest.max_length, self._tokenizer.model_max_length))
         self.reader = InputReader(PieceFeaturizer(pieces), method, self.linking, hypothesis_only=False)
-        self._bf16 = uses_bf16(options, self._model.device)
+        uses_int8(options, manifest, None)  # refuses it
+        self.precision = "bf16" if uses_bf16(options, self._model.device) else "fp32"
 
     @torch.no_grad()
     def score(self, task: str, examples: Sequence[Example], progress: bool = False) -> Scored:
@@ -55,7 +56,7 @@ class StockEngine(SingleModelEngine):
                 inputs["input_ids"][inputs["attention_mask"] == 0] = padding or 0
                 names = self._tokenizer.model_input_names
                 tensors = {name: torch.tensor(inputs[name], device=device) for name in names}
-                with torch.autocast(device.type, torch.bfloat16, enabled=self._bf16):
+                with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
                     scores[rows] = self._model(**tensors).logits.float().cpu().numpy()
                 bar.advance(len(rows))
         return Scored(torch.from_numpy(scores).log_softmax(-1).numpy(), features.stats, scores)

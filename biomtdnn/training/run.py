@@ -179,7 +179,7 @@ class Run:
         identity = self.identity | _input_fingerprints(system, train)
         checkpoints = self._checkpoints(identity)
         if model.adapter:
-            features = with_frozen_states(model, features, self.config.keep_states, self.processes)
+            features = with_frozen_states(system, features, self.config.keep_states, self.processes)
         loop = Loop(Updater(model, self.tasks, features, self.config, self.processes), checkpoints)
         progress = loop.fit()
         scores: _Scores = {}

@@ -1,7 +1,6 @@
 """precision=auto against fp32, and a model that is pickled to a worker."""
 
 import contextlib
-import inspect
 import pickle
 import re
 import shutil
@@ -12,6 +11,8 @@ import pytest
 import biomtdnn
 from biomtdnn.cli.main import main
 from biomtdnn.inference import engines
+from biomtdnn.inference.loading import load_engine
+from biomtdnn.inference.options import Options
 from biomtdnn.models.kernels import cpu_has_bf16
 from tests.tiny import FAMILIES, TEXT_PAIRS
 
@@ -36,12 +37,11 @@ def test_auto_keeps_the_answers(encoder, monkeypatch, family, native):
 
 
 @pytest.mark.parametrize("command", ["predict", "evaluate", "explain", "verify", "review", "serve"])
-def test_every_command_has_the_default_precision_of_load(command, capsys):
+def test_every_command_has_the_default_precision_of_load(command, encoder, capsys):
     with contextlib.suppress(SystemExit):
         main([command, "--help"])
-    stated = re.search(r"--precision \S+\s+default: (\w+)", capsys.readouterr().out)
-    assert stated[1] == "fp32"
-    assert inspect.signature(biomtdnn.load).parameters["precision"].default == "fp32"
+    assert re.search(r"--precision \S+\s+default: (\w+)", capsys.readouterr().out)[1] == "fp32"
+    assert load_engine(encoder(nli_head=True), Options()).precision == "fp32"
 
 
 def test_an_answer_in_fp32_does_not_depend_on_what_was_asked_before(encoder):

@@ -76,7 +76,7 @@ def measure(config: TrainConfig, tasks: list[TaskData]) -> Iterator[dict[str, An
     run = Run(config, tasks)
     run.tasks = [task] = [run.taught(one) for one in tasks]
     system, read = run.prepare()
-    splits: Any = with_frozen_states(system.model, read, config.keep_states, run.processes)[task.spec.name]
+    splits: Any = with_frozen_states(system, read, config.keep_states, run.processes)[task.spec.name]
     assert config.adapter
     for name, arm in ARMS.items():
         own = config.model_copy(update={"seed": arm.seed})

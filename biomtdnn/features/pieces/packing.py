@@ -4,7 +4,8 @@ Linear layers read that row as it is. Only attention needs rectangles, so sequen
 gathered into a few blocks for it. All indices are worked out here, on the host, so the device never waits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,10 +34,10 @@ class Packed(Movable):
 
     ids: Tensor  # [tokens]
     token_types: Tensor  # [tokens]
+    first_lengths: Tensor  # [sequences]
     positions: Tensor  # [tokens] from 0 in each sequence
     starts: Tensor  # [sequences] each one's first token
     lengths: Tensor  # [sequences]
-    first_lengths: Tensor  # [sequences]
     longest: int
     blocks: list[AttentionBlock]
     token_of_slot: Tensor  # [slots] an empty slot repeats a token, and is masked
@@ -53,12 +54,33 @@ class Packed(Movable):
         index = self.starts[:, None] + place * real
         return tokens.index_select(0, index.flatten()).view(*real.shape, -1), real
 
+    def only(self, sequences: Tensor) -> tuple["Packed", Tensor]:
+        """Pack the sequences of a mask again, and give a mask of their tokens."""
+        kept, device = sequences.repeat_interleave(self.lengths), self.ids.device
+        layout = _layout(self.lengths[sequences].cpu().numpy(), _slack(device))
+        own = Packed(self.ids[kept], self.token_types[kept], self.first_lengths[sequences], **layout)
+        return own.to(device), kept
+
+    def apart(self) -> "Packed":
+        """Give each sequence a block of its own, so that not even rounding depends on the others."""
+        return replace(self, **_layout(self.lengths.numpy(), slack=-1))
+
 
 def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
     """Pack the given examples in their order. The tensors stay on the host, laid out to suit `device`."""
-    lengths = pieces.ids.lengths(rows)
-    starts = np.cumsum(lengths) - lengths
-    groups = group_by_length(lengths, _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK)
+    places = pieces.ids.places(rows)
+    own = (pieces.ids.values[places], pieces.token_types[places], pieces.first_lengths[rows])
+    ids, token_types, first_lengths = map(_long, own)
+    return Packed(ids, token_types, first_lengths, **_layout(pieces.ids.lengths(rows), _slack(device)))
+
+
+def _slack(device: torch.device) -> int:
+    return _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK
+
+
+def _layout(lengths: np.ndarray, slack: int) -> dict[str, Any]:
+    """Work out the fields of a `Packed` that follow from its sequences' lengths."""
+    starts, groups = np.cumsum(lengths) - lengths, group_by_length(lengths, slack)
     blocks, slots, filled = [], [], []
     for members in groups:
         place = np.arange(lengths[members[0]])
@@ -69,20 +91,16 @@ def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
     token_of_slot, full_slots = np.concatenate(slots), np.flatnonzero(np.concatenate(filled))
     slot_of_token = np.empty(len(full_slots), dtype=np.int64)
     slot_of_token[token_of_slot[full_slots]] = full_slots
-    places = pieces.ids.places(rows)
-    return Packed(
-        ids=_long(pieces.ids.values[places]),
-        token_types=_long(pieces.token_types[places]),
-        positions=_long(count_within(lengths)),
-        starts=_long(starts),
-        lengths=_long(lengths),
-        first_lengths=_long(pieces.first_lengths[rows]),
-        longest=int(lengths.max()),
-        blocks=blocks,
-        token_of_slot=_long(token_of_slot),
-        slot_of_token=_long(slot_of_token),
-        rank_of_sequence=_long(np.argsort(np.concatenate(groups))),
-    )
+    return {
+        "positions": _long(count_within(lengths)),
+        "starts": _long(starts),
+        "lengths": _long(lengths),
+        "longest": int(lengths.max()),
+        "blocks": blocks,
+        "token_of_slot": _long(token_of_slot),
+        "slot_of_token": _long(slot_of_token),
+        "rank_of_sequence": _long(np.argsort(np.concatenate(groups))),
+    }
 
 
 def group_by_length(lengths: np.ndarray, slack: int, slots: float = np.inf) -> list[np.ndarray]:

@@ -12,8 +12,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_LARGEST, _ZERO = 127, 128
-_TINY = 1e-12  # a row of zeros must not divide by zero
+from biomtdnn.models.int8 import LARGEST_WEIGHT, TINY, rounded
+
+_ZERO = 128
 
 
 @torch.no_grad()
@@ -29,17 +30,6 @@ def quantise(transformer: Any, try_out: Callable[[], object]) -> None:
         narrow = layer.in_features <= transformer.config.hidden_size
         transformer.set_submodule(layers[layer], _Int8Linear(layer, torch.cat(inputs) if narrow else None))
     transformer.set_input_embeddings(_Int8Embedding(transformer.get_input_embeddings().weight))
-
-
-def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Round a matrix to int8, and return it with each row's scale.
-
-    Without VNNI, x86 adds the products of two neighbouring weights, each with up to 255, in 16 bits.
-    So neighbours may add up to 128 at most, which keeps more precision than the usual seven bits each.
-    """
-    pairs = F.pad(rows, (0, rows.shape[1] % 2)).unflatten(1, (-1, 2)).sum(2)
-    scales = torch.cat([rows, pairs], 1).abs().amax(1).clamp(min=_TINY) / _LARGEST
-    return (rows / scales[:, None]).round().to(torch.int8), scales
 
 
 class _Int8Embedding(nn.Module):
@@ -62,12 +52,12 @@ class _Int8Linear(nn.Module):
             # A few channels are far larger than the rest, and would use up a token's 255 steps. Their
             # mean moves into the bias, and half their size (on a log scale) into the weights.
             mean = typical.mean(0)
-            reach = (typical - mean).abs().amax(0).clamp(min=_TINY)
+            reach = (typical - mean).abs().amax(0).clamp(min=TINY)
             excess = (reach / reach.median()).clamp(min=1).sqrt()
             weight, bias = weight * excess, bias + weight @ mean
             self.mean, self.shrink = nn.Buffer(mean), nn.Buffer(1 / excess)
         rows, scales = rounded(weight)
-        self.columns, self.scales = nn.Buffer(rows.t().contiguous()), nn.Buffer(scales / _LARGEST)
+        self.columns, self.scales = nn.Buffer(rows.t().contiguous()), nn.Buffer(scales / LARGEST_WEIGHT)
         self.bias, self.row_sums = nn.Buffer(bias.detach()), nn.Buffer(rows.sum(1) * scales)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -75,9 +65,9 @@ class _Int8Linear(nn.Module):
             x = (x - self.mean) * self.shrink
         # The steps span each token's own range, which after a GELU lies nearly all above zero.
         low, high = x.amin(-1, keepdim=True), x.amax(-1, keepdim=True)
-        middle, size = (high + low) / 2, ((high - low) / 2).clamp(min=_TINY)
+        middle, size = (high + low) / 2, ((high - low) / 2).clamp(min=TINY)
         x = (x - middle) / size
-        step, zero = torch.tensor(1 / _LARGEST), torch.tensor(_ZERO, dtype=torch.uint8)
+        step, zero = torch.tensor(1 / LARGEST_WEIGHT), torch.tensor(_ZERO, dtype=torch.uint8)
         operator = torch.onnx.ops.symbolic
         small = operator("QuantizeLinear", (x, step, zero), dtype=torch.uint8, shape=x.shape)
         shape = (*x.shape[:-1], len(self.scales))

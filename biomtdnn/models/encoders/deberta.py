@@ -12,13 +12,14 @@ from torch import Tensor
 
 from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models.encoders.attention import from_blocks, to_blocks
+from biomtdnn.models.encoders.distance_attention import DistanceAttention
 from biomtdnn.models.encoders.routes import PackedRoute
 
 
 class DebertaRoute(PackedRoute):
     """The packed route of DeBERTa-v3, with its own attention over relative positions."""
 
-    _keeps_positions = False
+    _distances: list[DistanceAttention] | None = None  # one for each layer, once the weights are fixed
 
     def __init__(self, model: Any) -> None:
         self.model, self.attention = model, model.config._attn_implementation
@@ -39,22 +40,30 @@ class DebertaRoute(PackedRoute):
             and getattr(config, "embedding_size", config.hidden_size) == config.hidden_size
         )
 
+    @torch.no_grad()
     def prepare_to_predict(self) -> None:
-        self._keeps_positions = True
-        for layer in self.model.encoder.layer:
-            layer.attention.self.kept_positions = []
+        encoder, longest = self.model.encoder, self.model.config.max_position_embeddings
+        positions, buckets = encoder.get_rel_embedding(), encoder.get_rel_pos(torch.empty(1, longest, 0))[0]
+        self._distances = [DistanceAttention(one.attention.self, positions, buckets) for one in encoder.layer]
 
     def __call__(self, packed: Packed, first_only: bool) -> Tensor:
-        encoder, hidden = self.model.encoder, self.model.embeddings(packed.ids[None]).squeeze(0)
-        positions = encoder.get_rel_embedding()
-        if not self._keeps_positions:
-            positions = positions[_within_reach(len(positions), packed.longest)]
-        buckets = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
-        relative = {"relative_pos": buckets, "rel_embeddings": positions}
-        for layer in encoder.layer:
-            is_cut = first_only and layer is encoder.layer[-1]
-            firsts = hidden.index_select(0, packed.starts) if is_cut else None
-            hidden, _ = layer(hidden, packed, query_states=firsts, **relative)
+        return self.through(self.embed(packed), packed, range(len(self.model.encoder.layer)), first_only)
+
+    def embed(self, packed: Packed) -> Tensor:
+        return self.model.embeddings(packed.ids[None]).squeeze(0)
+
+    def through(self, hidden: Tensor, packed: Packed, layers: range, first_only: bool = False) -> Tensor:
+        """Take [tokens, width] through some of the layers, which are numbered from 0."""
+        encoder, relative = self.model.encoder, {}
+        if not self._distances:
+            positions = encoder.get_rel_embedding()
+            relative["rel_embeddings"] = positions[_within_reach(len(positions), packed.longest)]
+            relative["relative_pos"] = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
+        for number in layers:
+            if self._distances:
+                relative["rel_embeddings"] = self._distances[number]
+            firsts = hidden.index_select(0, packed.starts) if first_only and number == layers[-1] else None
+            hidden, _ = encoder.layer[number](hidden, packed, query_states=firsts, **relative)
         return hidden
 
 
@@ -66,19 +75,19 @@ def _self_attention(module: Any, hidden: Tensor, mask: Any, *rest: Any, **option
     def project(layer: Any, rows: Tensor) -> Tensor:
         return layer(rows).unflatten(1, (module.num_attention_heads, -1))
 
-    layers, positions = (module.query_proj, module.key_proj), module.pos_dropout(options["rel_embeddings"])
-    # A model whose weights never change projects all positions once, so no answer depends on earlier ones.
-    relative = getattr(module, "kept_positions", None)
-    if not relative:
-        relative = [project(layer, positions).permute(1, 2, 0) for layer in layers]
-        if hasattr(module, "kept_positions"):
-            module.kept_positions = relative
-    blocks = (to_blocks(project(layer, hidden), packed) for layer in (*layers, module.value_proj))
-    outputs = [
-        _attend(parts, block.real, relative, options["relative_pos"], module.dropout)
-        for block, *parts in zip(packed.blocks, *blocks, strict=True)
-    ]
-    context = from_blocks(outputs, packed)
+    layers, positions = (module.query_proj, module.key_proj, module.value_proj), options["rel_embeddings"]
+    if isinstance(positions, DistanceAttention):
+        sequences = (project(layer, hidden).split(packed.lengths.tolist()) for layer in layers)
+        context = torch.cat([positions.attend(*parts) for parts in zip(*sequences, strict=True)])
+    else:
+        positions = module.pos_dropout(positions)
+        relative = [project(layer, positions).permute(1, 2, 0) for layer in layers[:2]]
+        blocks = (to_blocks(project(layer, hidden), packed) for layer in layers)
+        outputs = [
+            _attend(parts, block.real, relative, options["relative_pos"], module.dropout)
+            for block, *parts in zip(packed.blocks, *blocks, strict=True)
+        ]
+        context = from_blocks(outputs, packed)
     return context if options["query_states"] is None else context.index_select(0, packed.starts), None
 
 

@@ -3,7 +3,7 @@
 import logging
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -15,9 +15,9 @@ from transformers.activations import ACT2FN
 
 from biomtdnn.features.pieces.packing import Packed, pack
 from biomtdnn.features.pieces.parts import PartBatch
-from biomtdnn.features.pieces.wordpieces import Pieces
+from biomtdnn.features.pieces.wordpieces import Pieces, WordPieces
 from biomtdnn.features.ragged import Ragged, count_within
-from biomtdnn.models import kernels
+from biomtdnn.models import int8, kernels
 from biomtdnn.models.encoders.adapters import layer_stack
 from biomtdnn.models.encoders.attention import from_blocks
 from biomtdnn.models.encoders.deberta import DebertaRoute
@@ -32,6 +32,8 @@ _PACKED_ROUTES: dict[str, type[PackedRoute]] = {
     "modernbert": PackedRoute,
     "deberta-v2": DebertaRoute,
 }
+# Gives [parts, width] for the next of some layers, by its place among them, if only for the rows of a mask.
+Climb = Callable[[int, Tensor], Tensor]
 _HOOKING = threading.Lock()  # a layer's hook would also catch another thread's output
 _TOLERANCE = 1e-3  # of the largest output; rounding gives a hundredth of this, and a wrong route far more
 
@@ -52,6 +54,8 @@ class Pooler(nn.Module):
 
 class Encoder(nn.Module):
     """A transformer with its pooler, which turns word pieces into vectors for every head."""
+
+    is_int8 = False
 
     def __init__(self, transformer: Any, pooler: PoolerSpec, packing: bool = True) -> None:
         """With `packing`, take the family's packed route, provided that it agrees with the padded one."""
@@ -90,7 +94,8 @@ class Encoder(nn.Module):
         # Set here, since explanations and exports change it, and the wrong one would mix sequences silently.
         if self.transformer.config._attn_implementation != route.attention:
             self.transformer.set_attn_implementation(route.attention)
-        return route(packed, first_only)
+        # Rounding to int8 would magnify the slight differences that a block's padding makes.
+        return route(packed.apart() if self.is_int8 else packed, first_only)
 
     @property
     def max_length(self) -> int:
@@ -114,6 +119,19 @@ class Encoder(nn.Module):
         self.route.prepare_to_predict()
         if freeze_in_bf16 and isinstance(self.route, PackedRoute):  # others may read a layer's weight
             freeze_linear_layers(self.transformer)
+
+    @property
+    def can_use_int8(self) -> bool:
+        is_packed = isinstance(self.route, PackedRoute)  # another route may read a layer's weight
+        return is_packed and next(self.transformer.parameters()).is_cpu and int8.cpu_has_int8()
+
+    def use_int8(self, tokenizer: Any) -> None:
+        """Prepare to predict, with the linear layers rounded to int8."""
+        self.route.prepare_to_predict()
+        pieces = WordPieces(tokenizer, self.max_length).encode([int8.TYPICAL_PAIR])
+        typical = pack(pieces, np.arange(1), torch.device("cpu"))
+        int8.replace_linear_layers(self.eval().transformer, lambda: self.tokens(typical), int8.Int8Linear)
+        self.is_int8 = True
 
     def set_dropout(self, rate: float) -> None:
         """Set every dropout rate, for this run only: the saved config keeps the encoder's own."""
@@ -149,6 +167,21 @@ class Encoder(nn.Module):
         is_packed = isinstance(self.route, PackedRoute)  # the other runs one padded block at a time
         lower = [own[0].reshape(top.shape) if is_packed else from_blocks(own, packed) for own in outputs]
         return torch.stack([parts.means(tokens.float()) for tokens in (*lower, top)], dim=1)
+
+    def climb(self, packed: Packed, parts: PartBatch, layers: Sequence[int]) -> Climb:
+        """Give `part_states` a layer at a time. DeBERTa-v3 then skips the rows that have left."""
+        if not isinstance(route := self.route, DebertaRoute):
+            states = self.part_states(packed, parts, layers)
+            return lambda place, rows: states[:, place]
+        hidden = route.embed(packed)
+
+        def step(place: int, rows: Tensor) -> Tensor:
+            own, tokens = packed.only(rows)
+            between = range(layers[place - 1] if place else 0, layers[place])
+            hidden[tokens] = route.through(hidden[tokens], own, between).to(hidden.dtype)
+            return parts.means(hidden.float())
+
+        return step
 
     def for_token_heads(self, tokens: Tensor) -> Tensor:
         """Follow the family's stock token heads. Only ModernBERT's have the pooler's layer below them."""

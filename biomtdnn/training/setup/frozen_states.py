@@ -1,5 +1,6 @@
 """Runs a frozen encoder over each row once, so that every epoch of an adapter costs only the adapter."""
 
+import copy
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -15,9 +16,10 @@ from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.features.protocols import Features
 from biomtdnn.inference.progress import ProgressBar
 from biomtdnn.inference.scoring import scoring_batches, tokens_a_batch
-from biomtdnn.models.base import Model
 from biomtdnn.models.encoders.base_model import weights_fingerprint
 from biomtdnn.models.encoders.encoder import Encoder
+from biomtdnn.models.kinds import ModelKind
+from biomtdnn.models.kinds.transformer import TransformerKind
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.preparation import RunFeatures
 
@@ -75,18 +77,22 @@ def open_kept_states(file: str | None, encoder: str) -> Iterator[KeptStates | No
 
 
 def with_frozen_states(
-    model: Model, features: RunFeatures, file: str | None, processes: Processes
+    system: ModelKind, features: RunFeatures, file: str | None, processes: Processes
 ) -> RunFeatures:
     """Encode every split of a run whose model has an adapter."""
-    assert model.encoder and model.adapter
-    encoder, layers = model.encoder.to(processes.device), model.adapter.layers
+    assert isinstance(system, TransformerKind) and system.model.adapter
+    encoder, adapter = system.model.encoder.to(processes.device), system.model.adapter
+    name = weights_fingerprint(encoder) if file else ""
+    if adapter.spec.int8 and encoder.can_use_int8:
+        encoder, name = copy.deepcopy(encoder), f"{name} int8"  # the model's own is still to be saved
+        encoder.use_int8(system.tokenizer)
 
     def encoded(split: Features) -> Features:
         assert isinstance(split, PieceFeatures)
-        return with_states(split, encoder, layers, kept, processes.is_main)
+        return with_states(split, encoder, adapter.layers, kept, processes.is_main)
 
-    with open_kept_states(file, weights_fingerprint(encoder) if file else "") as kept:
-        return {task: {name: encoded(one) for name, one in own.items()} for task, own in features.items()}
+    with open_kept_states(file, name) as kept:
+        return {task: {key: encoded(one) for key, one in own.items()} for task, own in features.items()}
 
 
 @torch.no_grad()

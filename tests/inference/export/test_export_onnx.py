@@ -15,7 +15,6 @@ from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.wordpieces import WordPieces
-from biomtdnn.inference.export.int8 import rounded
 from biomtdnn.inference.export.onnx_model import batches_of_similar_length, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
 from biomtdnn.inference.loading import open_engine
@@ -132,17 +131,6 @@ def test_int8_is_close_and_no_answer_depends_on_its_neighbours(int8):
     assert np.median(np.abs(alone - together).max(1)) < 1e-6
     operators = [node.op_type for node in onnx.load(int8[1] / "model.onnx").graph.node]
     assert operators.count("MatMulInteger") == 2 * 6
-
-
-@pytest.mark.parametrize("columns", [2, 7, 64])
-def test_rounded_weights_cannot_overflow_sixteen_bits(columns):
-    weights = torch.randn(500, columns, generator=torch.Generator().manual_seed(0))
-    weights[0], weights[1] = 0, 1
-    integers, scales = rounded(weights)
-    assert ((integers * scales[:, None] - weights).abs() <= 0.501 * scales[:, None]).all()
-    for sign in (1, -1):  # the worst input is 255 wherever a weight has this sign
-        pushes = (sign * integers.int()).clamp(min=0)
-        assert (255 * (pushes[:, :-1:2] + pushes[:, 1::2])).max() < 2**15
 
 
 @pytest.mark.parametrize("count", [0, 1, 40, 3000])
