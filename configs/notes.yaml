@@ -3,4 +3,4 @@ output: runs/notes
 pretrain: null
 finetune: finetune-notes
 control: false
-next_command: verify MODEL NOTE.txt SUMMARY.txt
+next_command: example MODEL

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from biomtdnn.cli.main import guarded
+from biomtdnn.cli.next_steps import after_training, command
 from biomtdnn.cli.training import add_dry_run, is_main_process, leaderboard, print_estimates, print_scores
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.plans import Plan
@@ -58,6 +59,9 @@ def finetune(arguments: argparse.Namespace) -> None:
         print_scores(results)
     elif is_main_process():
         leaderboard(folder)
+    if is_main_process():
+        compare = {"To compare the runs": command("leaderboard", Path(recipe.output).expanduser())}
+        log.info("%s", after_training(plan, results[0], lambda model: compare))
 
 
 def main() -> int:

@@ -6,7 +6,9 @@ CONFIG is a built-in recipe (by default, paper), a built-in config or a YAML fil
 """
 
 import argparse
+import shlex
 import sys
+from pathlib import Path
 
 from biomtdnn.cli.main import guarded
 from biomtdnn.cli.training import add_dry_run, train
@@ -18,7 +20,14 @@ def pretrain(words: list[str], dry_run: bool) -> None:
     config = words.pop(0) if words and "=" not in words[0] else "paper"
     if config == "best":
         raise BiomtdnnError("best has no multi-task stage, as its encoder is trained for inference already.")
-    train(f"pretrain-{config}" if f"pretrain-{config}" in builtin_configs() else config, words, dry_run)
+    is_recipe = f"pretrain-{config}" in builtin_configs()
+
+    def fine_tuning(model: Path) -> dict[str, str]:
+        start = f"SET=init_from={shlex.quote(str(model))}"  # make hands SET to a shell of its own
+        line = shlex.join(["make", "finetune-mednli", *[f"RECIPE={config}"] * is_recipe, start])
+        return {"To fine-tune it on MedNLI, with MEDNLI=ZIP added unless $BIOMTDNN_DATA has it": line}
+
+    train(f"pretrain-{config}" if is_recipe else config, words, dry_run, fine_tuning)
 
 
 def main() -> int:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from biomtdnn.cli.next_steps import after_adapting
 from biomtdnn.cli.options import MODEL_HELP, add_encoding, add_stock_options, model_options
 from biomtdnn.errors import BiomtdnnError
 
@@ -57,4 +58,5 @@ def _adapt(arguments: argparse.Namespace) -> None:
         print(sentence)
     for warning in report["warnings"]:
         log.warning("%s", warning)
-    log.info("Wrote %s and %s.", output / "model", output / "report.html")
+    log.info("The report is %s.", output / "report.html")
+    log.info("%s", after_adapting(arguments, is_checker=bool(report["fitted"])))

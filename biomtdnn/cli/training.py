@@ -2,18 +2,20 @@
 
 import argparse
 import json
+import logging
 import os
-import shlex
 import statistics
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from biomtdnn.cli.next_steps import MoreSteps, after_training
 from biomtdnn.cli.options import add_model_options, model_options
 
 if TYPE_CHECKING:
     from biomtdnn.experiments.recipes import Recipe
+
+log = logging.getLogger(__name__)
 
 
 def add_commands(commands: Any) -> None:
@@ -55,7 +57,9 @@ def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def train(config: str, overrides: Sequence[str], dry_run: bool = False) -> None:
+def train(
+    config: str, overrides: Sequence[str], dry_run: bool = False, more: MoreSteps | None = None
+) -> None:
     from biomtdnn.experiments.plans import Plan
     from biomtdnn.training.config_files import merge, parse_overrides, read_config
 
@@ -64,10 +68,14 @@ def train(config: str, overrides: Sequence[str], dry_run: bool = False) -> None:
     if dry_run:
         return print_estimates(plan.check())
     results = plan.carry_out()
-    if not (recipe := plan.recipe):
+    if not is_main_process():
+        return
+    if plan.recipe:
+        _conclude(plan.recipe)
+        print(after_training(plan, results[0], more))
+    else:  # standard output is JSON Lines
         print_scores(results)
-    elif is_main_process():
-        _conclude(recipe)
+        log.info("%s", after_training(plan, results[0], more))
 
 
 def print_estimates(configs: list[Any]) -> None:
@@ -127,7 +135,7 @@ def leaderboard(folder: Path, against: str | None = None) -> None:
 
 
 def _conclude(recipe: "Recipe") -> None:
-    """Print a recipe's scores, and how to use its model. Published figures show only beside their tasks."""
+    """Print a recipe's scores and examples. Published figures show only beside their tasks."""
     from biomtdnn.predictor import load
     from biomtdnn.reports import published
     from biomtdnn.reports.leaderboard.leaderboard import collect
@@ -137,7 +145,7 @@ def _conclude(recipe: "Recipe") -> None:
     rows, model = collect(folder), folder / "model"
     whole = write_leaderboard(rows, folder)
     print(whole if any(row.task in published.TASKS for row in rows) else measured_markdown(rows))
-    if recipe.sweep or recipe.ensemble:  # these leave several models, and log the one to use
+    if recipe.sweep or recipe.ensemble:  # these leave no model at the output itself
         return
     if pairs := recipe.examples:
         print(f"## Predictions of {model}\n")
@@ -145,10 +153,6 @@ def _conclude(recipe: "Recipe") -> None:
             value = answer.probabilities[answer.label] if answer.label else answer.score
             print(f"- {' / '.join(pair)} -> {answer.label or 'score'} ({value:.2f})")
         print()
-    # make starts .venv/bin/biomtdnn, which is not on the user's PATH.
-    program = sys.argv[0] if Path(sys.argv[0]).name == "biomtdnn" else "biomtdnn"
-    words = [str(model) if word == "MODEL" else word for word in recipe.next_command.split()]
-    print(f"Next: {shlex.join([program, *words])}")
 
 
 def _list(arguments: argparse.Namespace) -> None:

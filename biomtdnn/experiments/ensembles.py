@@ -26,6 +26,7 @@ from biomtdnn.models.saved import save_model
 from biomtdnn.models.specs import HeadSpec
 from biomtdnn.models.stock import is_stock
 from biomtdnn.splits import read_split
+from biomtdnn.training.rerun_file import write_members
 from biomtdnn.training.run_folder import RunFolder, results_heading
 
 
@@ -102,6 +103,7 @@ def _join(
     }
     run.claim()
     try:
+        write_members(run.path, folders)
         run.finish(lambda folder: _save(manifest, folders, folder), results)
     finally:
         run.release()

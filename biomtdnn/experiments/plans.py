@@ -13,6 +13,7 @@ from biomtdnn.errors import BiomtdnnError, Diverged
 from biomtdnn.experiments import grids
 from biomtdnn.experiments.preflight import preflight
 from biomtdnn.experiments.recipes import Recipe, clinical_runs, is_recipe, parse_recipe
+from biomtdnn.experiments.reruns import with_parents
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.knowledge.concepts import Linker
@@ -32,7 +33,7 @@ def train(config: str | Path, *, linker: Linker | None = None, **overrides: Any)
     if not isinstance(given, str | os.PathLike | None):
         overrides["terminology"] = open_terminology(getattr(given, "folder", given)).folder
     values = merge(read_config(config), nest(json.loads(json.dumps(overrides, default=_as_text)), "train"))
-    return Plan.of(values, config).carry_out(linker)[0]
+    return Plan.of(values, config, has_linker=linker is not None).carry_out(linker)[0]
 
 
 def _as_text(value: object) -> str:
@@ -70,10 +71,13 @@ class Plan:
         return cls([], grid, runs, ensemble, recipe)
 
     @classmethod
-    def of(cls, values: dict[str, Any], origin: str | Path, plain: bool = False) -> "Plan":
+    def of(
+        cls, values: dict[str, Any], origin: str | Path, plain: bool = False, has_linker: bool = False
+    ) -> "Plan":
         """Plan a config's one run, or a recipe's stages. `plain` leaves out its sweep and its ensembles."""
         if not is_recipe(values):
-            return cls([], [{}], [[TrainConfig.parse(values, origin)]])
+            *parents, own = with_parents(values, origin, has_linker)
+            return cls(parents, [{}], [[own]])
         recipe = parse_recipe(values | ({"sweep": None, "ensemble": False} if plain else {}), origin)
         plan = cls.clinical(recipe, Path(recipe.output))
         if not (recipe.sweep or recipe.ensemble):  # then the first clinical run is at the output itself

@@ -57,7 +57,8 @@ def preflight(configs: list[TrainConfig], reader: TaskReader | None = None) -> l
         require_reachable(first.stock_encoder)
     if last.second_reader and not RunFolder(last.output).is_complete:
         require_reachable(last.second_reader)
-    heads = [task.spec.name for task in tasks(first)]
+    parent = next((one for one in configs if Path(one.output, "model") == Path(last.init_from or "")), first)
+    heads = [task.spec.name for task in tasks(parent)]
     if last.init_from != first.init_from and last.inherit_head not in ("auto", None, *heads):
         raise BiomtdnnError(
             f"inherit_head: the first stage has no head '{last.inherit_head}', only {', '.join(heads)}."

@@ -47,7 +47,7 @@ class Recipe(Settings):
     sweep: Annotated[dict[str, list[Any]], BeforeValidator(_as_grid)] = Field(default_factory=dict)
     ensemble: bool = False
     examples: tuple[tuple[str, str], ...] = ()  # pairs to predict and print at the end
-    next_command: str = "predict MODEL FILE"  # suggested at the end, with the model's path for MODEL
+    next_command: str | None = None  # suggested at the end, with the model's path for MODEL
 
 
 def is_recipe(values: dict[str, Any]) -> bool:

@@ -3,7 +3,15 @@
 import os
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from biomtdnn.checking.config import CheckerConfig, for_other_weights
 from biomtdnn.files.archives import SourceFile
@@ -23,6 +31,7 @@ def _as_list(value: Any) -> Any:
 
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+_StockOrSaved = Annotated[str, AfterValidator(os.path.expanduser)]
 _NULL_IS_EMPTY = BeforeValidator(lambda value: value or {})
 _ClassWeights = Literal["balanced"] | dict[str, PositiveFloat]
 
@@ -57,7 +66,7 @@ class TrainConfig(ModelSettings):
     mixing: Mixing = Mixing()
     task_weights: Annotated[dict[str, PositiveFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
     target_weights: Annotated[dict[str, NonNegativeFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
-    teacher: str | None = None
+    teacher: _StockOrSaved | None = None
     teacher_weight: PositiveFloat = 1.0  # of a row that the teacher labelled
     # For every task, or by label, or by task and then either of those.
     class_weights: Literal["balanced"] | dict[str, PositiveFloat | _ClassWeights] | None = None
@@ -84,7 +93,7 @@ class TrainConfig(ModelSettings):
 
     calibrate: bool = True
     abstain_below: float = Field(default=0, ge=0, le=1)
-    second_reader: str | None = None
+    second_reader: _StockOrSaved | None = None
     omissions: str | None = None  # a saved model that finds them, or a checker that has one
     checker: CheckerConfig | None = None
     evaluate_test: bool = True

@@ -34,6 +34,8 @@ from biomtdnn.training.loop.loop import Loop
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
 from biomtdnn.training.processes import Processes
+from biomtdnn.training.provenance import with_pinned_models
+from biomtdnn.training.rerun_file import encoder_revision, note_test_scores, write_rerun
 from biomtdnn.training.run_folder import RunFolder, results_heading
 from biomtdnn.training.setup.distillation import teacher_probabilities, with_taught_rows
 from biomtdnn.training.setup.frozen_states import with_frozen_states
@@ -80,11 +82,11 @@ class Run:
         )
         self.method = method or METHODS[config.method_name](config.knowledge)
         self.identity |= self.method.identity()
-        self.linker = linker or config.knowledge.linker
+        self.linker, self._own_linker = linker or config.knowledge.linker, None
         if linker and self.terminology is not None:
             checked = open_linker(self.terminology, linker, config.knowledge.shorthand)
             self.linker = recorded = RecordedLinks(checked, tasks)
-            self.identity["knowledge.linker"] = type(linker).__name__
+            self.identity["knowledge.linker"] = self._own_linker = type(linker).__name__
             self.identity["the linker's links"] = recorded.fingerprint
         self.experiment = experiment(self.identity, self.parent.experiment if self.parent else None)
         self.stages = (*(self.parent.stages if self.parent else ()), tuple(task.spec.name for task in tasks))
@@ -125,6 +127,7 @@ class Run:
                 figures = split_figures(task, name, features.stats, raw, record, self.config)
                 record["splits"][name] = features.stats.summary(task.splits[name]) | figures
         results |= {"experiment": self.experiment, "settings": self.identity}
+        self.processes.from_main(lambda: note_test_scores(self.folder.path))
         self.processes.from_main(lambda: self.folder.write_results(results))
         return results
 
@@ -154,12 +157,15 @@ class Run:
         )
         self.tasks = [self.taught(task) if task.unlabelled else task for task in self.tasks]
         system, features = self.prepare()
+        pinned = with_pinned_models(config)  # now, as the hub's cache may move on during a long run
         scalars = {key: value for key, value in self.identity.items() if isinstance(value, str | int | float)}
         processes.accelerator.init_trackers("biomtdnn", scalars)
         try:
             fit = self._train_network if config.kind.trains_by_gradient else self._fit_in_one_step
             progress, scores = fit(system, features)
             results = processes.from_main(lambda: self._results(features, progress, scores))
+            results["encoder_revision"] = encoder_revision(pinned)
+            processes.from_main(lambda: write_rerun(self.folder.path, pinned, results, self._own_linker))
             processes.from_main(lambda: self._save(system, results))
         finally:
             # Not end_training, which also ends the process group that a later run needs.
@@ -220,6 +226,7 @@ class Run:
             "training": {
                 "seconds": round(progress.seconds, 1),
                 "processes": self.processes.count,
+                "threads": torch.get_num_threads(),
                 "device": self.processes.device.type,
                 "precision": self.processes.precision,
             },

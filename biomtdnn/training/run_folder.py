@@ -1,6 +1,5 @@
 """Guards a run's output folder against other writers, and writes and reads what a run leaves there."""
 
-import importlib.metadata
 import json
 import logging
 import os
@@ -15,6 +14,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import read_versioned, replacing, write_text
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.training.identity import require_same
+from biomtdnn.training.provenance import package_versions
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,8 @@ class RunFolder:
 def results_heading(system: str, encoder: str, terminology: Terminology | None) -> dict[str, Any]:
     """Give the first keys of results.json, which say what made it."""
     used = None if terminology is None else {"name": terminology.name, "fingerprint": terminology.fingerprint}
-    writer = {"format": RESULTS_FORMAT, "biomtdnn": importlib.metadata.version("biomtdnn")}
+    versions = package_versions()
+    writer = {"format": RESULTS_FORMAT, "biomtdnn": versions["biomtdnn"], "versions": versions}
     return writer | {"system": system, "encoder": encoder, "terminology": used}
 
 

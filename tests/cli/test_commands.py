@@ -4,8 +4,10 @@ import io
 import json
 import os
 import runpy
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -144,7 +146,11 @@ def test_a_new_output_still_starts_from_the_recipes_multi_task_model(
 ):
     run("runs/paper/pretrain", tasks=list(tiny_tasks.values()), epochs=0)
     assert finetune_mednli("output=other", "terminology=null") == 0
-    assert json.loads(capsys.readouterr().out.splitlines()[0])["system"] == "MT-DNN"
+    out, err = capsys.readouterr()
+    assert json.loads(out.splitlines()[0])["system"] == "MT-DNN"
+    assert f"The model is in {Path('other/mednli/mtdnn/no-knowledge/seed-1/model')}." in err
+    suggested = [shlex.split(line)[1:] for line in err.splitlines() if line.startswith("  ")]
+    assert [(words[0], main(words)) for words in suggested] == [("predict", 0), ("leaderboard", 0)]
 
 
 @pytest.mark.parametrize("words", [[], ["--dry-run"], ["output=other"]])
@@ -160,7 +166,7 @@ def test_finetune_mednli_stops_without_the_multi_task_model(
 
 @pytest.mark.parametrize(
     ("recipe", "command"),
-    [("notes", "verify 'my runs/model' NOTE"), ("demo", "predict 'my runs/model' FILE")],
+    [("notes", "example 'my runs/model'"), ("demo", "predict 'my runs/model' ")],
 )
 def test_a_recipe_ends_with_its_own_scores_and_the_next_command(
     settings, tmp_path, monkeypatch, capsys, recipe, command

@@ -188,6 +188,6 @@ def test_the_run_holds_no_pickle_no_training_text_and_no_rare_word(runs, kind):
     private = [RARE_WORD, *(text for row in TRAIN for text in row[:2])]
     for path in filter(Path.is_file, runs[kind][0].rglob("*")):
         is_list = path.parent.name in ("facts", "rules")
-        assert path.suffix in (".json", ".safetensors") or is_list or not path.stat().st_size
+        assert path.suffix in (".json", ".safetensors", ".yaml") or is_list or not path.stat().st_size
         content = path.read_bytes().lower()
         assert not any(text.lower().encode() in content for text in private)

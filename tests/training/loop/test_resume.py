@@ -37,7 +37,7 @@ def assert_resumes_to(expected, job, folder, after):
     torch.testing.assert_close(weights(folder), weights(expected), atol=0, rtol=0)
     ours, theirs = (json.loads((run / "results.json").read_text()) for run in (folder, expected))
     assert ours | {"training": None} == theirs | {"training": None}
-    assert {path.name for path in folder.iterdir()} <= {"model", "results.json", ".lock"}
+    assert {path.name for path in folder.iterdir()} <= {"model", "results.json", "rerun.yaml", ".lock"}
 
 
 @pytest.mark.parametrize(
