@@ -1,6 +1,7 @@
 # The checker's finder of omissions: one adapter for two tasks, beside the frozen sentence encoder.
 output: runs/omissions
 tasks: [source-facts, fact-coverage]
+target: null
 encoder: &encoder sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41
 adapter:
   layers: [1, 3, 6]

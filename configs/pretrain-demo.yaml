@@ -2,6 +2,7 @@
 output: runs/demo/pretrain
 encoder: cross-encoder/nli-deberta-v3-xsmall
 tasks: [terms-pair, terms-status, terms-similarity, terms-ranking]
+target: null
 mixing:
   caps: {terms-pair: 2000, terms-status: 500, terms-similarity: 1000, terms-ranking: 120}
 learning_rate: 6.0e-5

@@ -2,6 +2,7 @@
 output: runs/open/pretrain
 encoder: sentence-transformers/all-MiniLM-L6-v2
 tasks: [mnli-sample, snli-sample, nli-new-protocols, rte, mrpc, quora-sample, stsb, qnli-sample, sst2]
+target: null
 mixing:
   cap: 20000
   caps: {snli-sample: 9000, nli-new-protocols: 9000, quora-sample: 3000, sst2: 7000}

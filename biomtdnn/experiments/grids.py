@@ -51,7 +51,7 @@ def _text(value: Any) -> str:
 
 
 def require_comparable(runs: Sequence[Sequence[TaskData]]) -> None:
-    """Refuse a grid whose runs could not be ranked. `runs` holds each one's tasks."""
+    """Refuse a grid whose runs could not be ranked. `runs` holds the tasks that decide for each."""
     devs = ([task.splits["dev"] for task in tasks if "dev" in task.splits] for tasks in runs)
     scored = {frozenset(split.fingerprint for split in splits) for splits in devs}
     if frozenset() in scored:
@@ -61,10 +61,11 @@ def require_comparable(runs: Sequence[Sequence[TaskData]]) -> None:
 
 
 def dev_score(results: dict[str, Any]) -> float:
-    """Average the first metric of each task that has a dev split. A run that diverged comes last."""
+    """Give the target's first dev metric, or else the mean over tasks. A run that diverged comes last."""
     if not results:
         return -math.inf
-    records = [record for record in results["tasks"].values() if "dev" in record["splits"]]
+    deciding = [results["target"]] if results.get("target") else results["tasks"]
+    records = [results["tasks"][name] for name in deciding if "dev" in results["tasks"][name]["splits"]]
     return statistics.fmean(record["splits"]["dev"]["metrics"][record["metric"]] for record in records)
 
 

@@ -20,6 +20,8 @@ from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, nest, read_config
+from biomtdnn.training.setup.target_task import target_name
+from biomtdnn.training.setup.task_data import deciding_tasks
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +68,8 @@ class Plan:
         grid = grids.points(recipe.sweep)
         runs = [clinical_runs(recipe, folder / grids.folder_name(one), with_knowledge, one) for one in grid]
         ensemble = recipe.ensemble and recipe.seeds > 1
-        if ensemble and len(runs[0][0].tasks) > 1:
-            raise BiomtdnnError("An ensemble is for one task. Give one, or set ensemble=false.")
+        if ensemble and len(runs[0][0].tasks) > 1 and runs[0][0].target is None:
+            raise BiomtdnnError("An ensemble is for one task. Name a target, or set ensemble=false.")
         return cls([], grid, runs, ensemble, recipe)
 
     @classmethod
@@ -90,7 +92,7 @@ class Plan:
         expected = [*self.earlier, *(runs[0] for runs in self.runs), *self.runs[0][1:]]
         tasks = preflight(expected)  # with the test splits, whose absence should show now
         if len(self.grid) > 1:
-            grids.require_comparable(tasks[len(self.earlier) :])
+            grids.require_comparable(list(map(deciding_tasks, expected, tasks))[len(self.earlier) :])
         return expected
 
     def rank(self, linker: Linker | None = None) -> list[Candidate]:
@@ -151,9 +153,11 @@ def _ensembles(runs: list[TrainConfig], linker: Linker | None) -> list[dict[str,
         first, output = members[0], folder / f"ensemble-of-{len(members)}"
         links = (linker or first.knowledge.linker) if first.terminology else None
         options = Options(terminology=first.terminology, linker=links, data=first.data, packing=first.packing)
-        location = first.locations.get(load_task(first.tasks[0]).name)
+        specs = [load_task(task) for task in first.tasks]
+        target = target_name(first, specs) or specs[0].name
+        task, location = first.tasks[[spec.name for spec in specs].index(target)], first.locations.get(target)
         models = [run.output for run in members]
-        results = build_ensemble(models, output, options, first.tasks[0], location, first.evaluate_test)
+        results = build_ensemble(models, output, options, task, location, first.evaluate_test)
         log.info("%s is in %s.", results["system"], output / "model")
         return results
 

@@ -10,6 +10,7 @@ from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.models.encoders.hub import require_reachable
 from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
+from biomtdnn.training.earlier_stages import require_no_overlap
 from biomtdnn.training.run_folder import RunFolder
 from biomtdnn.training.setup.task_data import TaskData, read_tasks
 from biomtdnn.training.setup.train_rows import with_train_rows
@@ -17,7 +18,7 @@ from biomtdnn.training.setup.train_rows import with_train_rows
 # Runs that agree in these read the same data, and pass the same checks of it.
 _READING_KEYS = {"tasks", "data", "locations", "evaluate_test"}
 _READING_KEYS |= {"patience", "model", "hypothesis_only", "class_weights", "task_weights"}
-_READING_KEYS |= {"target_weights", "teacher"}
+_READING_KEYS |= {"target_weights", "teacher", "target", "overlap"}
 
 
 class TaskReader:
@@ -67,6 +68,7 @@ def preflight(configs: list[TrainConfig], reader: TaskReader | None = None) -> l
         open_terminology(source, data)
     for config in configs:
         with_train_rows(config, tasks(config))  # which refuses more rows than there are
+    require_no_overlap([(config, tasks(config)) for config in configs])
     return [tasks(config) for config in configs]
 
 

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 # In a recipe, any other training key goes to both stages.
 _CLINICAL_KEYS = {
     *("tasks", "locations", "class_weights", "task_weights", "target_weights"),  # the data
-    *("train_rows", "teacher", "teacher_weight"),
+    *("target", "overlap", "train_rows", "teacher", "teacher_weight"),
     *("terminology", "accept_terminology", "knowledge"),
     *("inherit_head", "keep_heads"),
     *("name", "abstain_below", "second_reader", "omissions", "checker"),  # the finished model
@@ -66,6 +66,7 @@ def parse_recipe(values: dict[str, Any], origin: str | Path) -> Recipe:
         raise BiomtdnnError(f"{origin}: finetune.output is not used. The clinical runs go under output.")
     general = {key: value for key, value in shared.items() if key not in _CLINICAL_KEYS}
     pretrain = _stage(recipe.pretrain or {}, general | {"output": str(Path(recipe.output) / "pretrain")})
+    pretrain.setdefault("target", None)
     finetune = _stage(recipe.finetune, shared)
     chosen = shared | recipe.finetune
     if "seed" in recipe.sweep:

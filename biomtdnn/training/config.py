@@ -59,7 +59,8 @@ class TrainConfig(ModelSettings):
     name: str | None = None
     output: str
     tasks: _Names = Field(min_length=1)
-    target: str | None = None
+    target: str | None = "auto"  # the first task; None if all count alike
+    overlap: Literal["avoid", "keep"] = "avoid"  # of other tasks' training rows with the target's dev or test
     locations: dict[str, str] = Field(default_factory=dict)
     train_rows: PositiveInt | None = None  # of the target task
 

@@ -13,6 +13,7 @@ from biomtdnn.errors import BiomtdnnError, DifferentRun
 from biomtdnn.files.storage import file_version
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import flatten
+from biomtdnn.training.setup.target_task import target_name
 from biomtdnn.training.setup.task_data import TaskData
 from biomtdnn.vectors.files import file_on_disk
 
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 # These say where things are and how the work is divided, so they may change when a run resumes.
 _OPERATIONAL = {"output", "data", "locations", "checkpoint_steps", "trackers", "keep_states"}
 _OPERATIONAL |= {"accumulation", "compile", "packing", "gradient_checkpointing"}
+_OPERATIONAL |= {"overlap"}  # what it changes shows in the data's fingerprints
 # The first release did not record these, so they are compared only if the stored run has them.
 _RECORDED_LATER = {"rules version", "text rules", "the linker's links"}
 # These follow from the rules for reading text, which a new release may correct.
@@ -35,6 +37,7 @@ def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None)
     if vectors := config.vector_file():
         identity["word_vectors"] = str(vectors)
     identity["tasks"] = [task.spec.name for task in tasks]
+    identity["target"] = target_name(config, [task.spec for task in tasks]) if len(tasks) > 1 else None
     for key in _FILES:
         if identity.get(key):
             identity[key] = _describe_file(key, Path(str(identity[key])).expanduser())
@@ -85,13 +88,13 @@ def _is_default(key: str, value: Any) -> bool:
 
 @functools.cache
 def _defaults() -> dict[str, Any]:
-    return flatten(TrainConfig(output="", tasks=("",)).model_dump(mode="json"))
+    return flatten(TrainConfig(output="", tasks=("",), target=None).model_dump(mode="json"))
 
 
 def require_same(stored: dict[str, Any], current: dict[str, Any], situation: str) -> None:
     """Refuse a run that differs from the stored one, and name what differs."""
     changed = [key for key in current | stored if stored.get(key) != current.get(key)]
-    changed = [key for key in changed if key in stored or key not in _RECORDED_LATER]
+    changed = [key for key in changed if key in stored or key not in {*_RECORDED_LATER, "target"}]
     if stored.get("evaluate_test") != current.get("evaluate_test"):  # scoring a test split trains nothing
         lone_splits = {key for key in stored.keys() ^ current.keys() if re.match(r"data .*/.*test", key)}
         changed = [key for key in changed if key not in {"evaluate_test", *lone_splits}]

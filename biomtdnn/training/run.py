@@ -39,8 +39,10 @@ from biomtdnn.training.rerun_file import encoder_revision, note_test_scores, wri
 from biomtdnn.training.run_folder import RunFolder, results_heading
 from biomtdnn.training.setup.distillation import teacher_probabilities, with_taught_rows
 from biomtdnn.training.setup.frozen_states import with_frozen_states
+from biomtdnn.training.setup.overlap import joined, read_seen_rows, write_seen_rows
 from biomtdnn.training.setup.preparation import RunFeatures, featurize, featurize_task
 from biomtdnn.training.setup.recorded_links import RecordedLinks
+from biomtdnn.training.setup.target_task import target_name
 from biomtdnn.training.setup.task_data import TaskData
 from biomtdnn.training.setup.train_rows import with_train_rows
 
@@ -219,6 +221,7 @@ class Run:
             "seed": self.config.seed,
             "experiment": self.experiment,
             "stages": [list(stage) for stage in self.stages],
+            "target": target_name(self.config, [task.spec for task in self.tasks]),
             "tasks": tasks,
             "best_epoch": best["epoch"],
             "best_step": best["step"],
@@ -266,6 +269,8 @@ class Run:
                 omissions_model.copy_into(omissions_model.find(config.omissions), folder)
             save_model(manifest, system, folder)
 
+        trained = {task.spec.name: task.splits["train"].examples for task in self.tasks}
+        write_seen_rows(self.folder.path, joined(read_seen_rows(config.init_from) or {}, trained))
         self.folder.finish(save, results)
 
 

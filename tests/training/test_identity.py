@@ -10,6 +10,7 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.training.identity import require_same
+from biomtdnn.training.setup.overlap import SEEN_ROWS
 from tests.tiny import weights
 
 
@@ -45,7 +46,7 @@ def test_a_deleted_model_is_made_again_by_the_same_run_only(run):
     shutil.rmtree(folder / "model")
     with pytest.raises(BiomtdnnError, match="epochs was 2 and is now 1"):
         run(epochs=1)
-    assert {path.name for path in folder.iterdir()} <= {"results.json", "rerun.yaml", ".lock"}
+    assert {path.name for path in folder.iterdir()} <= {"results.json", "rerun.yaml", SEEN_ROWS, ".lock"}
     torch.testing.assert_close(weights(run()), expected, atol=0, rtol=0)
 
 

@@ -16,8 +16,9 @@ from biomtdnn.experiments.preflight import TaskReader, preflight
 from biomtdnn.settings import Settings, suggestion
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, parse_overrides, read_config
+from biomtdnn.training.earlier_stages import require_no_overlap
 from biomtdnn.training.loop.schedule import Schedule
-from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.task_data import TaskData, deciding_tasks
 from biomtdnn.training.setup.train_rows import with_train_rows
 
 _USUAL_SIZES = (200, 1000)
@@ -35,6 +36,10 @@ class StageSetup:
     values: Values
     config: TrainConfig
     tasks: list[TaskData]
+
+    @property
+    def target(self) -> str:
+        return deciding_tasks(self.config, self.tasks)[0].spec.name
 
 
 @dataclass(frozen=True)
@@ -145,6 +150,9 @@ class StudyDesign:
             # Until the first stage has run, the model that it starts from stands in for its own.
             config = config.model_copy(update={"encoder": own.encoder, "init_from": own.init_from})
         [tasks] = preflight([config], self._read)
+        if earlier:
+            following = config.model_copy(update={"init_from": str(self.folder / "model")})
+            require_no_overlap([(earlier.config, earlier.tasks), (following, tasks)])
         longer = self._least_updates(config, tasks)
         return ArmSetup(
             name, design, earlier, StageSetup(last | longer, config.model_copy(update=longer), tasks)

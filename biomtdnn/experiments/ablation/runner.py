@@ -18,6 +18,7 @@ from biomtdnn.experiments.ablation.study_run import SharedLinks, StageRun, Targe
 from biomtdnn.files.storage import claim_output, write_text
 from biomtdnn.inference.sharing import Workers
 from biomtdnn.training.run import Run
+from biomtdnn.training.setup.overlap import SEEN_ROWS
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +52,7 @@ class StudyRunner:
             from_main(self._record)
             with _quick_collections():
                 for number, job in enumerate(pending, len(self._dev) - len(pending) + 1):
-                    about = (
-                        job.setup.config.target or job.setup.tasks[0].spec.name,
-                        job.title,
-                        job.config.seed,
-                    )
+                    about = job.setup.target, job.title, job.config.seed
                     log.info("Run %d of %d: %s, %s, seed %d.", number, len(self._dev), *about)
                     self._train(job)
                     from_main(self._record)
@@ -65,7 +62,7 @@ class StudyRunner:
     def _stored_score(self, job: Job) -> float | None:
         if not (results := job.results(self.design.shows_test)):
             return None
-        record = results["tasks"][job.config.target or job.setup.tasks[0].spec.name]
+        record = results["tasks"][job.setup.target]
         return float(record["splits"]["dev"]["metrics"][record["metric"]])
 
     def _train(self, job: Job) -> None:
@@ -101,6 +98,7 @@ class StudyRunner:
             for stage in {job.first for job in self._dev} - {job.first for job in self.pending}:
                 if stage and not stage.is_borrowed:
                     shutil.rmtree(stage.folder.model, ignore_errors=True)
+                    (stage.folder.path / SEEN_ROWS).unlink(missing_ok=True)
 
     def _arm(self, group: ArmGroup, arm: ArmSetup) -> Arm:
         config, name = arm.last.config, group.id_of(arm.name)

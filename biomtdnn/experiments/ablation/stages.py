@@ -45,7 +45,7 @@ class Stages:
         config = TrainConfig.parse(last | {"output": ""}, origin)
         stages = cls(_with_listed_tasks(first), _with_listed_tasks(last), functools.cache(load_task))
         named = [entry for entry in config.tasks if config.target in (entry, stages.spec(entry).name)]
-        if config.target and not named:
+        if config.target not in (None, "auto") and not named:
             raise BiomtdnnError(f"{origin}: target: '{config.target}' is not among the last stage's tasks.")
         specs = tuple(map(stages.spec, stages.first["tasks"] + stages.last["tasks"]))
         return replace(stages, target=(named or config.tasks)[0], known=specs)
@@ -139,10 +139,10 @@ class Stages:
         if UNLABELLED in gone:
             stage.pop("teacher", None)
         stage = {key: value for key, value in stage.items() if key not in ("target", "train_rows")}
-        is_aimed = len(specs) > 1 and self.target_name in (spec.name for spec in specs)
+        is_aimed = self.target_name in (spec.name for spec in specs)
         return (
             stage
-            | ({"target": self.target_name} if is_aimed else {})
+            | ({"target": self.target_name if is_aimed else None} if len(specs) > 1 else {})
             | ({"train_rows": rows} if rows else {})
         )
 

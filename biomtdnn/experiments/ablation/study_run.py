@@ -13,7 +13,7 @@ from biomtdnn.training.loop.checkpoints import Checkpoints, Progress, SparingChe
 from biomtdnn.training.run import Run
 from biomtdnn.training.setup.preparation import RunFeatures
 from biomtdnn.training.setup.recorded_links import RecordedLinks
-from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.task_data import TaskData, deciding_tasks
 
 
 @dataclass
@@ -60,7 +60,7 @@ class TargetRun(StageRun):
     ) -> None:
         super().__init__(config, tasks, links)
         self._keeps_model, self._holds_test = keeps_model, config.evaluate_test and not shows_test
-        self._target = config.target or tasks[0].spec.name
+        self._target = deciding_tasks(config, tasks)[0].spec.name
         # Nothing reads another task's scores, but a kept head is calibrated on its dev split.
         needed = ("train", "dev") if keeps_model else ("train",)
         self.tasks = [

@@ -2,6 +2,8 @@
 
 import logging
 
+import torch
+
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.base import Model
@@ -11,6 +13,11 @@ from biomtdnn.models.settings import ModelSettings
 from biomtdnn.models.specs import HeadSpec
 
 log = logging.getLogger(__name__)
+
+# Labels that say whether two texts mean the same, under the names that data sets give them.
+_SAME = ("duplicate", "equivalent", "paraphrase", "similar")
+_MEANINGS = dict.fromkeys(_SAME, "duplicate") | {"dissimilar": "not_duplicate"}
+_MEANINGS |= {f"not_{label}": "not_duplicate" for label in _SAME}
 
 
 class HeadTransfer:
@@ -48,16 +55,32 @@ class HeadTransfer:
 
 
 def _choose_donor(task: TaskSpec, donors: list[Head], settings: ModelSettings) -> Head | None:
-    """Prefer the task's own head. Only inference heads pass between tasks, as "true" differs in each."""
+    """Prefer the task's own head. Only heads of known meaning pass between tasks: "true" differs in each."""
     design = _asked_design(task, settings)
     usable = [head for head in donors if head.gives_every_output and design in (None, head.spec.design)]
     fitting = [head for head in usable if head.spec.fits(task)]
+    kindred = [head for head in usable if _is_kindred(task, head.spec)]
     if settings.inherit_head != "auto":
-        return next((head for head in fitting if head.spec.name == settings.inherit_head), None)
+        return next((head for head in fitting + kindred if head.spec.name == settings.inherit_head), None)
     own = [head for head in fitting if head.spec.name == task.name]
     is_inference = task.task_type.reads_pairs and "entailment" in _lower_case(task.task_type.outputs)
     # Answering a question, or marking the same kinds of entity, means the same in every task.
-    return next(iter(own + (fitting if is_inference or task.task_type.scores_tokens else [])), None)
+    return next(iter(own + (fitting if is_inference or task.task_type.scores_tokens else []) + kindred), None)
+
+
+def _is_kindred(task: TaskSpec, donor: HeadSpec) -> bool:
+    """Say whether both judge paraphrase, or the task is inference in two labels and the donor in three."""
+    own, given = ({*_meanings(one.labels)} for one in (task, donor))
+    is_paraphrase = own == given == {"duplicate", "not_duplicate"} and len(task.labels + donor.labels) == 4
+    joins_labels = (own, given) == (
+        {"entailment", "not_entailment"},
+        {"entailment", "neutral", "contradiction"},
+    )
+    return task.type == donor.type == "pair" and (is_paraphrase or joins_labels)
+
+
+def _meanings(labels: tuple[str, ...]) -> list[str]:
+    return [_MEANINGS.get(label, label) for label in _lower_case(labels)]
 
 
 def _asked_design(task: TaskSpec, settings: ModelSettings) -> str | None:
@@ -72,14 +95,21 @@ def _head_spec(task: TaskSpec, donor: Head | None, settings: ModelSettings) -> H
 
 
 def _inherit(head: Head, donor: Head, with_knowledge: bool) -> None:
-    outputs = _lower_case(donor.spec.tags or donor.spec.task_type.outputs)
-    order = [outputs.index(name) for name in _lower_case(head.spec.tags or head.spec.task_type.outputs)]
-    state = head.state_dict()
+    sources, state = _source_outputs(head.spec, donor.spec), head.state_dict()
     for key, value in donor.state_dict().items():
         if key != "knowledge_columns" or with_knowledge:
-            state[key] = value[order] if key.startswith(("output.", "knowledge_columns")) else value
+            is_by_output = key.startswith(("output.", "knowledge_columns"))
+            state[key] = torch.stack([value[own].mean(0) for own in sources]) if is_by_output else value
     head.load_state_dict(state)
     head.is_inherited = True
+
+
+def _source_outputs(head: HeadSpec, donor: HeadSpec) -> list[list[int]]:
+    """List, for each of the head's outputs, those of the donor whose mean it starts from."""
+    read = _lower_case if head.fits(donor) else _meanings
+    own, given = (read(one.tags or one.task_type.outputs) for one in (head, donor))
+    others = [place for place, name in enumerate(given) if name not in own]
+    return [[given.index(name)] if name in given else others for name in own]
 
 
 def _lower_case(labels: tuple[str, ...]) -> list[str]:

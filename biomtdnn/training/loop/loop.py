@@ -17,7 +17,7 @@ from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
 from biomtdnn.training.loop.memory_reuse import reusing_memory
 from biomtdnn.training.loop.signals import stop_requests
 from biomtdnn.training.loop.updates import Updater
-from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.task_data import TaskData, deciding_tasks
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,8 @@ class Loop:
         self.model, self.config, self.processes = updater.model, updater.config, updater.processes
         self.schedule = updater.schedule
         self.progress = Progress()
+        deciding = deciding_tasks(self.config, updater.tasks)
+        self._deciding = [task.spec for task in deciding if "dev" in task.splits]
         self._best_dev_scores: dict[str, Answers] = {}  # by task; empty if they came before a resume
 
     def fit(self) -> Progress:
@@ -81,6 +83,8 @@ class Loop:
         for spec, size, draws, batches in zip(specs, plan.sizes, plan.draws, plan.batches, strict=True):
             share = batches / plan.steps_per_epoch
             lines.append(f"{spec.name:<{width}}  {spec.type:<10} {size:>9,} {draws:>9,} {share:>6.1%}")
+        if len(specs) > 1 and self._deciding:
+            lines.append(f"Dev of {', '.join(spec.name for spec in self._deciding)} chooses the epoch.")
         log.info("%s", "\n".join(lines))
 
     def _dev_figures(self, task: TaskData, scores: np.ndarray) -> tuple[dict[str, float], float]:
@@ -91,8 +95,12 @@ class Loop:
 
     def _selection_score(self, number: int) -> float:
         record = self.progress.history[number - 1]
-        by_loss = self.config.select_by == "loss"
-        return -statistics.fmean(record["dev_loss"].values()) if by_loss else record["score"]
+        if self.config.select_by == "loss":
+            return -statistics.fmean(record["dev_loss"][spec.name] for spec in self._deciding)
+        return self._dev_score(record["dev"])
+
+    def _dev_score(self, dev: dict[str, dict[str, float]]) -> float:
+        return statistics.fmean(dev[spec.name][spec.metrics[0]] for spec in self._deciding)
 
     def _resume(self) -> None:
         if self.processes.from_main(self.checkpoints.exists):
@@ -164,7 +172,7 @@ class Loop:
                 scores[name] = self._scores(task, "dev")
                 dev[name], dev_loss[name] = self._dev_figures(task, scores[name].scores)
                 primary[name] = dev[name][task.spec.metrics[0]]
-        mean = statistics.fmean(primary.values()) if primary else None
+        mean = self._dev_score(dev) if self._deciding else None
         updates = self.schedule.updates(self._last_evaluated_step(), progress.step)
         taken = Counter(index for index, _ in updates)
         batches = {tasks[index].spec.name: count for index, count in sorted(taken.items())}

@@ -1,5 +1,6 @@
 """Reads and checks a run's tasks before anything slow starts."""
 
+import contextlib
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from biomtdnn.data.examples import Split
+from biomtdnn.data.loading import MissingData
 from biomtdnn.data.task_spec import UNLABELLED, TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
@@ -15,6 +17,8 @@ from biomtdnn.settings import suggestion
 from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.setup.class_weights import class_weights
+from biomtdnn.training.setup.overlap import HeldOut
+from biomtdnn.training.setup.target_task import target_name
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +59,7 @@ def read_tasks(config: TrainConfig, read: Callable[..., Split] = read_split) -> 
         raise BiomtdnnError(
             f"A teacher labels a task's split '{UNLABELLED}', and none of this run's has one."
         )
-    tasks = []
+    target, tasks = target_name(config, specs), []
     for spec in (_with_weights(spec, config.target_weights) for spec in specs):
         if spec.targets and not config.kind.has_token_vectors:
             raise BiomtdnnError(f"The {config.model} model cannot learn the further targets of {spec.name}.")
@@ -69,10 +73,39 @@ def read_tasks(config: TrainConfig, read: Callable[..., Split] = read_split) -> 
             )
         wanted = [s for s in spec.splits if spec.labelled(s) and (config.evaluate_test or "test" not in s)]
         tasks.append(_read_task(spec, wanted, config, read))
+    if target and len(tasks) > 1:
+        scored = held_out(tasks[names.index(target)], config, read)
+        tasks = [task if task.spec.name == target else _without_overlap(task, scored) for task in tasks]
     class_weights(config, [(task.spec, task.splits["train"].examples) for task in tasks])
-    if config.patience and not any("dev" in task.splits for task in tasks):
-        raise BiomtdnnError("patience needs a task with a dev split.")
+    if config.patience and not any("dev" in task.splits for task in deciding_tasks(config, tasks)):
+        raise BiomtdnnError(
+            f"patience needs a task with a dev split{f', and {target} has none' if target else ''}."
+        )
     return tasks
+
+
+def deciding_tasks(config: TrainConfig, tasks: list[TaskData]) -> list[TaskData]:
+    """List the tasks whose dev scores choose among epochs and settings: the target, or else all."""
+    target = target_name(config, [task.spec for task in tasks])
+    return [task for task in tasks if target in (None, task.spec.name)]
+
+
+def held_out(target: TaskData, config: TrainConfig, read: Callable[..., Split] = read_split) -> HeldOut:
+    """Gather the target's dev and test rows. Test counts even if this run leaves its scores for later."""
+    spec, splits = target.spec, {name: split for name, split in target.splits.items() if name != "train"}
+    for name in (name for name in spec.splits if spec.labelled(name) and name not in target.splits):
+        with contextlib.suppress(MissingData):  # then it cannot be scored either
+            splits[name] = read(
+                spec, name, config.data, config.locations.get(spec.name), config.checker_settings
+            )
+    return HeldOut(spec.name, splits, keep=config.overlap == "keep")
+
+
+def _without_overlap(task: TaskData, scored: HeldOut) -> TaskData:
+    train = scored.removed_from(task.spec.name, task.splits["train"])
+    if train is task.splits["train"]:
+        return task
+    return replace(prepare_task(task.spec, task.splits | {"train": train}), unlabelled=task.unlabelled)
 
 
 def _with_weights(spec: TaskSpec, weights: dict[str, float]) -> TaskSpec:

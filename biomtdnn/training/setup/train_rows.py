@@ -6,6 +6,7 @@ import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.training.config import TrainConfig
+from biomtdnn.training.setup.target_task import target_name
 from biomtdnn.training.setup.task_data import TaskData, prepare_task
 
 
@@ -13,9 +14,8 @@ def with_train_rows(config: TrainConfig, tasks: list[TaskData]) -> list[TaskData
     """Cut the target's training split to the run's `train_rows`, if it has that key."""
     if not (count := config.train_rows):
         return tasks
-    if len(tasks) > 1 and not config.target:
+    if not (target := target_name(config, [task.spec for task in tasks])):
         raise BiomtdnnError("train_rows is for one task, and this run has several.", "Name it with target=.")
-    target = config.target if len(tasks) > 1 else tasks[0].spec.name
     return [_subset(task, count, config.seed) if task.spec.name == target else task for task in tasks]
 
 

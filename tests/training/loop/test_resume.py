@@ -10,6 +10,7 @@ import torch
 import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.training.run_folder import RunFolder
+from biomtdnn.training.setup.overlap import SEEN_ROWS
 from tests.tiny import weights
 from tests.training.launching import Fault, launch
 
@@ -37,7 +38,13 @@ def assert_resumes_to(expected, job, folder, after):
     torch.testing.assert_close(weights(folder), weights(expected), atol=0, rtol=0)
     ours, theirs = (json.loads((run / "results.json").read_text()) for run in (folder, expected))
     assert ours | {"training": None} == theirs | {"training": None}
-    assert {path.name for path in folder.iterdir()} <= {"model", "results.json", "rerun.yaml", ".lock"}
+    assert {path.name for path in folder.iterdir()} <= {
+        "model",
+        "results.json",
+        "rerun.yaml",
+        SEEN_ROWS,
+        ".lock",
+    }
 
 
 @pytest.mark.parametrize(
