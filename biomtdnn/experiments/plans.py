@@ -22,6 +22,7 @@ from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.config_files import merge, nest, read_config
 from biomtdnn.training.setup.target_task import target_name
 from biomtdnn.training.setup.task_data import deciding_tasks
+from biomtdnn.training.setup.train_rows import warn_of_uncut_rows
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +78,8 @@ class Plan:
         cls, values: dict[str, Any], origin: str | Path, plain: bool = False, has_linker: bool = False
     ) -> "Plan":
         """Plan a config's one run, or a recipe's stages. `plain` leaves out its sweep and its ensembles."""
+        if "ablate" in values:
+            raise BiomtdnnError(f"{origin} describes a study.", "Run it with `biomtdnn ablate`.")
         if not is_recipe(values):
             *parents, own = with_parents(values, origin, has_linker)
             return cls(parents, [{}], [[own]])
@@ -91,6 +94,7 @@ class Plan:
         """Check all that can be checked before training. List the runs, as if the first point will win."""
         expected = [*self.earlier, *(runs[0] for runs in self.runs), *self.runs[0][1:]]
         tasks = preflight(expected)  # with the test splits, whose absence should show now
+        warn_of_uncut_rows(expected, tasks)
         if len(self.grid) > 1:
             grids.require_comparable(list(map(deciding_tasks, expected, tasks))[len(self.earlier) :])
         return expected

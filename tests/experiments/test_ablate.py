@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import shutil
 import statistics
 from pathlib import Path
@@ -12,6 +13,7 @@ import yaml
 
 from biomtdnn.cli.main import main
 from biomtdnn.experiments.ablation.record import read_predictions, read_study
+from biomtdnn.experiments.ablation.runner import StudyRunner
 from biomtdnn.training import trial
 from biomtdnn.training.loop.checkpoints import SparingCheckpoints
 from biomtdnn.training.loop.loop import Loop
@@ -131,6 +133,33 @@ def test_only_a_new_arm_trains_and_a_stopped_one_resumes_to_the_same_end(copied,
     assert [arm.name for arm in read_study(folder).arms if arm.runs[0].status == "pending"] == ["rate 0.1"]
     assert "Resuming after update 4 of 6" in again(*words)[2]
     assert (results(place)["history"], results(place)["tasks"]) == (whole["history"], whole["tasks"])
+
+
+def test_test_scores_that_were_not_held_train_again_and_leave_the_choice(recipe, tmp_path, monkeypatch):
+    own = {"ablate": {"hold_test": False, "keep": "stages"}, "output": str(tmp_path), "seeds": 1}
+    command = ("ablate", write(tmp_path / "study.yaml", recipe | own), "finetune.epochs=1")
+    assert typed(*command, "evaluate_test=false")[0] == 0 and not list(tmp_path.rglob("held-test.json"))
+    [choice] = read_study(tmp_path).choices
+    # Another device may not repeat a run exactly. Here the loser comes out on top.
+    real, winner = StudyRunner._stored_score, choice.arm.rpartition("/")[2]
+    monkeypatch.setattr(
+        StudyRunner,
+        "_stored_score",
+        lambda self, job: (dev := real(self, job)) and dev - (job.title == winner),
+    )
+    assert typed(*command, "ablate.keep=none")[2].count("Training ") == 2
+    assert read_study(tmp_path).choices == (choice,) and len(list(tmp_path.rglob("test.jsonl"))) == 2
+    assert len(list(tmp_path.glob("stages/*/model"))) == 1  # it was made to be kept
+
+
+@pytest.mark.parametrize("name", ["days", "cues", "terms", "questions"])
+def test_answers_of_every_type_are_kept_without_text(encoder, more_tasks, tmp_path, name):
+    values = {"encoder": encoder(), "tasks": more_tasks[name], "train_rows": 8, "epochs": 1, "seeds": 1}
+    assert typed("ablate", write(tmp_path / "mine.yaml", values), "--output", tmp_path)[0] == 0
+    lines = read_predictions(tmp_path, read_study(tmp_path).arms[0].runs[0], "dev")
+    words = set(re.findall("[a-z]+", json.dumps(lines).lower()))
+    labels = {"has", "no", "is", "disease", "finding"}
+    assert len(lines) == 9 and words <= {"id", "gold", "answer", "probabilities", *labels}
 
 
 def test_an_arm_that_diverges_is_left_out_and_not_tried_again(copied):

@@ -7,6 +7,7 @@ import pytest
 
 from biomtdnn.cli.main import main
 from biomtdnn.experiments import grids
+from biomtdnn.experiments.sweeps import plan_sweep
 from biomtdnn.training import trial
 
 
@@ -63,6 +64,15 @@ def test_a_recipes_first_stage_is_shared_unless_the_swept_key_reaches_it(
     assert command("sweep", "open", f"{key}=0.5,null")[0] == 0
     assert len(list(tmp_path.rglob("pretrain/results.json"))) == first_stages
     assert len(splits_of_runs(tmp_path).keys() - {"pretrain"}) == 2
+
+
+def test_points_that_differ_only_in_the_last_stage_share_a_first_one():
+    words = ["finetune.epochs=1,2", "seed=1,2,3", "pretrain.clip=1,2", "output=out"]
+    plan = plan_sweep("open", words)
+    stages = {f"{stage.output}/model": (stage.seed, stage.clip) for stage in plan.earlier}
+    assert len(plan.runs) == 12 and len(stages) == 6
+    for point, [run] in zip(plan.grid, plan.runs, strict=True):
+        assert stages[run.init_from] == (int(point["seed"]), int(point["pretrain.clip"]))
 
 
 def test_folder_names_stay_inside_the_output_and_apart():

@@ -14,7 +14,7 @@ from biomtdnn.files.storage import read_versioned, write_text
 from biomtdnn.training.run_folder import RunFolder
 from biomtdnn.training.setup.task_data import TaskData
 
-_HELD = "held-test.json"
+HELD = "held-test.json"
 _DIGITS = 4  # of a probability
 
 
@@ -49,7 +49,7 @@ def write_predictions(folder: Path, predictions: dict[str, str]) -> None:
 def hold_test(folder: Path, results: dict[str, Any], predictions: dict[str, str]) -> dict[str, Any]:
     """Put the test splits' scores and answers aside, write the other answers, and give the other results."""
     held = {split: lines for split, lines in predictions.items() if "test" in split}
-    write_text(folder / _HELD, json.dumps({"format": STUDY_FORMAT, "results": results, "predictions": held}))
+    write_text(folder / HELD, json.dumps({"format": STUDY_FORMAT, "results": results, "predictions": held}))
     write_predictions(folder, {split: lines for split, lines in predictions.items() if split not in held})
     tasks = {
         name: record | {"splits": {key: one for key, one in record["splits"].items() if key not in held}}
@@ -67,13 +67,13 @@ def without_test_data(identity: dict[str, Any]) -> dict[str, Any]:
 
 
 def held_results(folder: Path) -> dict[str, Any] | None:
-    path = folder / _HELD
+    path = folder / HELD
     return read_versioned(path, STUDY_FORMAT)["results"] if path.exists() else None
 
 
 def open_test(folder: Path) -> None:
     """Make the run what it would have been with evaluate_test=true, if it holds test answers back."""
-    if (path := folder / _HELD).exists():
+    if (path := folder / HELD).exists():
         held = read_versioned(path, STUDY_FORMAT)
         write_predictions(folder, held["predictions"])
         RunFolder(folder).write_results(held["results"])

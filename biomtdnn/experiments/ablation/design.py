@@ -1,5 +1,6 @@
 """Reads a study's config into its targets, and the checked configs of every arm."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from biomtdnn.training.earlier_stages import require_no_overlap
 from biomtdnn.training.loop.schedule import Schedule
 from biomtdnn.training.setup.task_data import TaskData, deciding_tasks
 from biomtdnn.training.setup.train_rows import with_train_rows
+
+log = logging.getLogger(__name__)
 
 _USUAL_SIZES = (200, 1000)
 
@@ -68,7 +71,8 @@ class ArmGroup:
 class StudyDesign:
     """What a study will train. Making one checks every arm's settings, files and data."""
 
-    def __init__(self, values: Values, origin: str, folder: Path) -> None:
+    def __init__(self, values: Values, origin: str, folder: Path, other_targets: Sequence[str] = ()) -> None:
+        """`other_targets` may have settings in the config, though this command leaves them out."""
         own = {key: values[key] for key in _StudyKeys.model_fields if values.get(key) is not None}
         keys = _StudyKeys.parse(own, origin)
         values = {key: value for key, value in values.items() if key not in _StudyKeys.model_fields}
@@ -81,10 +85,20 @@ class StudyDesign:
         if values.get("sweep"):
             self.notes.append("The recipe's sweep is not run: every arm has the last stage's own settings.")
         aimed = [base.aimed_at(task) for task in self.asked.targets] or [base]
-        known = (*base.known, *(stages.spec(stages.target) for stages in aimed))
+        unused = (base.aimed_at(task) for task in other_targets)
+        known = (*base.known, *(stages.spec(stages.target) for stages in (*aimed, *unused)))
         targets = {stages.target_name: replace(stages, known=known) for stages in aimed}
-        self._require_known_targets(list(targets))
+        self._require_known_targets([spec.name for spec in known])
         self.groups = [group for stages in targets.values() for group in self._groups(stages)]
+        if not self.groups:
+            raise BiomtdnnError(
+                f"{origin}: this study has no arm.", "Give ablate.tasks a value, such as alone."
+            )
+        sizes = {group.rows if group.rows < group.target.rows else None for group in self.groups}
+        for size in self.asked.by_size.keys() - sizes:
+            log.warning("ablate.by_size: no target is trained at the size %s.", size or "all")
+        for name in self.asked.arms.keys() - {arm.name for group in self.groups for arm in group.arms}:
+            log.warning("ablate.arms: '%s' is for a target or a size that this study does not have.", name)
 
     def _require_known_targets(self, names: list[str]) -> None:
         named = {f"arms.{name}.targets": arm.targets for name, arm in self.asked.arms.items()}
@@ -104,6 +118,7 @@ class StudyDesign:
             if not listed.questions:
                 self.notes.append(f"{name} at {size or target.rows:,} rows has no two arms to compare.")
             arms = [self._arm(key, design, size) for key, design in listed.arms.items()]
+            _require_same_rows(arms)
             if arms:
                 yield ArmGroup(target, size or target.rows, arms, listed.questions)
 
@@ -177,14 +192,29 @@ def read_design(config: str, overrides: Sequence[str], output: Path | None) -> S
     if not (output or values.get("output")):
         raise BiomtdnnError(f"{config} names no output.", "Give --output FOLDER.")
     ending = "" if "ablate" in written or "output" in typed else "-ablation"
-    return StudyDesign(
-        values, config, (output or Path(f"{Path(str(values['output']))}{ending}")).expanduser()
-    )
+    folder = output or Path(f"{Path(str(values['output']))}{ending}")
+    in_the_file = _StudyKeys.parse({"ablate": written.get("ablate") or {}}, config).ablate
+    return StudyDesign(values, config, folder.expanduser(), in_the_file.targets)
 
 
 def _is_wanted(arm: NamedArm, target: StudyTarget, size: int | None) -> bool:
     sizes = [one if one and one < target.rows else None for one in arm.train_rows]
     return target.name in (arm.targets or [target.name]) and size in (sizes or [size])
+
+
+def _require_same_rows(arms: list[ArmSetup]) -> None:
+    """Refuse arms whose scores could not be paired example by example."""
+
+    def scored(arm: ArmSetup) -> dict[str, str]:
+        [task] = deciding_tasks(arm.last.config, arm.last.tasks)
+        return {name: split.fingerprint for name, split in task.splits.items() if name != "train"}
+
+    for arm in arms:
+        if scored(arm) != scored(arms[0]):
+            problem = (
+                f"The arm '{arm.name}' is scored on other rows of {arm.last.target} than '{arms[0].name}'."
+            )
+            raise BiomtdnnError(problem, "Give every arm the same data.")
 
 
 def _require_fitting(last: TrainConfig, first: StageSetup, origin: str) -> None:

@@ -31,7 +31,6 @@ class Job:
     identity: dict[str, Any]
     folder: RunFolder
     first: "Job | None" = None
-    is_borrowed: bool = False  # a first stage that the study found, and so never deletes
 
     @cached_property
     def config(self) -> TrainConfig:
@@ -118,7 +117,7 @@ class Jobs:
             title = ", ".join(task.spec.name for task in setup.tasks)
             own = self._stages / f"{_plain(title)}-{digest}-seed-{seed}"
             found = None if RunFolder(own).is_complete else self._finished_stage(identity)
-            job = Job(title, setup, identity, RunFolder(found or own), is_borrowed=bool(found))
+            job = Job(title, setup, identity, RunFolder(found or own))
             self._by_place[digest, leaf] = job
         return self._by_place[digest, leaf]
 

@@ -5,8 +5,7 @@ import importlib.metadata
 import logging
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError, Diverged
@@ -22,6 +21,8 @@ from biomtdnn.training.setup.overlap import SEEN_ROWS
 
 log = logging.getLogger(__name__)
 
+_TEMPORARY = "temporary"  # an empty file, beside the weights of a first stage that nobody asked to keep
+
 
 class StudyRunner:
     """A study's design together with what its folder holds so far."""
@@ -29,6 +30,7 @@ class StudyRunner:
     def __init__(self, design: StudyDesign) -> None:
         self.design, self.folder, self.jobs = design, design.folder, Jobs(design)
         self._workers, self._links = Workers(), SharedLinks()
+        self._frees_stages = design.asked.keep == "none" and not design.asked.stages
         self._earlier = read_study(self.folder) if (self.folder / STUDY).exists() else None
         self._dev = {job: self._stored_score(job) for job in self.jobs.in_order()}
 
@@ -36,28 +38,30 @@ class StudyRunner:
     def pending(self) -> list[Job]:
         """The last stages that are still to be trained, in order."""
         keeps = self.design.asked.keep == "all"
-        undone = (
-            job for job, dev in self._dev.items() if dev is None or (keeps and not job.folder.is_complete)
-        )
-        return [job for job in undone if not job.has_diverged]
+        done = {job for job, dev in self._dev.items() if dev is not None}
+        done = {job for job in done if job.folder.is_complete} if keeps else done
+        return [job for job in self._dev if not (job in done or job.has_diverged)]
 
     def carry_out(self, trains: bool = True) -> None:
         """Train the runs that are pending, or only bring the record up to date."""
         from_main, pending = self._workers.from_main, self.pending if trains else []
+        gc.freeze()  # each run ends with a full collection, which need not walk the libraries and the data
         with ExitStack() as held:
             from_main(lambda: claim_output(self.folder, "study", held))
-            for job in self._dev if self.design.shows_test else ():
-                if self._dev[job] is not None:
-                    from_main(lambda job=job: answers.open_test(job.folder.path))  # type: ignore[misc]
+            from_main(self._open_tests)
             from_main(self._record)
-            with _quick_collections():
-                for number, job in enumerate(pending, len(self._dev) - len(pending) + 1):
-                    about = job.setup.target, job.title, job.config.seed
-                    log.info("Run %d of %d: %s, %s, seed %d.", number, len(self._dev), *about)
-                    self._train(job)
-                    from_main(self._record)
-                    from_main(self._free_stages)
+            for number, job in enumerate(pending, len(self._dev) - len(pending) + 1):
+                about = job.setup.target, job.title, job.config.seed
+                log.info("Run %d of %d: %s, %s, seed %d.", number, len(self._dev), *about)
+                self._train(job)
+                from_main(self._record)
+                from_main(self._free_stages)
             from_main(self._write_winners)
+
+    def _open_tests(self) -> None:
+        for job, dev in self._dev.items():
+            if self.design.shows_test and dev is not None:
+                answers.open_test(job.folder.path)
 
     def _stored_score(self, job: Job) -> float | None:
         if not (results := job.results(self.design.shows_test)):
@@ -68,6 +72,8 @@ class StudyRunner:
     def _train(self, job: Job) -> None:
         design, first = self.design, job.first
         if first and not (first.folder.is_complete or first.has_diverged):
+            if self._frees_stages:
+                self._workers.from_main(lambda: write_text(first.folder.path / _TEMPORARY, ""))
             self._complete(first, StageRun(first.config, first.setup.tasks, self._links))
         if not job.has_diverged:
             if job.folder.results.exists():  # it lacks the test scores or the weights that are now wanted
@@ -93,12 +99,13 @@ class StudyRunner:
             raise type(error)(f"The run '{job.title}': {error.problem}", error.remedy) from None
 
     def _free_stages(self) -> None:
-        """Delete the weights of the study's own first stages that no pending run starts from."""
-        if self.design.asked.keep == "none" and not self.design.asked.stages:
-            for stage in {job.first for job in self._dev} - {job.first for job in self.pending}:
-                if stage and not stage.is_borrowed:
-                    shutil.rmtree(stage.folder.model, ignore_errors=True)
-                    (stage.folder.path / SEEN_ROWS).unlink(missing_ok=True)
+        """Delete the weights of the first stages that were made only for runs that have now ended."""
+        unneeded = {job.first for job in self._dev} - {job.first for job in self.pending}
+        for stage in filter(None, unneeded) if self._frees_stages else ():
+            if (mark := stage.folder.path / _TEMPORARY).exists():
+                shutil.rmtree(stage.folder.model, ignore_errors=True)
+                (stage.folder.path / SEEN_ROWS).unlink(missing_ok=True)
+                mark.unlink()
 
     def _arm(self, group: ArmGroup, arm: ArmSetup) -> Arm:
         config, name = arm.last.config, group.id_of(arm.name)
@@ -120,7 +127,7 @@ class StudyRunner:
         return ArmRun(
             seed=job.config.seed,
             folder=job.folder.path.relative_to(self.folder).as_posix(),
-            first_stage=job.first and os.path.relpath(job.first.folder.path, self.folder),
+            first_stage=os.path.relpath(job.first.folder.path, self.folder) if job.first else None,
             status="finished" if dev is not None else "diverged" if job.has_diverged else "pending",
             dev=dev,
         )
@@ -159,13 +166,3 @@ class StudyRunner:
         arms = {group.id_of(arm.name): arm for group in self.design.groups for arm in group.arms}
         for choice in self._study.choices:
             winners.write_config(choice, arms[choice.arm], self.folder)
-
-
-@contextmanager
-def _quick_collections() -> Iterator[None]:
-    """Each run ends with a full collection, which need not walk the libraries and the data every time."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()

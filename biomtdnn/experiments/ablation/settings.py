@@ -30,7 +30,8 @@ def _by_size(groups: Any) -> Any:
     """Join the settings of a size that a file gives as 200 and the command line as "200"."""
     if not isinstance(groups, dict):
         return groups
-    return functools.reduce(merge, ({_as_size(size): keys} for size, keys in groups.items()), {})
+    named = ({str(_as_size(size) or ALL): keys} for size, keys in groups.items())
+    return functools.reduce(merge, named, dict[str, Any]())
 
 
 def _as_names(value: Any) -> Any:

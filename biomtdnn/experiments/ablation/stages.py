@@ -92,6 +92,9 @@ class Stages:
     def changed(self, changes: Mapping[str, Any], origin: str) -> Self:
         """Apply settings, which are for the last stage unless they are under `pretrain`."""
         own = resolve_stages(with_dotted_keys({}, changes))
+        for name in ("pretrain", "finetune"):
+            if not isinstance(own.get(name), dict | None):
+                raise BiomtdnnError(f"{origin}: {name} must name a config, or hold keys.")
         first, last = own.pop("pretrain", {}), _over_its_base(own.pop("finetune", None) or {})
         first, last = {"tasks": []} if first is None else _over_its_base(first), merge(last, own)
         for key in own.keys() & _SET_BY_THE_STUDY:

@@ -73,18 +73,20 @@ class TargetRun(StageRun):
     def _results(
         self, features: RunFeatures, progress: Progress, scores: dict[str, dict[str, Answers]]
     ) -> dict[str, Any]:
-        results, name = super()._results(features, progress, scores), self._target
-        [task] = (task for task in self.tasks if task.spec.name == name)
-        predictions = {
-            split: answers.prediction_lines(task, split, own.scores, results["tasks"][name])
-            for split, own in scores[name].items()
-        }
-        if self._holds_test:
-            return answers.hold_test(self.folder.path, results, predictions)
-        answers.write_predictions(self.folder.path, predictions)
-        return results
+        self._scores = scores[self._target]
+        return super()._results(features, progress, scores)
 
     def _save(self, system: ModelKind, results: dict[str, Any]) -> None:
+        [task] = deciding_tasks(self.config, self.tasks)
+        predictions = {
+            split: answers.prediction_lines(task, split, own.scores, results["tasks"][self._target])
+            for split, own in self._scores.items()
+        }
+        if self._holds_test:
+            results = answers.hold_test(self.folder.path, results, predictions)
+        else:
+            answers.write_predictions(self.folder.path, predictions)
+            (self.folder.path / answers.HELD).unlink(missing_ok=True)  # of an attempt that was killed
         if self._keeps_model:
             super()._save(system, results)
         else:

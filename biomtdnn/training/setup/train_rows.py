@@ -1,5 +1,6 @@
 """Chooses the rows of the target task on which a run with `train_rows` trains."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.setup.target_task import target_name
 from biomtdnn.training.setup.task_data import TaskData, prepare_task
 
+log = logging.getLogger(__name__)
+
 
 def with_train_rows(config: TrainConfig, tasks: list[TaskData]) -> list[TaskData]:
     """Cut the target's training split to the run's `train_rows`, if it has that key."""
@@ -17,6 +20,15 @@ def with_train_rows(config: TrainConfig, tasks: list[TaskData]) -> list[TaskData
     if not (target := target_name(config, [task.spec for task in tasks])):
         raise BiomtdnnError("train_rows is for one task, and this run has several.", "Name it with target=.")
     return [_subset(task, count, config.seed) if task.spec.name == target else task for task in tasks]
+
+
+def warn_of_uncut_rows(stages: list[TrainConfig], tasks: list[list[TaskData]]) -> None:
+    """Say if the first of a series of runs trains on all the rows that the last takes only some of."""
+    first, last = stages[0], stages[-1]
+    target = target_name(last, [task.spec for task in tasks[-1]])
+    is_uncut = first.init_from != last.init_from and last.train_rows and not first.train_rows
+    if is_uncut and target in (task.spec.name for task in tasks[0]):
+        log.warning("The first stage trains on all the rows of %s, whatever train_rows says.", target)
 
 
 def chosen_rows(task: TaskData, count: int, seed: int) -> np.ndarray:
