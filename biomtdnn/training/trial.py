@@ -12,6 +12,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceFeatures
 from biomtdnn.inference.scoring import all_rows, naming_full_device, scoring_batches, tokens_a_batch
 from biomtdnn.models.base import Model
+from biomtdnn.training.loop.memory_reuse import reusing_memory
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.peak_memory import peak_megabytes
 from biomtdnn.training.run import OUT_OF_MEMORY, Run
@@ -56,10 +57,11 @@ def estimate(run: Run) -> RunCost | None:
             if not updater.update(0, *batches[index]).isfinite().all():
                 raise BiomtdnnError("The loss or gradient is NaN or infinite. Try precision=fp32.")
 
-        # The optimiser's state exists after one update, so the largest batch then shows the peak memory.
-        update(order[0])
-        update(order[-1])
-        speed = tokens[timed].sum() / sum(_seconds(update, index) for index in timed)
+        with reusing_memory(updater.model):
+            # The optimiser's state exists after one update, so the largest batch then shows the peak memory.
+            update(order[0])
+            update(order[-1])
+            speed = tokens[timed].sum() / sum(_seconds(update, index) for index in timed)
     scored = {"dev": max(math.ceil(schedule.steps / schedule.steps_between_evaluations), 1), "train": 0}
     scored_tokens = sum(
         scored.get(name, 1) * split.lengths(all_rows(split)).sum()
