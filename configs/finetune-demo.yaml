@@ -6,6 +6,7 @@ terminology: embedded
 knowledge:
   method: facts
   learning_rate: 1.0e-3  # for method=paper, whose branch starts from zero and gets few updates
-learning_rate: 6.0e-5
+freeze: 4  # of 12 layers, which saves a fifth of the time; null trains them all
+learning_rate: 1.0e-4
 batch_size: 16
-epochs: 3
+epochs: 2

@@ -97,6 +97,7 @@ def test_the_demo_recipe_runs_from_an_empty_folder(encoder, tmp_path, monkeypatc
         f"encoder={encoder('roberta', nli_head=True)}",
         "epochs=1",
         "batch_size=128",
+        "freeze=1",
     ]
     assert main(arguments) == 0
     out, err = capsys.readouterr()
@@ -173,9 +174,8 @@ def test_a_recipe_ends_with_its_own_scores_and_the_next_command(
 ):
     monkeypatch.chdir(tmp_path)
     words = [f"encoder={settings['encoder']}", f"tasks={settings['tasks'][0]}", "epochs=0", "output=my runs"]
-    words += [
-        f"{key}=null" for key in ("init_from", "inherit_head", "terminology", "second_reader", "adapter")
-    ]
+    unset = "init_from", "inherit_head", "terminology", "second_reader", "adapter", "freeze"
+    words += [f"{key}=null" for key in unset]
     assert main(["train", recipe, *words]) == 0
     out = capsys.readouterr().out
     assert "| nli " in out and "MedNLI" not in out

@@ -62,10 +62,9 @@ def test_a_stages_own_key_wins():
     ],
 )
 def test_a_clinical_stages_mistake_shows_before_pretraining(encoder, tiny_tasks, tmp_path, change, message):
+    pretrain = {"tasks": tiny_tasks["nli"]}
     with pytest.raises(BiomtdnnError, match=message):
-        biomtdnn.train(
-            "demo", encoder=encoder(), output=tmp_path, pretrain={"tasks": tiny_tasks["nli"]}, **change
-        )
+        biomtdnn.train("demo", encoder=encoder(), freeze=1, output=tmp_path, pretrain=pretrain, **change)
     assert not list(tmp_path.iterdir())
 
 
