@@ -27,7 +27,8 @@ def find_experiments(folder: Path) -> list[list[RunResults]]:
     for path in sorted(folder.rglob(RESULTS)):
         try:
             run = read_results(path)
-            data = tuple(_parse_in_place(run))
+            data = tuple(parse_in_place(run))
+            run["folder"] = path.parent.relative_to(folder).as_posix()
             experiment, repeat = (run["experiment"], data), (run["seed"], run["settings"].get("init_from"))
         except ForeignFile as error:
             log.warning("%s It is left out.", error)
@@ -41,7 +42,7 @@ def find_experiments(folder: Path) -> list[list[RunResults]]:
     return [sorted(runs.values(), key=lambda run: run["seed"]) for runs in experiments.values()]
 
 
-def _parse_in_place(run: RunResults) -> list[tuple[str, str, str, bool]]:
+def parse_in_place(run: RunResults) -> list[tuple[str, str, str, bool]]:
     """Parse a run's outcomes and curves. List each split as (task, name, fingerprint, was it scored)."""
     data = []
     for task, record in run["tasks"].items():

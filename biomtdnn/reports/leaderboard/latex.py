@@ -1,4 +1,4 @@
-"""This module writes the leaderboard as LaTeX, with one table for each board and held-out split."""
+"""This module writes the leaderboard as LaTeX, with one table for each board and split."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ _ESCAPES = str.maketrans(
 
 
 def as_latex(rows: list[BoardRow]) -> str:
-    tables = [_table(board, split) for board in group_into_boards(rows) for split in board.reported_splits]
+    tables = [_table(board, split) for board in group_into_boards(rows) for split in board.tabled_splits]
     return "\n".join(["% Needs \\usepackage{booktabs,tabularx}.\n", *tables])
 
 
@@ -65,6 +65,8 @@ def _caption(board: Board, split: str) -> str:
         f"{escape(board.data)}, {escape(split)} ({scores[0][1].examples:,} examples): "
         rf"{escape(board.metric)} in percent, as mean $\pm$ standard deviation over seeds."
     ]
+    if split == "dev":
+        sentences.append("Dev chose each run's epoch.")
     if any(score.interval for _, score in scores):
         sentences.append("Intervals cover the examples, by bootstrap, and the seeds where there are several.")
     reasons = dict.fromkeys(score.why_no_interval for _, score in scores)

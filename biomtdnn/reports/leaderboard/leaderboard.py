@@ -1,7 +1,6 @@
 """This module gathers finished runs into rows. It averages runs only if they differ by their seeds alone."""
 
 import itertools
-import json
 import statistics
 from collections import Counter
 from pathlib import Path
@@ -13,10 +12,10 @@ from biomtdnn.data.task_types.counting import label_scores
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.reports.leaderboard.comparisons import RowOutcomes, add_statistics
 from biomtdnn.reports.leaderboard.finished_runs import RunResults, find_experiments
+from biomtdnn.reports.leaderboard.naming import settings_note
 from biomtdnn.reports.leaderboard.rows import BoardRow, LabelFigures, Score
 
 _SHOWN_DIGITS = 8  # of a fingerprint
-_UNTELLING = ("seed", "evaluate_test", "members")  # settings that would not help a reader
 _OF_A_CONTROL = ("knowledge.shuffled", "hypothesis_only")
 
 
@@ -44,6 +43,7 @@ def _sort_key(entry: RowOutcomes) -> tuple[str, str, str, float, str]:
 
 def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcomes]:
     """Make a row for each experiment on a task, named so that different data or settings show."""
+    every_run = [runs[0] for runs in experiments]
     experiments = [runs for runs in experiments if task in runs[0]["tasks"]]
     firsts = [runs[0] for runs in experiments]
     data_notes = _difference_notes([_scored_on(run["tasks"][task]) for run in firsts])
@@ -58,7 +58,7 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
             for split, record in first["tasks"][task]["splits"].items()
             if "metrics" in record
         }
-        system = first["system"] + train_notes[index] + _settings_note(first, namesakes)
+        system = first["system"] + train_notes[index] + settings_note(first, namesakes, every_run)
         row = BoardRow(
             task=task,
             data=task + data_notes[index],
@@ -71,6 +71,7 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
             scores={split: _score_over_seeds(metric, seeds) for split, seeds in records.items()},
             curves=[run["tasks"][task]["curve"] for run in runs],
             control=any(first["settings"].get(key) for key in _OF_A_CONTROL),
+            folders=[run["folder"] for run in runs],
         )
         outcomes = {split: [record["outcomes"] for record in seeds] for split, seeds in records.items()}
         entries.append(RowOutcomes(row, outcomes))
@@ -101,18 +102,6 @@ def _difference_notes(facts: list[dict[str, str]]) -> list[str]:
 
 def _shown_names(run: RunResults) -> tuple[str, str, str | None]:
     return run["system"], run["encoder"], run["terminology"] and run["terminology"]["name"]
-
-
-def _settings_note(run: RunResults, namesakes: list[RunResults]) -> str:
-    """Write a note of the settings that tell `run` from its namesakes, of which it is one itself."""
-    if len(namesakes) == 1:
-        return ""
-    differing = [
-        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-        for key, value in run["settings"].items()
-        if key not in _UNTELLING and any(other["settings"].get(key, value) != value for other in namesakes)
-    ]
-    return f" ({', '.join(differing) or run['experiment']})"
 
 
 def _make_names_unique(board: list[BoardRow]) -> None:

@@ -1,7 +1,9 @@
 """These functions write figures alike in every format, with scores in percent and "" for a missing one."""
 
+from os.path import commonprefix
+
 from biomtdnn.data.task_types import TASK_TYPES
-from biomtdnn.reports.leaderboard.rows import Comparison, Interval, Score
+from biomtdnn.reports.leaderboard.rows import BoardRow, Comparison, Interval, Score
 
 METHOD = (
     "An interval covers the choice of examples, by bootstrap, and the choice of seeds where there are "
@@ -31,6 +33,16 @@ def difference(test: Comparison) -> str:
 
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def folders(row: BoardRow) -> str:
+    """Write the folders of a row's runs as a shell would expand them, such as facts/seed-{1,2,3}."""
+    if len(row.folders) < 2:
+        return "".join(row.folders)
+    start = commonprefix(row.folders).rstrip("0123456789")
+    rests = [folder.removeprefix(start) for folder in row.folders]
+    end = commonprefix([rest[::-1] for rest in rests])[::-1].lstrip("0123456789")
+    return start + "{" + ",".join(rest.removesuffix(end) for rest in rests) + "}" + end
 
 
 def metric(name: str, value: float) -> str:

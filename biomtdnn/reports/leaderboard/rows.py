@@ -91,6 +91,7 @@ class BoardRow:
     scores: dict[str, Score]  # by split
     curves: list[LearningCurve]  # in the order of the seeds
     control: bool = False  # it has a shuffled graph or reads no premise, so it is a check on the other rows
+    folders: list[str] = field(default_factory=list)  # of its runs, from the leaderboard's own
 
     @property
     def interval_covers(self) -> str:
@@ -115,6 +116,11 @@ class Board:
     def reported_splits(self) -> list[str]:
         """List the splits to report. Dev chose the epochs, so it counts only if there is no other."""
         return [name for name in self.splits if name != "dev"] or self.splits
+
+    @property
+    def tabled_splits(self) -> list[str]:
+        """List the reported splits, and then dev if it compares rows, since choices are made there."""
+        return list(dict.fromkeys(self.reported_splits + ["dev"] * (len(self.scores("dev")) > 1)))
 
     def scores(self, split: str) -> list[tuple[BoardRow, Score]]:
         return [(row, row.scores[split]) for row in self.rows if split in row.scores]

@@ -26,7 +26,7 @@ LEADERBOARD_FORMAT = 1
 _CSV_COLUMNS = (
     *("task", "system", "encoder", "terminology", "split", "source", "metric", "mean", "spread", "seeds"),
     *("examples", "fingerprint", "low", "high"),
-    *("against", "difference", "difference_low", "difference_high", "p", "holm_p"),
+    *("against", "difference", "difference_low", "difference_high", "p", "holm_p", "folder"),
 )
 
 
@@ -67,7 +67,7 @@ def _findings(rows: list[BoardRow]) -> str:
         " ".join([f"{one.board.data}, {one.split}:", one.headline, *one.reasons])
         for one in winners(group_into_boards(rows))
     ]
-    items = "".join(f"- {_escape_markdown(line)}\n" for line in lines)
+    items = "".join(f"- {escape_markdown(line)}\n" for line in lines)
     return items and f"## Which is best\n\n{items}\n"
 
 
@@ -78,16 +78,16 @@ def _means_table(rows: list[BoardRow]) -> str:
     for row in rows:
         means = [notation.mean_and_spread(row.scores.get(split)) for split in splits]
         sizes = " / ".join(str(row.scores[split].examples) for split in splits if split in row.scores)
-        details = [len(row.seeds), sizes, row.encoder, row.terminology or "none"]
+        details = [len(row.seeds), sizes, row.encoder, row.terminology or "none", notation.folders(row)]
         cells.append([row.data, row.metric, row.name, *means, *details])
-    return markdown_table([*header, "Encoder", "Terminology"], cells)
+    return markdown_table([*header, "Encoder", "Terminology", "Folder"], cells)
 
 
 def _intervals_table(rows: list[BoardRow]) -> str:
-    """Tabulate the intervals and paired tests of the held-out splits, and say why any is missing."""
+    """Tabulate the intervals and paired tests, and say why any is missing."""
     cells, missing = [], defaultdict(list)
     for board in group_into_boards(rows):
-        for split in board.reported_splits:
+        for split in board.tabled_splits:
             for row, score in board.scores(split):
                 if score.why_no_interval:
                     missing[score.why_no_interval].append(f"{board.data} {split}")
@@ -100,19 +100,19 @@ def _intervals_table(rows: list[BoardRow]) -> str:
     header = ["Split", "Data", "System", "Mean", "95% interval", "Covers", "Against", "Difference", "Holm p"]
     parts = [f"{notation.METHOD}\n", markdown_table(header, cells)] if cells else []
     for reason, places in missing.items():
-        where = _escape_markdown(", ".join(dict.fromkeys(places)))
+        where = escape_markdown(", ".join(dict.fromkeys(places)))
         parts.append(f"Rows of {where} have no interval where {reason}.\n")
     return "\n".join(parts)
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    cells = [["" if cell is None else _escape_markdown(str(cell)) for cell in row] for row in (header, *rows)]
+    cells = [["" if cell is None else escape_markdown(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "".join("| " + " | ".join(map(str.ljust, row, widths)) + " |\n" for row in cells)
 
 
-def _escape_markdown(cell: str) -> str:
+def escape_markdown(cell: str) -> str:
     """Escape what Markdown would read as markup. An underscore inside a word is safe as it is."""
     return re.sub(r"[\\|<>\[\]*`&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(cell.split()))
 
@@ -128,6 +128,7 @@ def _as_csv(rows: list[BoardRow]) -> str:
             cells += astuple(score.interval) if score.interval else [None] * 2
             if test := score.comparison:
                 cells += [test.against, test.difference, *astuple(test.interval), test.p, test.holm_p]
-            cells += [None] * (len(_CSV_COLUMNS) - len(cells))
+            cells += [None] * (len(_CSV_COLUMNS) - len(cells) - 1)
+            cells.append(notation.folders(row))
             writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
     return out.getvalue()

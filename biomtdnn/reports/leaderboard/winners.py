@@ -21,8 +21,14 @@ class Winner:
 
 def winners(boards: list[Board]) -> list[Winner]:
     """Give the finding on each reported split that has two or more rows to compare."""
-    splits = ((board, split) for board in boards for split in board.reported_splits)
+    splits = ((board, split) for board in boards for split in _deciding_splits(board))
     return [_winner(board, split) for board, split in splits if len(board.scores(split)) > 1]
+
+
+def _deciding_splits(board: Board) -> list[str]:
+    """Add dev where it has rows that no held-out split has, as after a sweep that tested only its choice."""
+    is_whole = any(len(board.scores(split)) == len(board.rows) for split in board.reported_splits)
+    return board.reported_splits if is_whole else board.tabled_splits
 
 
 def _winner(board: Board, split: str) -> Winner:
@@ -54,7 +60,7 @@ def _winner(board: Board, split: str) -> Winner:
                 f"It is not shown to beat the control, {row.name}, at {notation.percent(score.mean)}."
             )
     if split == "dev":
-        reasons.append("There is only dev, which chose each run's epoch and so cannot establish a winner.")
+        reasons.append("Dev chose each run's epoch, and so cannot establish a winner.")
     elif is_established and any(len(row.seeds) == 1 for row in (best, *(row for row, _ in rivals))):
         reasons.append(
             "A row has one seed, so this holds for these models and may not if they are trained again."
