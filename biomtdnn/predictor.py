@@ -10,6 +10,7 @@ from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.findings import Review, Verdict
 from biomtdnn.checking.record.sources import Source
 from biomtdnn.data.examples import Example
+from biomtdnn.data.slice_columns import require_columns
 from biomtdnn.data.task_types.prediction import Prediction
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
@@ -19,6 +20,7 @@ from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options, portable
 from biomtdnn.inference.predictions import checked_example, checked_text, stream_predictions
 from biomtdnn.inference.scoring import reorder_scores
+from biomtdnn.inference.slices import slice_split, slicing_terminology
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
 from biomtdnn.splits import read_split
 
@@ -57,17 +59,29 @@ class Predictor:
         head: str | None = None,
         data: str | Path | None = None,
         location: str | Path | None = None,
+        slice_by: Sequence[str] | str = (),
+        slice_terminology: Any = None,
     ) -> dict[str, Any]:
-        """Measure the task's metrics on `split` (default: dev, or else test), and describe that data."""
+        """Measure the task's metrics on `split` (default: dev, or else test), and describe that data.
+
+        They are also given by slice: for each value of the columns `slice_by`, and by how a pair's concepts
+        are related in `slice_terminology`, which is the model's own unless it is given.
+        """
         if not isinstance(task, str | os.PathLike) or not isinstance(split, str | None):
             raise BiomtdnnError("evaluate takes one task, by its name or its file, and one split's name.")
         heads = [self._manifest.head(head)] if head else self._manifest.heads
-        spec = load_task(task, split or "test", heads)
+        spec = load_task(task, split or "test", heads, [slice_by] if isinstance(slice_by, str) else slice_by)
+        if spec.columns.slices and spec.task_type.groups_rows:
+            raise BiomtdnnError(f"{spec.name} scores a question's rows together, so it cannot be sliced.")
         split = split or ("dev" if "dev" in spec.splits else "test")
         if split in spec.splits and not spec.labelled(split):
             raise BiomtdnnError(f"The {split} split of {spec.name} has no labels. Use predict for it.")
         chosen = self._manifest.head_for(spec, head)
         rows = read_split(spec, split, data, location, checker_settings(self._manifest))
+        require_columns(spec.columns.slices, [rows.examples], f"the {split} split of {spec.name}")
+        used = scoring_linking(self._engine)
+        source = used.terminology if used and slice_terminology is None else slice_terminology
+        sliced = slice_split(spec, rows, slicing_terminology(source, data))
         scored = self._engine.score(chosen.name, rows.examples, progress=True)
         scores = reorder_scores(scored.scores, chosen, spec)
         spelling = {name.lower(): name for name in spec.labels}
@@ -80,10 +94,11 @@ class Predictor:
             "split": split,
             **scorer.evaluate(spec.metrics, rows.examples, scores, self._manifest.abstain_below),
             **({"targets": figures} if figures else {}),
+            **sliced.figures(scorer.abstaining(self._manifest.abstain_below), spec.metrics, scores),
             **scored.stats.summary(rows),
             "head": chosen.name,
             "encoder": self._manifest.encoder,
-            "terminology": used.terminology.name if (used := scoring_linking(self._engine)) else None,
+            "terminology": used.terminology.name if used else None,
         }
 
     def explain(self, premise: str, hypothesis: str, task: str | None = None) -> Explanation:

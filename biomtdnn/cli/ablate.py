@@ -1,10 +1,10 @@
 """The ablate command."""
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
+from biomtdnn.cli.studies import print_findings
 from biomtdnn.cli.training import add_dry_run, is_main_process
 
 
@@ -36,10 +36,4 @@ def _ablate(arguments: argparse.Namespace) -> None:
         return
     runner.carry_out(trains=not arguments.report)
     if is_main_process():
-        _conclude(design.folder)
-
-
-def _conclude(folder: Path) -> None:
-    from biomtdnn.experiments.ablation.record import read_study
-
-    print(json.dumps({"choices": [choice.model_dump() for choice in read_study(folder).choices]}))
+        print_findings(design.folder)

@@ -44,6 +44,8 @@ def add_commands(commands: Any) -> None:
     add("--head", metavar="NAME", help="the head to use, if several fit the task")
     add("--location", metavar="PATH", help="the task's own zip, folder or file")
     add("--abstain-below", metavar="P", type=float, help="also score the answers that reach this probability")
+    add("--slice-by", metavar="COLUMN", action="append", default=[], help="also score each of its values")
+    add("--slice-terminology", metavar="NAME", help="sorts pairs by their concepts; default: the model's own")
     parser.set_defaults(run=_evaluate)
 
     parser = commands.add_parser("explain", help="give the answer for one pair, with its reasons")
@@ -136,7 +138,8 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from biomtdnn.predictor import Predictor
 
     model = Predictor(options.open_model(arguments))
-    choices = {name: getattr(arguments, name) for name in ("head", "data", "location")}
+    names = ("head", "data", "location", "slice_by", "slice_terminology")
+    choices = {name: getattr(arguments, name) for name in names}
     print(json.dumps(model.evaluate(arguments.task, arguments.split, **choices)))
 
 

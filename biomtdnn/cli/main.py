@@ -20,6 +20,7 @@ from biomtdnn.cli import (
     pack,
     review,
     serve,
+    studies,
     terminology,
     training,
     vectors,
@@ -37,7 +38,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     checking = (verify, review, compare, serve, pack)
-    for group in (example, training, ablate, adapt, check, inference, *checking, terminology, vectors):
+    learning = (training, ablate, studies, adapt)
+    for group in (example, *learning, check, inference, *checking, terminology, vectors):
         group.add_commands(commands)
     return parser
 

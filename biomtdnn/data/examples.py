@@ -16,7 +16,7 @@ class Example:
     second: str | None = None
     label: Any = None
     group: str | None = None  # ranking only: candidates for one question share it
-    carried: tuple[tuple[str, Any], ...] = ()  # other columns of a file to predict on, for the output
+    carried: tuple[tuple[str, Any], ...] = ()  # other columns, to copy to the output or to slice by
     excerpt: Excerpt | None = field(default=None, compare=False, repr=False)  # if `first` is one, of a note
     targets: Mapping[str, Any] | None = field(default=None, hash=False)  # labels of the task's other targets
     # What is known of each word of the last text from outside the row: a number a word, by the cue's name.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from biomtdnn.data.examples import Example, Split
 from biomtdnn.data.sources import MissingData, open_rows
-from biomtdnn.data.tables.rows import Row, normalise_label, require_split_fits
+from biomtdnn.data.tables.rows import CARRIED, Row, normalise_label, require_split_fits
 from biomtdnn.data.task_spec import TaskSpec
 from biomtdnn.errors import BiomtdnnError
 
@@ -79,6 +79,9 @@ def _parse_examples(spec: TaskSpec, split: str, rows: Iterable[Row]) -> tuple[li
         )
         if found := {one.name: label for one in targets if (label := one.parse(row, example)) is not None}:
             example = replace(example, targets=found)
+        if to_slice_by := [name for name in spec.columns.slices if labelled and CARRIED + name in row.cells]:
+            cells = tuple((name, row.text(CARRIED + name, allow_empty=True)) for name in to_slice_by)
+            example = replace(example, carried=cells)
         if example.id in ids:
             raise BiomtdnnError(
                 f"{row.where}: an earlier row has the same {spec.columns.id}. "

@@ -27,12 +27,16 @@ _USE_YAML = "describe the task in a YAML file (docs/train/tasks.md)"
 log = logging.getLogger(__name__)
 
 
-def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> TaskSpec:
+def plain_task(
+    file: SourceFile, split: str, heads: Sequence[TypeAndLabels], slice_by: Sequence[str] = ()
+) -> TaskSpec:
     """Infer a task's type and labels from its rows. The task keeps the rows: a pipe cannot be read twice."""
     folder = file.path != STDIN and file.path.is_dir()
     files = _split_files(file.path) if folder else {split: file}
     readings = {name: source.twice() for name, source in files.items()}
-    rows = _read_splits({name: first for name, (first, _) in readings.items()}, folder, keeps_space=False)
+    rows = _read_splits(
+        {name: first for name, (first, _) in readings.items()}, folder, slice_by, keeps_space=False
+    )
     labelled = [row for part in rows.values() for row in part if "label" in row.cells]
     has_pairs = _has_pairs([row for part in rows.values() for row in part])
     # The table lists the general types first, so the last that suits the rows is the most particular.
@@ -59,7 +63,7 @@ def plain_task(file: SourceFile, split: str, heads: Sequence[TypeAndLabels]) -> 
             )
     if TASK_TYPES[kind].scores_tokens:  # offsets count the spaces and line ends that were just tidied
         second_readings = {name: second for name, (_, second) in readings.items()}
-        rows = _read_splits(second_readings, folder, keeps_space=True)
+        rows = _read_splits(second_readings, folder, slice_by, keeps_space=True)
     values = {
         "name": file.path.resolve().name if folder else file.stem,
         "type": kind,
@@ -91,12 +95,14 @@ def _split_files(folder: Path) -> dict[str, SourceFile]:
     return files
 
 
-def _read_splits(files: dict[str, SourceFile], folder: bool, keeps_space: bool) -> dict[str, list[Row]]:
+def _read_splits(
+    files: dict[str, SourceFile], folder: bool, slice_by: Sequence[str], keeps_space: bool
+) -> dict[str, list[Row]]:
     """Read each file by the first one's layout, since a test file without labels may not show its own."""
     rows: dict[str, list[Row]] = {}
     for split, file in files.items():
         like = next((earlier[0] for earlier in rows.values()), None)
-        rows[split] = _read_rows(file, plain_columns(folder and split == "test", keeps_space, like))
+        rows[split] = _read_rows(file, plain_columns(folder and split == "test", keeps_space, like, slice_by))
     return rows
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from biomtdnn.data.tables.rows import ID_NAMES, Row, WantedColumns, column_names, normalise_name
+from biomtdnn.data.tables.rows import CARRIED, ID_NAMES, Row, WantedColumns, column_names, normalise_name
 from biomtdnn.data.task_types.span import SpanReader
 from biomtdnn.data.task_types.tagging import TaggingReader
 
@@ -29,6 +29,7 @@ _LAYOUTS: Mapping[str, tuple[_Names, _Names]] = {
 @dataclass(frozen=True)
 class _AnyLayout(WantedColumns):
     layouts: Sequence[tuple[_Names, _Names]] = tuple(_LAYOUTS.values())
+    slice_by: Sequence[str] = ()
 
     def locate(self, header: Sequence[str], where: str) -> dict[str, int]:
         titles = set(map(normalise_name, header))
@@ -38,16 +39,19 @@ class _AnyLayout(WantedColumns):
 
         fitting = (one for spared in ((), self.optional) for one in self.layouts if fits(one[0], spared))
         needed, others = next(fitting, self.layouts[0])
-        return WantedColumns({**needed, **others, "id": ID_NAMES}).locate(header, where)
+        carried = {CARRIED + name: (name,) for name in self.slice_by}
+        return WantedColumns({**needed, **others, **carried, "id": ID_NAMES}).locate(header, where)
 
     def hint(self, fields: Iterable[str]) -> str:
         return super().hint(fields) or " A column for each label needs a YAML file with `type: multilabel`."
 
 
-def plain_columns(may_lack_labels: bool, keeps_space: bool, like: Row | None) -> WantedColumns:
+def plain_columns(
+    may_lack_labels: bool, keeps_space: bool, like: Row | None, slice_by: Sequence[str]
+) -> WantedColumns:
     """Ask for the columns of any layout, or for those of the layout of `like`, a row of another split."""
     optional = frozenset({"label"} if may_lack_labels else ())
     if like is None:
-        return _AnyLayout(_USUAL, optional, keeps_space)
+        return _AnyLayout(_USUAL, optional, keeps_space, slice_by=slice_by)
     layout = next((own for role, own in _LAYOUTS.items() if role in like.cells), _LAYOUTS["usual"])
-    return _AnyLayout(layout[0], optional, keeps_space, layouts=[layout])
+    return _AnyLayout(layout[0], optional, keeps_space, layouts=[layout], slice_by=slice_by)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from biomtdnn.data.hub import hub_source, read_hub
 from biomtdnn.data.tables.records import pick_fields
-from biomtdnn.data.tables.rows import Row, WantedColumns, column_names
+from biomtdnn.data.tables.rows import CARRIED, Row, WantedColumns, column_names
 from biomtdnn.data.tables.tables import read_table
 from biomtdnn.data.task_spec import Join, TaskSpec
 from biomtdnn.errors import BiomtdnnError
@@ -125,6 +125,7 @@ def _columns(spec: TaskSpec, split: str, on_hub: bool = False) -> WantedColumns:
     extras = spec.task_type.reader.optional_columns
     if spec.labelled(split):
         extras = extras | {one.role: (one.spec.column or one.name,) for one in spec.other_targets}
+        extras |= {CARRIED + name: (name,) for name in spec.columns.slices}
     optional = frozenset(["id"] * on_hub + [*others, "label"] * bool(others) + [*extras])
     return WantedColumns(names | others | extras, optional, keeps_space=spec.points_into_text)
 

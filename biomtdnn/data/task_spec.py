@@ -1,5 +1,6 @@
 """The schema of a task's YAML file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -33,6 +34,7 @@ class ColumnNames(Settings):
     label: str | None = None
     id: str | None = None  # without it, rows are numbered from 1
     group: str | None = None  # ranking candidates, or rows that a `part` keeps together; default: first text
+    slices: _Names = ()  # scores are also given for each value of these
 
 
 class Join(Settings):
@@ -148,6 +150,11 @@ class TaskSpec(TypeAndLabels):
     def files(self, split: str) -> tuple[str, ...]:
         """List every file that the split needs."""
         return self.splits[split].files + ((self.join.file,) if self.join else ())
+
+    def sliced_by(self, columns: Sequence[str]) -> Self:
+        """Make a copy whose examples also carry these columns, if its files have them."""
+        slices = tuple(dict.fromkeys([*self.columns.slices, *columns]))
+        return self.model_copy(update={"columns": self.columns.model_copy(update={"slices": slices})})
 
     def without_labels(self) -> Self:
         """Make a copy to predict on, in which every row is read and no file of labels is needed."""

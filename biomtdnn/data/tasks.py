@@ -16,7 +16,12 @@ def builtin_tasks() -> list[str]:
     return sorted(path.stem for path in builtin_folder("tasks").glob("*.yaml"))
 
 
-def load_task(task: str | Path, file_as: str = "train", heads: Sequence[TypeAndLabels] = ()) -> TaskSpec:
+def load_task(
+    task: str | Path,
+    file_as: str = "train",
+    heads: Sequence[TypeAndLabels] = (),
+    slice_by: Sequence[str] = (),
+) -> TaskSpec:
     """Load a task. Only a string can name a built-in one, since `Path("./rqe")` loses its dot.
 
     A lone file is the split `file_as`. Its labels are those of one of `heads`, if they fit.
@@ -27,7 +32,7 @@ def load_task(task: str | Path, file_as: str = "train", heads: Sequence[TypeAndL
         path = builtin_folder("tasks") / f"{name}.yaml"
     elif path.suffix.lower() not in (".yaml", ".yml"):
         if name and (file := SourceFile.at(path)).exists():
-            return plain_task(file, file_as, heads)
+            return plain_task(file, file_as, heads, slice_by).sliced_by(slice_by)
         if path.suffix or not isinstance(task, str):
             raise BiomtdnnError(f"There is no file {path}.")
         raise BiomtdnnError(
@@ -36,4 +41,4 @@ def load_task(task: str | Path, file_as: str = "train", heads: Sequence[TypeAndL
         )
     spec = TaskSpec.parse({"name": path.stem} | DottedKeys(TaskSpec).nest(read_yaml(path), path), path)
     spec._home = path.absolute().parent
-    return spec
+    return spec.sliced_by(slice_by)

@@ -19,6 +19,7 @@ from biomtdnn.training.setup.train_rows import with_train_rows
 _READING_KEYS = {"tasks", "data", "locations", "evaluate_test"}
 _READING_KEYS |= {"patience", "model", "hypothesis_only", "class_weights", "task_weights"}
 _READING_KEYS |= {"target_weights", "teacher", "target", "overlap"}
+_READING_KEYS |= {"slice_by", "slice_terminology"}
 
 
 class TaskReader:

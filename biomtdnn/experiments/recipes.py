@@ -18,6 +18,7 @@ _CLINICAL_KEYS = {
     *("tasks", "locations", "class_weights", "task_weights", "target_weights"),  # the data
     *("target", "overlap", "train_rows", "teacher", "teacher_weight"),
     *("terminology", "accept_terminology", "knowledge"),
+    *("slice_by", "slice_terminology"),
     *("inherit_head", "keep_heads"),
     *("name", "abstain_below", "second_reader", "omissions", "checker"),  # the finished model
 }

@@ -98,6 +98,8 @@ class TrainConfig(ModelSettings):
     omissions: str | None = None  # a saved model that finds them, or a checker that has one
     checker: CheckerConfig | None = None
     evaluate_test: bool = True
+    slice_by: _Names = ()  # columns
+    slice_terminology: str | None = None  # `terminology`, unless given; "none" for no slices by concept
     checkpoint_steps: PositiveInt = 1000
     trackers: _Names = ()
 

@@ -10,6 +10,7 @@ from biomtdnn.data.task_types.calibration import apply_temperature, calibration_
 from biomtdnn.features.input_stats import InputStats
 from biomtdnn.features.protocols import Features
 from biomtdnn.inference.scoring import Answers, all_rows, by_example, score, scoring_batches
+from biomtdnn.inference.slices import slice_split, slicing_terminology
 from biomtdnn.models.base import Model
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.processes import Processes
@@ -81,4 +82,7 @@ def split_figures(
     if others := task.spec.other_targets:
         figures["targets"] = {one.name: one.figures(examples, answers.targets[one.name]) for one in others}
     figures["outcomes"] = scorer.abstaining(config.abstain_below).outcomes(examples, raw, stats.linked)
-    return figures
+    terminology = slicing_terminology(config.slice_terminology or config.terminology, config.data)
+    sliced = slice_split(task.spec, task.splits[name], terminology)
+    figures["outcomes"] |= sliced.outcomes()
+    return figures | sliced.figures(scorer.abstaining(config.abstain_below), task.spec.metrics, calibrated)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _OPERATIONAL = {"output", "data", "locations", "checkpoint_steps", "trackers", "keep_states"}
 _OPERATIONAL |= {"accumulation", "compile", "packing", "gradient_checkpointing"}
 _OPERATIONAL |= {"overlap"}  # what it changes shows in the data's fingerprints
+_OPERATIONAL |= {"slice_by", "slice_terminology"}
 # The first release did not record these, so they are compared only if the stored run has them.
 _RECORDED_LATER = {"rules version", "text rules", "the linker's links"}
 # These follow from the rules for reading text, which a new release may correct.

@@ -128,6 +128,7 @@ class StudyDesign:
         spec = task.spec
         if "dev" not in task.splits:
             raise BiomtdnnError(f"A study chooses on dev, and {spec.name} has no labelled dev split.")
+        of_arms = filter(None, (arm.set.get("terminology") for arm in self.asked.arms.values()))
         return StudyTarget(
             name=spec.name,
             type=spec.type,
@@ -138,7 +139,8 @@ class StudyDesign:
             task=stages.target,
             data=config.data,
             location=config.locations.get(spec.name),
-            terminology=stages.last.get("terminology"),
+            terminology=config.slice_terminology or stages.last.get("terminology") or next(of_arms, None),
+            slice_by=config.slice_by,
         )
 
     def _sizes(self, target: StudyTarget) -> list[int | None]:

@@ -26,7 +26,8 @@ class StudyTarget(Settings):
     task: str  # as the config names it
     data: str | None
     location: str | None
-    terminology: str | None
+    terminology: str | None  # by which every arm's examples are sliced
+    slice_by: tuple[str, ...] = ()
 
 
 class ArmRun(Settings):

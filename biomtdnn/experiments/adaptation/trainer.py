@@ -62,6 +62,7 @@ class HeadTrainer:
         values = merge(read_config("adapt"), {"max_length": manifest.max_length, **overrides})
         values |= {"init_from": str(self._source), "keep_heads": True}
         values |= {"tasks": [self.head.name], "inherit_head": self.head.name}
+        values["slice_terminology"] = "none"
         values |= {"terminology": terminology, "accept_terminology": options.accept_terminology}
         values |= manifest.model_dump(include={"hypothesis_only", "abstain_below"} - overrides.keys())
         if record := manifest.knowledge:

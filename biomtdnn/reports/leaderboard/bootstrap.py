@@ -40,11 +40,12 @@ class Bootstrap:
     They depend on the groups alone, so runs share them, and their differences are paired.
     """
 
-    def __init__(self, groups: ArrayLike) -> None:
+    def __init__(self, groups: ArrayLike, resample: bool = True) -> None:
+        """Without `resample` there is one sample, which is the examples as they are."""
         names, numbers = np.unique(groups, return_inverse=True)
         self.groups = min(len(names), MAX_GROUPS)
         self._group_of = np.random.default_rng(_SEED).permutation(len(names))[numbers] % self.groups
-        self._times_drawn = _times_drawn(self.groups)
+        self._times_drawn = _times_drawn(self.groups) if resample else np.ones((1, self.groups), np.float32)
         self._sizes = self.sums([np.ones(len(numbers))])
 
     def sums(self, columns: Sequence[np.ndarray]) -> np.ndarray:
@@ -87,7 +88,7 @@ class Bootstrap:
     def _spearman(self, gold: np.ndarray, answers: np.ndarray) -> np.ndarray:
         """Rank each resample afresh and correlate the ranks. An example drawn twice ties with itself."""
         places = [np.unique(values, return_inverse=True)[1] for values in (gold, answers)]
-        means = np.empty((RESAMPLES, 5))
+        means = np.empty((len(self._times_drawn), 5))
         for row, times in zip(means, self._times_drawn, strict=True):
             weights = times[self._group_of].astype(np.float64)
             ties = [np.bincount(place, weights) for place in places]

@@ -33,6 +33,7 @@ class RowOutcomes:
 
     row: BoardRow
     outcomes: dict[str, list[Outcomes]]  # by split, then by seed
+    masks: dict[str, Outcomes]  # by split, the examples of each slice that its runs recorded
 
     def resamplable_splits(self) -> set[str]:
         metric = self.row.metric
@@ -129,7 +130,7 @@ def _add_slices(entries: list[RowOutcomes], split: str, bootstrap: Bootstrap, re
 
 
 def _choose_slices(entries: list[RowOutcomes], split: str) -> list[tuple[str, np.ndarray, str | None]]:
-    """List each slice and its complement as (name, mask of examples, the row whose links gave the mask)."""
+    """List each slice as (name, mask of examples, the row whose links gave the mask)."""
     first = entries[0].outcomes[split][0]
     masks, marked_by = {cue: first[cue] for cue in ("negation", "numbers")}, {}
     for entry in entries:
@@ -137,8 +138,9 @@ def _choose_slices(entries: list[RowOutcomes], split: str) -> list[tuple[str, np
         # A system that reads less of the text links less, so the one that links most describes the examples.
         if linked is not None and (name not in masks or linked.sum() > masks[name].sum()):
             masks[name], marked_by[name] = linked, entry.row.name
+    recorded = {name: mask for entry in entries for name, mask in entry.masks[split].items()}
     return [
         (prefix + name, mask, marked_by.get(name))
         for name, inside in masks.items()
         for prefix, mask in (("", inside), ("no ", ~inside))
-    ]
+    ] + [(name, mask, None) for name, mask in recorded.items()]

@@ -10,6 +10,8 @@ import numpy as np
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import ForeignFile
+from biomtdnn.inference.slices import SLICE_OUTCOME
+from biomtdnn.knowledge.slices import CONCEPT_SLICES
 from biomtdnn.reports.leaderboard.bootstrap import NUMBER_OUTCOMES, OUTCOMES_OF_METRIC, Outcomes
 from biomtdnn.reports.leaderboard.rows import LearningCurve
 from biomtdnn.training.run_folder import RESULTS, read_results
@@ -55,7 +57,17 @@ def parse_in_place(run: RunResults) -> list[tuple[str, str, str, bool]]:
                 # Another metric's outcomes may have any form, and nothing here could use them.
                 texts = split.get("outcomes") if record["metric"] in OUTCOMES_OF_METRIC else None
                 split["outcomes"] = _parse_outcomes(texts or {}, split["examples"])
+                split["masks"] = _slice_masks(split)
     return sorted(data)
+
+
+def _slice_masks(split: dict[str, Any]) -> Outcomes:
+    """Name each slice that a run recorded. Those by concept differ with the terminology, so they name it."""
+    masks = {}
+    for key, mask in split["outcomes"].items():
+        if (name := key.removeprefix(SLICE_OUTCOME)) != key:
+            masks[f"{name} in {split['slice_terminology']}" if name in CONCEPT_SLICES else name] = mask
+    return masks
 
 
 def _learning_curve(run: RunResults, task: str, metric: str) -> LearningCurve:
@@ -71,7 +83,8 @@ def _learning_curve(run: RunResults, task: str, metric: str) -> LearningCurve:
 
 
 def _parse_outcomes(texts: dict[str, str], examples: int) -> Outcomes:
-    flags = {name: np.frombuffer(texts[name].encode(), "u1") - ord("0") for name in _FLAGS if name in texts}
+    flagged = [name for name in texts if name in _FLAGS or name.startswith(SLICE_OUTCOME)]
+    flags = {name: np.frombuffer(texts[name].encode(), "u1") - ord("0") for name in flagged}
     if any(values.max() > 1 for values in flags.values()):
         raise ValueError("a flag is neither 0 nor 1")
     names = [name for name in NUMBER_OUTCOMES if name in texts or (name == "gold" and "answers" in texts)]

@@ -59,6 +59,8 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
             if "metrics" in record
         }
         system = first["system"] + train_notes[index] + settings_note(first, namesakes, every_run)
+        if is_auxiliary := first.get("target") not in (None, task):
+            system += f" (for {first['target']})"
         row = BoardRow(
             task=task,
             data=task + data_notes[index],
@@ -72,9 +74,11 @@ def _task_rows(task: str, experiments: list[list[RunResults]]) -> list[RowOutcom
             curves=[run["tasks"][task]["curve"] for run in runs],
             control=any(first["settings"].get(key) for key in _OF_A_CONTROL),
             folders=[run["folder"] for run in runs],
+            auxiliary=is_auxiliary,
         )
         outcomes = {split: [record["outcomes"] for record in seeds] for split, seeds in records.items()}
-        entries.append(RowOutcomes(row, outcomes))
+        masks = {split: seeds[0]["masks"] for split, seeds in records.items()}
+        entries.append(RowOutcomes(row, outcomes, masks))
     return entries
 
 

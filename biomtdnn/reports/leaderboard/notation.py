@@ -1,6 +1,6 @@
 """These functions write figures alike in every format, with scores in percent and "" for a missing one."""
 
-from os.path import commonprefix
+import re
 
 from biomtdnn.data.task_types import TASK_TYPES
 from biomtdnn.reports.leaderboard.rows import BoardRow, Comparison, Interval, Score
@@ -37,12 +37,11 @@ def p_value(value: float) -> str:
 
 def folders(row: BoardRow) -> str:
     """Write the folders of a row's runs as a shell would expand them, such as facts/seed-{1,2,3}."""
-    if len(row.folders) < 2:
-        return "".join(row.folders)
-    start = commonprefix(row.folders).rstrip("0123456789")
-    rests = [folder.removeprefix(start) for folder in row.folders]
-    end = commonprefix([rest[::-1] for rest in rests])[::-1].lstrip("0123456789")
-    return start + "{" + ",".join(rest.removesuffix(end) for rest in rests) + "}" + end
+    parts = [re.split(r"(\d+|/)", folder) for folder in row.folders]
+    columns = [list(dict.fromkeys(column)) for column in zip(*parts, strict=False)]
+    if len({len(own) for own in parts}) > 1 or sum(len(column) > 1 for column in columns) > 1:
+        return " ".join(row.folders)
+    return "".join(column[0] if len(column) == 1 else f"{{{','.join(column)}}}" for column in columns)
 
 
 def metric(name: str, value: float) -> str:

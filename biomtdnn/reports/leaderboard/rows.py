@@ -92,6 +92,7 @@ class BoardRow:
     curves: list[LearningCurve]  # in the order of the seeds
     control: bool = False  # it has a shuffled graph or reads no premise, so it is a check on the other rows
     folders: list[str] = field(default_factory=list)  # of its runs, from the leaderboard's own
+    auxiliary: bool = False  # its runs had another task as their target, which chose their epochs
 
     @property
     def interval_covers(self) -> str:

@@ -20,7 +20,11 @@ class Winner:
 
 
 def winners(boards: list[Board]) -> list[Winner]:
-    """Give the finding on each reported split that has two or more rows to compare."""
+    """Give the finding on each reported split that has two or more rows to compare.
+
+    A task that every run trained only for the sake of another gets none: runs are judged by their target.
+    """
+    boards = [board for board in boards if not all(row.auxiliary for row in board.rows)]
     splits = ((board, split) for board in boards for split in _deciding_splits(board))
     return [_winner(board, split) for board, split in splits if len(board.scores(split)) > 1]
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from biomtdnn.data.examples import Split
 from biomtdnn.data.loading import MissingData
+from biomtdnn.data.slice_columns import require_columns
 from biomtdnn.data.task_spec import UNLABELLED, TaskSpec
 from biomtdnn.data.tasks import builtin_tasks, load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.ragged import Ragged
+from biomtdnn.inference.slices import slicing_terminology
 from biomtdnn.settings import suggestion
 from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
@@ -42,7 +44,7 @@ class TaskData:
 
 def read_tasks(config: TrainConfig, read: Callable[..., Split] = read_split) -> list[TaskData]:
     """Read a run's tasks. `read` takes what `read_split` does, and may answer from memory."""
-    specs = [load_task(name) for name in config.tasks]
+    specs = [load_task(name, slice_by=config.slice_by) for name in config.tasks]
     names = [spec.name for spec in specs]
     if len(set(names)) < len(names):
         raise BiomtdnnError(f"tasks names one task twice: {', '.join(names)}.")
@@ -76,6 +78,7 @@ def read_tasks(config: TrainConfig, read: Callable[..., Split] = read_split) -> 
     if target and len(tasks) > 1:
         scored = held_out(tasks[names.index(target)], config, read)
         tasks = [task if task.spec.name == target else _without_overlap(task, scored) for task in tasks]
+    _require_slices(config, tasks)
     class_weights(config, [(task.spec, task.splits["train"].examples) for task in tasks])
     if config.patience and not any("dev" in task.splits for task in deciding_tasks(config, tasks)):
         raise BiomtdnnError(
@@ -106,6 +109,18 @@ def _without_overlap(task: TaskData, scored: HeldOut) -> TaskData:
     if train is task.splits["train"]:
         return task
     return replace(prepare_task(task.spec, task.splits | {"train": train}), unlabelled=task.unlabelled)
+
+
+def _require_slices(config: TrainConfig, tasks: list[TaskData]) -> None:
+    """Refuse now what would stop the run as it is scored. A column of `slice_by` may be in any one task."""
+    slicing_terminology(config.slice_terminology, config.data)
+    every_split = []
+    for task in tasks:
+        scored = [split.examples for name, split in task.splits.items() if name != "train"]
+        own = [column for column in task.spec.columns.slices if column not in config.slice_by]
+        require_columns(own if scored else (), scored, task.spec.name)
+        every_split += [] if task.spec.task_type.groups_rows else scored
+    require_columns(config.slice_by, every_split, "the data that this run scores row by row")
 
 
 def _with_weights(spec: TaskSpec, weights: dict[str, float]) -> TaskSpec:
