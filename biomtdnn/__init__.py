@@ -1,5 +1,6 @@
 """Natural language inference on clinical text. The names here are the public Python interface."""
 
+import gc
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -54,4 +55,10 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'biomtdnn' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"biomtdnn.{_HOMES[name]}"), name)
+    was_collecting = gc.isenabled()
+    gc.disable()  # importing torch makes many lasting objects, which each collection would walk in vain
+    try:
+        return getattr(importlib.import_module(f"biomtdnn.{_HOMES[name]}"), name)
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -113,7 +113,7 @@ class Predictor:
 
     def verify(self, note: Source, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
         """Check each statement against a text, a Note or several Notes. A summary is split into sentences."""
-        return list(Checker(self._engine, task).verify(note, statements))
+        return list(Checker(self._engine, task, omissions=False).verify(note, statements))
 
     def review(
         self, source: Source, summary: Iterable[str] | str, task: str | None = None, *, omissions: bool = True

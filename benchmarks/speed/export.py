@@ -25,7 +25,7 @@ from biomtdnn.cli.main import guarded
 from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.inference.export.export import export_model
-from biomtdnn.models.encoders.pretrained import quiet_transformers
+from biomtdnn.models.encoders.hub import quiet_transformers
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.manifest import read_manifest
 from biomtdnn.splits import read_split

@@ -42,7 +42,7 @@ def _verify(arguments: argparse.Namespace) -> None:
 
     from biomtdnn.checking.checker import Checker  # imports torch, which takes seconds
 
-    verdicts = Checker(open_model(arguments), arguments.task).verify(note, statements)
+    verdicts = Checker(open_model(arguments), arguments.task, omissions=False).verify(note, statements)
     quiet = sys.stdout.isatty() or None
     for verdict in tqdm(verdicts, unit=" statements", delay=2, disable=quiet):
         print(json.dumps(verdict.to_dict()))

@@ -1,4 +1,4 @@
-"""Keeps downloads and built terminologies in the cache, where one process makes each entry for all."""
+"""Keeps downloads, built terminologies and tokenizers in the cache, where one process makes each for all."""
 
 import hashlib
 import logging
@@ -12,7 +12,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import cache_folder
 from biomtdnn.files.storage import replacing
 
-DOWNLOADS, TERMINOLOGIES = "downloads", "terminologies"
+DOWNLOADS, TERMINOLOGIES, ENCODERS = "downloads", "terminologies", "encoders"
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,11 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, cast
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.locations import model_path
@@ -82,12 +84,31 @@ def open_engine(folder: Path, options: Options) -> Engine:
         return Ensemble(manifest, [open_engine(member, options) for member in members])
     if manifest.onnx:
         return OnnxEngine(manifest, folder, options)
-    engine = TorchEngine(manifest, load_model(folder, is_packing_on(options.packing)), options)
+    system = load_model(folder, is_packing_on(options.packing), only_predicts=True)
+    engine = TorchEngine(manifest, system, options)
     if (inner := folder / omissions_model.FOLDER).is_dir():
-        engine.omissions = open_engine(
-            inner, Options(options.device, options.precision, packing=options.packing)
-        )
+        own = Options(options.device, options.precision, packing=options.packing)
+        engine.omissions = cast(Engine, _OpenedWhenUsed(inner.absolute(), own))
     return engine
+
+
+class _OpenedWhenUsed:
+    """Stands for the engine of a saved model that may never be needed, as `verify` needs no omissions."""
+
+    def __init__(self, folder: Path, options: Options) -> None:
+        self.manifest, self._folder, self._options = read_manifest(folder), folder, options
+        self._lock, self._engine = threading.Lock(), cast(Engine | None, None)
+        self.manifest.require_intact(folder)
+        if self.manifest.base:  # now, so that no later call downloads anything
+            fetch(self.manifest.base.name, "encoder")
+
+    def __getattr__(self, name: str) -> Any:
+        with self._lock:
+            if self._engine is None:
+                if read_manifest(self._folder) != self.manifest:
+                    raise BiomtdnnError(f"{self._folder} has changed since it was loaded.", "Load it again.")
+                self._engine = open_engine(self._folder, self._options)
+        return getattr(self._engine, name)
 
 
 def _open_stock(name: str, options: Options) -> Engine:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-import transformers
 
 from biomtdnn.data.examples import Example
 from biomtdnn.features.pieces.batches import PieceFeatures, PieceFeaturizer
@@ -28,6 +27,8 @@ class StockEngine(SingleModelEngine):
     def __init__(self, name: str, options: Options) -> None:
         limit_kernel_caches()
         manifest, method = describe_stock(name, options)
+        import transformers
+
         config, family = read_config(name), transformers.AutoModelForSequenceClassification
         with explaining_load_errors(f"the model '{name}'"):
             self._tokenizer = load_tokenizer(name, config)

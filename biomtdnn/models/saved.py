@@ -8,7 +8,8 @@ import safetensors.torch
 import torch
 
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.models.encoders.pretrained import explaining_load_errors, quiet_transformers
+from biomtdnn.models.encoders.hub import quiet_transformers
+from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.kinds import KINDS, ModelKind
 from biomtdnn.models.manifest import MANIFEST, MEMBERS, Manifest, read_manifest
 from biomtdnn.models.methods import load_method
@@ -37,7 +38,8 @@ def follow_umask(folder: Path, like: Path) -> None:
         shutil.copymode(like, weights)
 
 
-def load_model(folder: Path, packing: bool = True) -> ModelKind:
+def load_model(folder: Path, packing: bool = True, only_predicts: bool = False) -> ModelKind:
+    """Open a saved model. One that `only_predicts` opens sooner, and cannot be trained, saved or exported."""
     manifest = read_manifest(folder)
     if manifest.members:
         raise BiomtdnnError(f"{folder} is an ensemble. Give one of its members, in {folder / MEMBERS}.")
@@ -45,7 +47,9 @@ def load_model(folder: Path, packing: bool = True) -> ModelKind:
         raise BiomtdnnError(f"{folder} is an ONNX export, which only predicts. Give the model it came from.")
     manifest.require_intact(folder)
     with explaining_load_errors(f"the model {folder}"):
-        system = KINDS[manifest.model].load(manifest, folder, load_method(manifest, folder), packing)
+        kind = KINDS[manifest.model]
+        load = kind.load_to_predict if only_predicts else kind.load
+        system = load(manifest, folder, load_method(manifest, folder), packing)
         state = safetensors.torch.load_file(folder / _WEIGHTS)
         if system.model.encoder:
             state |= system.model.encoder.transformer.state_dict(prefix=_TRANSFORMER)

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import transformers
-
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models import stock
 from biomtdnn.models.encoders.hub import is_pinned, load_part
@@ -25,6 +23,8 @@ def place_of(name: str, model_folder: Path) -> str | Path:
 
 
 def save_second_reader(name: str, model_folder: Path) -> None:
+    import transformers
+
     if is_pinned(name):
         return
     config = stock.read_config(name)

@@ -13,7 +13,7 @@ from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.parts import find_parts
 from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.models.encoders.base_model import require_downloadable
-from biomtdnn.models.encoders.pretrained import load_pretrained
+from biomtdnn.models.encoders.prepared import load_to_predict
 from biomtdnn.text.tokens import word_extents
 
 _MAX_LENGTH = 512
@@ -32,7 +32,7 @@ class SentenceEncoder:
 
     def __init__(self, name: str) -> None:
         with torch.random.fork_rng(devices=[]):  # the unused pooler must not use up a run's random numbers
-            stock = load_pretrained(name)
+            stock = load_to_predict(name)
         self._encoder = stock.encoder.eval()
         self._pieces = WordPieces(stock.tokenizer, min(_MAX_LENGTH, stock.encoder.max_length), True)
 

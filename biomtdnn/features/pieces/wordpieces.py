@@ -71,7 +71,8 @@ class WordPieces:
         self.tokenizer = tokenizer
         self.max_length, self._keeps_offsets = max_length, keeps_offsets
         # A copy, because tokenizer files carry their own padding and truncation.
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        prepared = getattr(tokenizer, "backend_json", None)
+        self._backend = Tokenizer.from_str(prepared or tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._backend.no_truncation()
         self._backend.encode_special_tokens = True  # a "[SEP]" in a note stays text

@@ -19,8 +19,8 @@ from biomtdnn.features.pieces.wordpieces import WordPieces, stock_input
 from biomtdnn.inference.export.int8 import quantise
 from biomtdnn.inference.export.onnx_model import GRAPH, TOKENIZER, OnnxModel, output_name, padded_inputs
 from biomtdnn.inference.export.padded import PaddedModel
-from biomtdnn.models.encoders.hub import load_part
-from biomtdnn.models.encoders.pretrained import quiet_transformers, stock_classifier
+from biomtdnn.models.encoders.hub import load_part, quiet_transformers
+from biomtdnn.models.encoders.pretrained import stock_classifier
 from biomtdnn.models.encoders.routes import has_segments
 from biomtdnn.models.encoders.tokenizers import load_tokenizer, save_tokenizer
 from biomtdnn.models.kinds.transformer import TransformerKind

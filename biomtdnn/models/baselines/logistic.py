@@ -11,7 +11,7 @@ from torch import Tensor
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.words.overlap import NAMES, OverlapBatch
 from biomtdnn.models.base import Model
-from biomtdnn.models.encoders.hub import require_reachable, split_revision
+from biomtdnn.models.encoders.hub import quiet_transformers, require_reachable, split_revision
 from biomtdnn.models.encoders.pretrained import explaining_load_errors
 from biomtdnn.models.specs import HeadSpec
 
@@ -56,7 +56,7 @@ def load_embedder(name: str | Path) -> Any:
         raise BiomtdnnError(f"Cannot load the sentence encoder: {name} is missing.")
     require_reachable(str(name))
     (source, revision), is_folder = split_revision(str(name)), Path(name).is_dir()
-    with explaining_load_errors(f"the sentence encoder '{name}'"):
+    with explaining_load_errors(f"the sentence encoder '{name}'"), quiet_transformers():
         return SentenceTransformer(
             source, device="cpu", revision=revision, local_files_only=is_folder, trust_remote_code=False
         )

@@ -4,11 +4,8 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers.pytorch_utils import Conv1D
 
 from biomtdnn.errors import BiomtdnnError
-
-_PROJECTIONS = (nn.Linear, Conv1D)  # GPT-2 has the second in place of the first
 
 
 def layer_stack(transformer: Any) -> nn.ModuleList:
@@ -31,14 +28,21 @@ def add_lora(transformer: Any, rank: int, alpha: int, dropout: float) -> Any:
     """Put an adapter on each projection that is not frozen, and freeze all else. Return peft's wrapper."""
     import peft
 
-    projections = ((name, one) for name, one in transformer.named_modules() if isinstance(one, _PROJECTIONS))
+    kinds = _projections()
+    projections = ((name, one) for name, one in transformer.named_modules() if isinstance(one, kinds))
     targets = {name: layer for name, layer in projections if layer.weight.requires_grad}
     if not targets:
         raise BiomtdnnError("lora has no layer to adapt, since freeze covers them all.")
-    transposed = any(isinstance(layer, Conv1D) for layer in targets.values())
+    transposed = any(not isinstance(layer, nn.Linear) for layer in targets.values())
     sizes: dict[str, Any] = {"r": rank, "lora_alpha": alpha, "lora_dropout": dropout}
     settings = peft.LoraConfig(target_modules=list(targets), fan_in_fan_out=transposed, **sizes)
     return peft.LoraModel(transformer, settings, "default")
+
+
+def _projections() -> tuple[Any, ...]:
+    from transformers.pytorch_utils import Conv1D
+
+    return nn.Linear, Conv1D  # GPT-2 has the second in place of the first
 
 
 def halve_frozen_weights(transformer: Any) -> None:
@@ -46,7 +50,7 @@ def halve_frozen_weights(transformer: Any) -> None:
     if transformer.config.model_type == "deberta":
         raise BiomtdnnError("The first DeBERTa always runs in fp32, so it cannot take weights=bf16.")
     for layer in transformer.modules():
-        if isinstance(layer, (*_PROJECTIONS, nn.Embedding)) and not layer.weight.requires_grad:
+        if isinstance(layer, (*_projections(), nn.Embedding)) and not layer.weight.requires_grad:
             layer.to(torch.bfloat16)
 
 

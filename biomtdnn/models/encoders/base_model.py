@@ -4,17 +4,21 @@ import logging
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
+import huggingface_hub.constants
+import torch
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.checksums import new_checksum
 from biomtdnn.files.packs import find_packed, model_entry
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.hub import is_pinned, require_reachable, split_revision
+from biomtdnn.models.encoders.prepared import load_to_predict
 from biomtdnn.models.encoders.pretrained import load_pretrained
 from biomtdnn.models.manifest import BaseRecord
 
 log = logging.getLogger(__name__)
+
+_HASHED_AT_A_TIME = 1 << 18  # numbers, so that a table in half precision is never held whole in fp32
 
 
 def record_base(name: str, encoder: Encoder) -> BaseRecord | None:
@@ -57,7 +61,7 @@ def fetch(name: str, role: str) -> Path:
     ).parent
 
 
-def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
+def load_base(base: BaseRecord, packing: bool, only_predicts: bool = False) -> tuple[Encoder, Any]:
     """Give the encoder and the tokenizer, read just as they were when the model was first trained."""
     require_downloadable(base.name, "encoder")
     packed = find_packed(model_entry(base.name))
@@ -65,7 +69,9 @@ def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
     fetching = f"Fetch it again with `{_download_command(base.name)} --force-download`."
     damaged = "Pack the model again." if packed else fetching
     try:
-        stock = load_pretrained(base.name, packing)
+        stock = (
+            load_to_predict(base.name) if only_predicts and packing else load_pretrained(base.name, packing)
+        )
     except BiomtdnnError as error:
         raise BiomtdnnError(error.problem, damaged) from None
     if not is_unchanged(base, stock.encoder):
@@ -76,5 +82,11 @@ def load_base(base: BaseRecord, packing: bool) -> tuple[Encoder, Any]:
 
 def weights_fingerprint(encoder: Encoder) -> str:
     """Hash every weight, but not their names or order, which a release of transformers may change."""
-    tensors = (one.detach().float().cpu().contiguous() for one in encoder.transformer.parameters())
-    return new_checksum(b"".join(sorted(new_checksum(one.numpy()).digest() for one in tensors))).hexdigest()
+    return new_checksum(b"".join(sorted(map(_digest, encoder.transformer.parameters())))).hexdigest()
+
+
+def _digest(weight: torch.Tensor) -> bytes:
+    checksum = new_checksum()
+    for part in weight.detach().flatten().split(_HASHED_AT_A_TIME):
+        checksum.update(part.float().cpu().numpy())
+    return checksum.digest()

@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-import transformers
-
 from biomtdnn.features.pieces.wordpieces import PAIR_TEMPLATE
 from biomtdnn.models.encoders.hub import hub_arguments, load_part, split_revision
 from biomtdnn.models.encoders.stock_heads import EXPORTED_HEAD
@@ -20,6 +18,8 @@ _TEMPLATES = {
 
 
 def load_config(name: str) -> Any:
+    import transformers
+
     values, _ = transformers.PreTrainedConfig.get_config_dict(**hub_arguments(name))
     # BioBERT and others of its time were converted before a config named its family.
     is_early_bert = "model_type" not in values and {"type_vocab_size", "hidden_size"} <= values.keys()

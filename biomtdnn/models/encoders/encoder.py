@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers.activations import ACT2FN
 
 from biomtdnn.features.pieces.packing import Packed, pack
 from biomtdnn.features.pieces.parts import PartBatch
@@ -20,6 +19,7 @@ from biomtdnn.features.ragged import Ragged, count_within
 from biomtdnn.models import int8, kernels
 from biomtdnn.models.encoders.adapters import layer_stack
 from biomtdnn.models.encoders.attention import from_blocks
+from biomtdnn.models.encoders.bare import Bare
 from biomtdnn.models.encoders.deberta import DebertaRoute
 from biomtdnn.models.encoders.routes import BertRoute, PackedRoute, PaddedRoute, first_position, has_segments
 from biomtdnn.models.kernels import freeze_linear_layers
@@ -45,11 +45,19 @@ class Pooler(nn.Module):
         super().__init__()
         self.spec = spec
         self.dense: Any = nn.Linear(width, width) if spec.dense else nn.Identity()
-        self.activation = ACT2FN[spec.activation]
+        self.activation = _activation(spec.activation)
         self.norm = nn.Identity() if spec.norm_epsilon is None else nn.LayerNorm(width, spec.norm_epsilon)
 
     def forward(self, summary: Tensor) -> Tensor:
         return self.norm(self.activation(self.dense(summary)))
+
+
+def _activation(name: str) -> nn.Module:
+    if name in ("gelu", "tanh"):  # those of the bare families, which must not import transformers
+        return nn.GELU() if name == "gelu" else nn.Tanh()
+    from transformers.activations import ACT2FN
+
+    return ACT2FN[name]
 
 
 class Encoder(nn.Module):
@@ -66,7 +74,9 @@ class Encoder(nn.Module):
         kernels.use_in(transformer)
         self.route = PaddedRoute(transformer)
         self.can_pack = family in _PACKED_ROUTES and _PACKED_ROUTES[family].suits(transformer.config)
-        if packing and not self.can_pack:
+        if isinstance(transformer, Bare):  # it was compared with the stock modules when it was prepared
+            self.route = _PACKED_ROUTES[family](transformer)
+        elif packing and not self.can_pack:
             log.info("This %s encoder cannot run without padding: using length-grouped batches.", family)
         elif packing:
             try:

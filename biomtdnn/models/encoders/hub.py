@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,24 @@ def is_pinned(name: str) -> bool:
 def load_part(reader: Any, name: str | Path, **options: Any) -> Any:
     """Load a config, a tokenizer or weights with transformers' class `reader`."""
     # Left unsaid, transformers asks on standard input whether to run the model's code.
-    return reader.from_pretrained(**hub_arguments(name), **options, trust_remote_code=False)
+    with quiet_transformers():
+        return reader.from_pretrained(**hub_arguments(name), **options, trust_remote_code=False)
+
+
+@contextlib.contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Silence transformers' report of missing and unused heads, which the callers handle and check."""
+    from transformers.utils import logging as logs
+
+    verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
+    logs.set_verbosity_error()
+    logs.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logs.set_verbosity(verbosity)
+        if bars:
+            logs.enable_progress_bar()
 
 
 def hub_arguments(name: str | Path) -> dict[str, Any]:

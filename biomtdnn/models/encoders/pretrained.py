@@ -1,4 +1,7 @@
-"""Turns a stock transformers checkpoint into an encoder and any trained head, and back again."""
+"""Turns a stock transformers checkpoint into an encoder and any trained head, and back again.
+
+transformers takes seconds to import, so only a function that needs it does that.
+"""
 
 import contextlib
 import copy
@@ -9,14 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from safetensors import SafetensorError
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.wordpieces import end_texts_with_a_mark
 from biomtdnn.models.encoders.configs import load_config
 from biomtdnn.models.encoders.encoder import Encoder
-from biomtdnn.models.encoders.hub import load_part
+from biomtdnn.models.encoders.hub import load_part, quiet_transformers
 from biomtdnn.models.encoders.stock_heads import EXPORTED_HEAD, copied_head, described_head
 from biomtdnn.models.encoders.tokenizers import load_tokenizer
 from biomtdnn.models.heads import HEADS, Head
@@ -57,7 +59,9 @@ class Pretrained:
 
 
 def load_pretrained(name: str, packing: bool = True) -> Pretrained:
-    with explaining_load_errors(f"the encoder '{name}'"):
+    import transformers
+
+    with explaining_load_errors(f"the encoder '{name}'"), quiet_transformers():
         config = load_config(name)
         layout = _STOCK_HEADS.get(config.model_type)
         spec = described_head(display_name(name), config)
@@ -85,6 +89,8 @@ def load_pretrained(name: str, packing: bool = True) -> Pretrained:
 
 def _bare_family(config: Any) -> Any:
     """Give the class of the model without a head. Of T5, that is the encoder alone."""
+    import transformers
+
     if type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING:
         return transformers.MODEL_FOR_TEXT_ENCODING_MAPPING[type(config)]
     family: Any = transformers.MODEL_MAPPING.get(type(config), None)
@@ -108,6 +114,8 @@ def _of_another_family(transformer: Any, tokenizer: Any, packing: bool) -> Pretr
 @torch.no_grad()
 def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
     """Build the family's own model for the task, with the scores that `head` gives at `temperature`."""
+    import transformers
+
     spec, config = head.spec, copy.deepcopy(encoder.transformer.config)
     config.id2label = dict(enumerate(spec.tags or spec.task_type.outputs))
     config.label2id = {label: index for index, label in config.id2label.items()}
@@ -140,6 +148,8 @@ def stock_classifier(encoder: Encoder, head: Head, temperature: float) -> Any:
 
 def load_transformer(folder: Path) -> Any:
     """Open a saved model's encoder, which has neither a head nor the stock pooler."""
+    import transformers
+
     family = _bare_family(load_part(transformers.AutoConfig, folder))
     has_pooler = "add_pooling_layer" in inspect.signature(family).parameters
     options = {"add_pooling_layer": False} if has_pooler else {}
@@ -161,26 +171,10 @@ def display_name(name: str) -> str:
 
 
 @contextlib.contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Silence transformers' report of missing and unused heads, which are handled and checked here."""
-    logs = transformers.utils.logging
-    verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
-    logs.set_verbosity_error()
-    logs.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logs.set_verbosity(verbosity)
-        if bars:
-            logs.enable_progress_bar()
-
-
-@contextlib.contextmanager
 def explaining_load_errors(what: str) -> Iterator[None]:
     """Turn the errors of transformers and safetensors into one message about `what`."""
     try:
-        with quiet_transformers():
-            yield
+        yield
     except (ImportError, OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = " ".join(str(error).split())
         if "trust_remote_code" in cause:

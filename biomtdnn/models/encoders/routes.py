@@ -9,11 +9,11 @@ import inspect
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor
 
 from biomtdnn.features.pieces.packing import Packed
 from biomtdnn.models.encoders.attention import attend_all, attend_first, from_blocks, to_blocks
+from biomtdnn.models.encoders.bare import Bare
 
 PACKED_ATTENTION = "biomtdnn_packed"
 
@@ -60,7 +60,7 @@ class PackedRoute(PaddedRoute):
     """A way to run an encoder without padding: one row of tokens, whose sequences attention keeps apart."""
 
     def __init__(self, model: Any) -> None:
-        self.model, self.attention = model, PACKED_ATTENTION
+        self.model, self.attention = model, None if isinstance(model, Bare) else _registered_attention()
 
     @staticmethod
     def suits(config: Any) -> bool:
@@ -111,7 +111,11 @@ def _packed_attention(
     return attend_all(query, key, value, packed, options["dropout"], window and window - 1), None
 
 
-transformers.AttentionInterface.register(PACKED_ATTENTION, _packed_attention)
+def _registered_attention() -> str:
+    from transformers import AttentionInterface
+
+    AttentionInterface.register(PACKED_ATTENTION, _packed_attention)
+    return PACKED_ATTENTION
 
 
 def first_position(model: Any) -> int:

@@ -5,8 +5,6 @@ import logging
 from pathlib import Path
 from typing import Any
 
-import transformers
-
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.wordpieces import PAIR_TEMPLATE
 from biomtdnn.models.encoders.hub import hub_arguments, load_part
@@ -18,6 +16,8 @@ _CASED_SHARE = 0.05  # of the vocabulary; cased BERT has 0.3, and an uncased one
 
 def load_tokenizer(name: str | Path, config: Any = None) -> Any:
     """Load a tokenizer. `config` is a stock model's, which may say more than the tokenizer's own files."""
+    import transformers
+
     options = {} if config is None else {"config": config}
     tokenizer = load_part(transformers.AutoTokenizer, name, **options)
     # Without its files transformers builds a tokenizer of special tokens alone, and says nothing.
@@ -34,9 +34,11 @@ def load_tokenizer(name: str | Path, config: Any = None) -> Any:
 
 
 def _lower_cases_by_mistake(tokenizer: Any, name: str | Path) -> bool:
+    from transformers.models.auto.tokenization_auto import get_tokenizer_config
+
     if not getattr(tokenizer, "do_lower_case", False):
         return False
-    stated = transformers.models.auto.tokenization_auto.get_tokenizer_config(**hub_arguments(name))
+    stated = get_tokenizer_config(**hub_arguments(name))
     pieces = [piece for piece in tokenizer.get_vocab() if not piece.startswith("[")]
     cased = sum(piece != piece.lower() for piece in pieces)
     return "do_lower_case" not in stated and cased > _CASED_SHARE * len(pieces)

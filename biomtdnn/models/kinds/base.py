@@ -42,6 +42,13 @@ class ModelKind:
         """Build the model and read what `save` wrote. The caller loads the remaining weights."""
         raise NotImplementedError
 
+    @classmethod
+    def load_to_predict(
+        cls, manifest: Manifest, folder: Path, method: KnowledgeMethod, packing: bool
+    ) -> Self:
+        """Do as `load` does, with any shortcut that a model may take if it is never trained or saved."""
+        return cls.load(manifest, folder, method, packing)
+
     def save(self, folder: Path) -> None:
         """Write the encoder, tokenizer or word vectors. The caller writes the remaining weights."""
         raise NotImplementedError

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from biomtdnn.features.pieces.wordpieces import WordPieces
 from biomtdnn.features.protocols import Featurizer
 from biomtdnn.models.adapter import Adapter
 from biomtdnn.models.attention_map import AttentionMap
+from biomtdnn.models.encoders.bare import Bare
 from biomtdnn.models.encoders.base_model import is_unchanged, load_base, record_base
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.pretrained import load_pretrained, load_transformer
@@ -75,11 +77,24 @@ class TransformerKind(ModelKind):
         return cls(model, method, max_length, settings.hypothesis_only, tokenizer, base)
 
     @classmethod
-    def load(cls, manifest: Manifest, folder: Path, method: KnowledgeMethod, packing: bool) -> Self:
+    def load_to_predict(
+        cls, manifest: Manifest, folder: Path, method: KnowledgeMethod, packing: bool
+    ) -> Self:
+        return cls.load(manifest, folder, method, packing, only_predicts=True)
+
+    @classmethod
+    def load(
+        cls,
+        manifest: Manifest,
+        folder: Path,
+        method: KnowledgeMethod,
+        packing: bool,
+        only_predicts: bool = False,
+    ) -> Self:
         if manifest.pooler is None:
             raise ValueError(f"{MANIFEST} describes no pooler.")
         if manifest.base:
-            encoder, tokenizer = load_base(manifest.base, packing)
+            encoder, tokenizer = load_base(manifest.base, packing, only_predicts)
         else:
             encoder = Encoder(load_transformer(folder / ENCODER_FOLDER), manifest.pooler, packing)
             tokenizer = load_tokenizer(folder / ENCODER_FOLDER)
@@ -110,12 +125,19 @@ class TransformerKind(ModelKind):
         cues = self.model.adapter.spec.cues if self.model.adapter else ()
         return replace(super().reader(linking), finds_parts=self._has_parts, cues=cues)
 
+    @cached_property
+    def _stock(self) -> tuple[Encoder, Any]:
+        """The stock encoder and tokenizer. Bare modules never form the attention weights."""
+        if self.base and isinstance(self.model.encoder.transformer, Bare):
+            return load_base(self.base, packing=False)
+        return self.model.encoder, self.tokenizer
+
     def attention_maps(self, reader: InputReader, example: Example) -> Iterator[AttentionMap]:
         if reader.linking:
             yield from self.method.attention_maps(reader.linking, example, self.max_length)
-        features, tokenizer = reader([example]), self.tokenizer
+        features, (encoder, tokenizer) = reader([example]), self._stock
         assert isinstance(features, PieceFeatures)
-        weights = self.model.encoder.mean_attention(features.pieces)
+        weights = encoder.mean_attention(features.pieces)
         ids, split = features.pieces.ids.values.tolist(), int(features.pieces.first_lengths[0])
         special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         halves = range(split), range(split, len(ids))
