@@ -8,6 +8,7 @@ from typing import Any
 from biomtdnn.checking.checker import Checker
 from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.findings import Review, Verdict
+from biomtdnn.checking.recent import RecentSources
 from biomtdnn.checking.record.sources import Source
 from biomtdnn.data.examples import Example
 from biomtdnn.data.slice_columns import require_columns
@@ -24,18 +25,23 @@ from biomtdnn.inference.slices import slice_split, slicing_terminology
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
 from biomtdnn.splits import read_split
 
+_REMEMBERED = 4  # sources
+
 
 class Predictor:
     """A model that is ready to answer. `biomtdnn.load` makes one."""
 
-    def __init__(self, engine: Engine, source: tuple[str | Path, Options] | None = None) -> None:
+    def __init__(
+        self, engine: Engine, source: tuple[str | Path, Options] | None = None, remember: int = _REMEMBERED
+    ) -> None:
         self._engine, self._manifest, self._source = engine, engine.manifest, source
+        self._remember, self._recent = remember, RecentSources.holding(remember)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle where the model is and how it was loaded, so that a worker opens it for itself."""
         if self._source is None:
             raise BiomtdnnError("Only a model that biomtdnn.load made can be pickled.")
-        return _load_again, (*self._source, self._manifest.fingerprint)
+        return _load_again, (*self._source, self._manifest.fingerprint, self._remember)
 
     @property
     def tasks(self) -> dict[str, tuple[str, ...]]:
@@ -113,13 +119,19 @@ class Predictor:
 
     def verify(self, note: Source, statements: Iterable[str] | str, task: str | None = None) -> list[Verdict]:
         """Check each statement against a text, a Note or several Notes. A summary is split into sentences."""
-        return list(Checker(self._engine, task, omissions=False).verify(note, statements))
+        return list(
+            Checker(self._engine, task, omissions=False, recent=self._recent).verify(note, statements)
+        )
 
     def review(
         self, source: Source, summary: Iterable[str] | str, task: str | None = None, *, omissions: bool = True
     ) -> Review:
         """Find what a whole summary gets wrong or leaves out, and say whether it passes."""
-        return Checker(self._engine, task, omissions).review(source, summary)
+        return Checker(self._engine, task, omissions, self._recent).review(source, summary)
+
+    def forget(self) -> None:
+        """Drop the sources and summaries that `review` and `verify` keep in memory for later edits."""
+        self._recent.forget()
 
 
 def load(
@@ -135,6 +147,7 @@ def load(
     packing: str | bool = "auto",
     labels: Sequence[str] | None = None,
     second_reader: str | Path | None = None,
+    remember: int = _REMEMBERED,
 ) -> Predictor:
     """Open a saved model, or a stock one by its hub name or folder. See docs/reference/using.md."""
     knowledge = (terminology, accept_terminology, linker, data)
@@ -142,11 +155,13 @@ def load(
     engine = load_engine(model, options)
     if name := checker_settings(engine.manifest).sentence_encoder:  # so that no later call downloads anything
         open_sentence_encoder(name)
-    return Predictor(engine, (portable(model), options.portable()))
+    return Predictor(engine, (portable(model), options.portable()), remember)
 
 
-def _load_again(model: str | Path, options: Options, fingerprint: str) -> Predictor:
+def _load_again(
+    model: str | Path, options: Options, fingerprint: str, remember: int = _REMEMBERED
+) -> Predictor:
     engine = load_engine(model, options)
     if engine.manifest.fingerprint != fingerprint:
         raise BiomtdnnError(f"{model} is no longer the model that was pickled.")
-    return Predictor(engine, (model, options))
+    return Predictor(engine, (model, options), remember)

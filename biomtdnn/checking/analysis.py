@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 
+from biomtdnn.checking.memo import Memo
 from biomtdnn.knowledge.concepts import Linker
 from biomtdnn.knowledge.facts.families import Families
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.terms import Term, TermFinder
-from biomtdnn.knowledge.linking.linker import DictionaryLinker
+from biomtdnn.knowledge.linking.linker import DictionaryLinker, mentions_in
 from biomtdnn.knowledge.terminology.sources import open_terminology
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.methods.base import KnowledgeMethod
@@ -18,6 +19,7 @@ from biomtdnn.text.assertion.marks import Assertion
 from biomtdnn.text.document import Document
 from biomtdnn.text.rules.rule_set import TextRules
 from biomtdnn.text.tokens import SEARCH_WORD, Keys, Tokens
+from biomtdnn.text.values.quantities import Quantity, find_quantities
 
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|ly|ness|ies|e|y)$")
 _STEM_LETTERS = 6  # "infected" meets "infection"
@@ -41,6 +43,10 @@ class AnalysedText:
     document: Document
     terms: list[AssertedTerm]
 
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return find_quantities(self.document.text)
+
 
 class TextAnalyser:
     """Finds the terms and stems of one note and its claims. It keeps their words, so it lives for one job."""
@@ -52,6 +58,7 @@ class TextAnalyser:
         self._finder = TermFinder(self._families, lists, False, rules)
         # A cached method would make a cycle, and keep a note's words until the next collection.
         self.stem = cache(partial(_stem, rules, Keys(rules.equivalents)))
+        self._lately = Memo[str, AnalysedText]()
         self.related: dict[str, set[str]] = {}
         for group in rules.related_words:
             stems = {stem for word in group for stem in self.stems(word)}
@@ -59,15 +66,19 @@ class TextAnalyser:
                 self.related.setdefault(stem, set()).update(stems - {stem})
 
     def read(self, text: str) -> AnalysedText:
+        """Read a note, of which each gets a reading of its own."""
         document = Document.parse(text, self.rules)
-        [mentions] = self._linker.link([text])
-        terms = self._finder.find(document, Tokens(document.unwrapped), mentions)
+        terms = self._finder.find(document, Tokens(document.unwrapped), mentions_in(document, self._linker))
         assertions = document.assertions([(term.start, term.end) for term in terms])
         return AnalysedText(document, list(map(partial(self._asserted, document), terms, assertions)))
 
+    def read_sentence(self, text: str) -> AnalysedText:
+        """Read some words of a summary, which several steps ask about, and again after each edit."""
+        return self._lately.each([text], partial(map, self.read))[0]
+
     def names_something(self, words: str) -> bool:
         """Say whether the words hold a finding, a drug or a procedure, and not only a part of the body."""
-        for term in (found.term for found in self.read(words).terms):
+        for term in (found.term for found in self.read_sentence(words).terms):
             listed = term.meanings.get("glossary")
             is_place = listed is not None and any(name.startswith("of the ") for name in listed.same)
             if self._families[term.mention.id].is_clinical if term.mention else not is_place:

@@ -1,11 +1,14 @@
 """Checks statements against a source of any length, claim by claim. Every way in goes through here."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from biomtdnn.checking.analysis import open_analyser
+from biomtdnn.checking.claims import ClaimText
 from biomtdnn.checking.config import checker_settings
 from biomtdnn.checking.evidence.windows import Window
 from biomtdnn.checking.findings import NLI_LABELS, Completeness, Review, Verdict, join_claims
@@ -15,6 +18,7 @@ from biomtdnn.checking.omissions.finder import open_finder
 from biomtdnn.checking.readers.corrected import CorrectedReader
 from biomtdnn.checking.readers.nli import open_reader
 from biomtdnn.checking.readers.reader import ClaimAnswer
+from biomtdnn.checking.recent import RecentSources
 from biomtdnn.checking.record.record import Record
 from biomtdnn.checking.record.sources import Source
 from biomtdnn.checking.statements import Statement, Summary, read_summary
@@ -24,6 +28,7 @@ from biomtdnn.inference.engines import Engine
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
 
 _CHUNK = 256  # statements at a time
+_ENCODED_TOGETHER = 24  # statements whose claims go to the sentence encoder at once
 NOT_ASKED = ClaimAnswer(dict.fromkeys(NLI_LABELS, 1 / 3), False)
 
 
@@ -37,7 +42,15 @@ class Gathered(NamedTuple):
 class Checker:
     """Divides a summary into claims, gathers their evidence, asks a model, and gives the verdicts."""
 
-    def __init__(self, engine: Engine, task: str | None = None, omissions: bool = True) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        task: str | None = None,
+        omissions: bool = True,
+        recent: RecentSources | None = None,
+    ) -> None:
+        """With `recent`, what was found in a source's earlier summaries is not worked out again."""
+        self._task, self._recent = task, recent
         self._engine, self._config = engine, checker_settings(engine.manifest)
         reader = open_reader(engine, task, self._config)
         self.reader = CorrectedReader(reader, self._config.corrections)
@@ -54,10 +67,10 @@ class Checker:
 
     def review(self, source: Source | Record, summary: Summary) -> Review:
         statements = self.statements(summary, may_be_empty=True)
-        read = source if isinstance(source, Record) else self.read(source)
-        verdicts = list(self.decide(self.gather(read, statements))) if statements else []
-        review = Review.of(verdicts, self.model, self.completeness(read, statements))
-        return replace(review, missing_notes=read.missing_notes)
+        with self._using(source) as read:
+            verdicts = self._verdicts(read, statements)
+            review = Review.of(verdicts, self.model, self.completeness(read, statements))
+            return replace(review, missing_notes=read.missing_notes)
 
     def completeness(self, source: Record, statements: list[Statement]) -> Completeness:
         """Find what a summary's statements leave out of their source."""
@@ -70,7 +83,11 @@ class Checker:
 
     def verify(self, source: Source | Record, summary: Summary) -> Iterator[Verdict]:
         """Refuse bad input at once, and then give the verdicts as they are made."""
-        return self.decide(self.gather(source, summary))
+        if self._recent is None:
+            return self.decide(self.gather(source, summary))
+        statements = self.statements(summary)
+        with self._using(source) as read:
+            return iter(self._verdicts(read, statements))
 
     def statements(self, summary: Summary, may_be_empty: bool = False) -> list[Statement]:
         """Split one text into its sentences, or take a list as it is."""
@@ -78,15 +95,12 @@ class Checker:
 
     def read(self, source: Source) -> Record:
         """Analyse a text, a Note or several Notes, which several summaries may then share."""
-        return Record(source, open_analyser(self._engine.method, self._engine.linking), self._config)
+        analyser = open_analyser(self._engine.method, self._engine.linking)
+        return Record(source, analyser, self._config, _reads_cues(self._engine))
 
     def gather(self, source: Source | Record, summary: Summary) -> Iterator[Gathered]:
         statements = self.statements(summary)  # first, since a long source takes seconds to analyse
-        record = source if isinstance(source, Record) else self.read(source)
-        return (
-            Gathered(one, [] if one.no_claim else record.windows(one.text, one.previous))
-            for one in statements
-        )
+        return _gather(source if isinstance(source, Record) else self.read(source), statements)
 
     def decide(self, gathered: Iterable[Gathered]) -> Iterator[Verdict]:
         """Give each statement's verdict. Those of several sources may share the model's batches."""
@@ -95,8 +109,7 @@ class Checker:
             answers = iter(self.reader.answer(asked))
             for statement, windows in chunk:
                 own = [next(answers) if window.needs_reader else NOT_ASKED for window in windows]
-                verdict = self.verdict(statement, windows, own)
-                yield replace(verdict, start=statement.start, end=statement.end, section=statement.section)
+                yield _placed(self.verdict(statement, windows, own), statement)
 
     def verdict(self, statement: Statement, windows: list[Window], answers: list[ClaimAnswer]) -> Verdict:
         if not windows:
@@ -104,3 +117,42 @@ class Checker:
         claims = [self._judge.judge(statement.text, *pair) for pair in zip(windows, answers, strict=True)]
         truncated = any(one.truncated for one in answers)
         return join_claims(statement.text, claims, truncated, self._engine.manifest.abstain_below)
+
+    def _using(self, source: Source | Record) -> AbstractContextManager[Record]:
+        if isinstance(source, Record):
+            return nullcontext(source)
+        return self._recent.lending(source, self.read) if self._recent else nullcontext(self.read(source))
+
+    def _verdicts(self, record: Record, statements: list[Statement]) -> list[Verdict]:
+        """Check the statements that are new to the record. The one before counts only through the claims."""
+        keys: list[tuple[Any, ...]] = [
+            (one.text, one.no_claim, *_claims(record, one), self._engine, self._task) for one in statements
+        ]
+        asked = dict(zip(keys, statements, strict=True))
+        verdicts = record.verdicts.each(
+            keys, lambda new: self.decide(_gather(record, map(asked.__getitem__, new)))
+        )
+        # Copies, so that what a caller does to its verdicts reaches no later ones.
+        return list(map(_placed, map(deepcopy, verdicts), statements))
+
+
+def _claims(record: Record, statement: Statement) -> list[ClaimText]:
+    return [] if statement.no_claim else record.claims(statement.text, statement.previous)
+
+
+def _gather(record: Record, statements: Iterable[Statement]) -> Iterator[Gathered]:
+    for some in batched(statements, _ENCODED_TOGETHER):
+        record.expect([claim for one in some for claim in _claims(record, one)])
+        for one in some:
+            yield Gathered(one, [] if one.no_claim else record.windows(one.text, one.previous))
+
+
+def _placed(verdict: Verdict, statement: Statement) -> Verdict:
+    return replace(verdict, start=statement.start, end=statement.end, section=statement.section)
+
+
+def _reads_cues(engine: Engine) -> bool:
+    """An ensemble's manifest does not say what its members read."""
+    manifest = engine.manifest
+    is_read = manifest.members or (manifest.adapter and manifest.adapter.cues)
+    return bool(is_read or (engine.second_reader and _reads_cues(engine.second_reader())))

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import anyio
 import numpy as np
@@ -17,6 +17,7 @@ from scipy.special import expit, logsumexp
 from starlette.exceptions import HTTPException
 
 from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.recent import RecentSources
 from biomtdnn.checking.statements import Statement, Summary
 from biomtdnn.data.task_types import TaskType
 from biomtdnn.errors import BiomtdnnError
@@ -26,6 +27,7 @@ from biomtdnn.inference.predictions import checked_example
 from biomtdnn.reports.review.page import server_page
 from biomtdnn.server import shapes
 from biomtdnn.server.batching import BatchingEngine
+from biomtdnn.server.clients import Clients
 from biomtdnn.server.guard import MAX_BODY, Guard, Metrics, error_reply
 from biomtdnn.server.shapes import MAX_INPUTS, MAX_NOTES, MAX_STATEMENTS, ScoredLabel
 
@@ -35,7 +37,11 @@ _ANSWER = {200: {"headers": {_FINGERPRINT: {"schema": {"type": "string"}}}}}
 
 
 def make_app(
-    engine: Engine, task: str | None = None, key: str | None = None, max_requests: int = 64
+    engine: Engine,
+    task: str | None = None,
+    key: str | None = None,
+    max_requests: int = 64,
+    remember: int = 16,
 ) -> FastAPI:
     if task is not None:
         engine.manifest.head(task)
@@ -52,14 +58,16 @@ def make_app(
     _add_error_replies(app)
     keyed = [Depends(HTTPBearer(auto_error=False))] if key else []  # for the description; the guard checks it
 
-    # Each request has a Checker of its own, so that nothing of one's text outlives it or reaches another.
-    def check_statements(request: shapes.VerifyRequest) -> list[dict[str, Any]]:
-        checker = Checker(shared, task)
+    own_sources = Depends(Clients(remember))
+
+    # Each request has a Checker of its own, so that nothing of one client's text reaches another.
+    def check_statements(request: shapes.VerifyRequest, recent: RecentSources | None) -> list[dict[str, Any]]:
+        checker = Checker(shared, task, omissions=False, recent=recent)
         statements = _statements(checker, request.statements, may_be_empty=False)
         return [verdict.to_dict() for verdict in checker.verify(request.source(), statements)]
 
-    def check_summary(request: shapes.ReviewRequest) -> dict[str, Any]:
-        checker = Checker(shared, task, request.omissions)
+    def check_summary(request: shapes.ReviewRequest, recent: RecentSources | None) -> dict[str, Any]:
+        checker = Checker(shared, task, request.omissions, recent)
         statements = _statements(checker, request.summary, may_be_empty=True)
         return checker.review(request.source(), statements).to_dict()
 
@@ -69,14 +77,16 @@ def make_app(
     answers: dict[str, Any] = {"dependencies": [*keyed, Depends(name_model)], "responses": _ANSWER}
 
     @app.post("/verify", response_model=shapes.VerdictsReply, **answers)
-    async def verify(request: shapes.VerifyRequest) -> list[dict[str, Any]]:
+    async def verify(
+        request: shapes.VerifyRequest, recent: Annotated[Any, own_sources]
+    ) -> list[dict[str, Any]]:
         """Check each statement against the source."""
-        return await run_sync(check_statements, request, limiter=threads)
+        return await run_sync(check_statements, request, recent, limiter=threads)
 
     @app.post("/review", response_model=shapes.ReviewReply, **answers)
-    async def review(request: shapes.ReviewRequest) -> dict[str, Any]:
+    async def review(request: shapes.ReviewRequest, recent: Annotated[Any, own_sources]) -> dict[str, Any]:
         """Find what a whole summary gets wrong or leaves out, and say whether it passes."""
-        return await run_sync(check_summary, request, limiter=threads)
+        return await run_sync(check_summary, request, recent, limiter=threads)
 
     @app.post("/predict", response_model_exclude_defaults=True, **answers)
     async def predict(request: shapes.PredictRequest) -> list[ScoredLabel] | list[list[ScoredLabel]]:

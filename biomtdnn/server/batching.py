@@ -56,7 +56,8 @@ class BatchingEngine:
         columns = zip(*((part.scores, part.stats.truncated, part.logits) for part in parts), strict=True)
         scores, truncated, logits = map(np.concatenate, columns)
         targets = {name: np.concatenate([part.targets[name] for part in parts]) for name in parts[0].targets}
-        return Scored(scores, InputStats(truncated), logits, targets)
+        vectors = [part.vectors for part in parts if part.vectors is not None]
+        return Scored(scores, InputStats(truncated), logits, targets, np.vstack(vectors) if vectors else None)
 
     def _outcome(self, job: _Job) -> Scored:
         self._check_wanted()
@@ -100,4 +101,5 @@ class BatchingEngine:
             own, done = slice(done, done + len(job.examples)), done + len(job.examples)
             stats = InputStats(scored.stats.truncated[own])
             targets = {name: rows[own] for name, rows in scored.targets.items()}
-            job.outcome.set_result(Scored(scored.scores[own], stats, logits[own], targets))
+            vectors = None if scored.vectors is None else scored.vectors[own]
+            job.outcome.set_result(Scored(scored.scores[own], stats, logits[own], targets, vectors))

@@ -33,6 +33,10 @@ class Document:
         """Read a text by the given rules, or the built-in ones. A summary's lines more often stand alone."""
         return cls(text, rules or TextRules.built_in(), is_summary)
 
+    def was_read_by(self, rules: TextRules) -> bool:
+        """Say whether `Document.parse(self.text, rules)` would give just this."""
+        return type(self) is Document and not self._is_summary and self._rules == rules
+
     @property
     def sections(self) -> list[Section]:
         return self._layout.sections

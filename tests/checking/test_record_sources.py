@@ -117,7 +117,7 @@ def test_repeated_text_is_encoded_once():
 
     seen = []
     meanings = NoteMeanings([Passage(0, 1, text) for text in ("a", "bb", "a")], Encoder())
-    assert seen == ["a", "bb"] and meanings.compare("a").words.tolist() == [[1, 0, 1]]
+    assert seen == ["a", "bb"] and meanings.likeness(*Encoder().read(["a"])).words.tolist() == [[1, 0, 1]]
 
 
 def test_joined_notes_say_what_each_says_alone():

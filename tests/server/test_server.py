@@ -219,7 +219,11 @@ def test_an_oversized_statement_is_refused_before_the_note_is_analysed(engine, a
 def test_the_words_of_a_note_are_freed_without_a_collection(engine, analysers):
     gc.disable()
     try:
-        client_of(engine).post("/verify", json={"note": NOTE, "statements": SUMMARY})
+        client_of(engine, remember=0).post("/verify", json={"note": NOTE, "statements": SUMMARY})
+        assert {reference() for reference in analysers} == {None}
+        model = biomtdnn.Predictor(engine)
+        model.review(NOTE, SUMMARY)
+        model.forget()
         assert {reference() for reference in analysers} == {None}
     finally:
         gc.enable()

@@ -64,6 +64,7 @@ def check_group(checker: Checker, group: Sequence[SummaryRow], read: ReadSource)
         checked.append(found)
         try:
             statements, source = _statements(checker, row, not row.is_claim), read(row.source)
+            source.forget_summaries()  # which rows came before depends on how the work is divided
             gathered = list(checker.gather(source, statements)) if statements else []
             found |= asdict(Completeness() if row.is_claim else checker.completeness(source, statements))
             found |= _texts(row, source)

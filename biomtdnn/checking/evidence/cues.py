@@ -17,7 +17,6 @@ from biomtdnn.checking.evidence.ranking import NoteIndex, quantity_keys
 from biomtdnn.checking.mentions import NoteMentions, is_denied, is_unasserted
 from biomtdnn.text.parts import Passage
 from biomtdnn.text.tokens import WHOLE_WORD, word_extents
-from biomtdnn.text.values.quantities import find_quantities
 
 Cues = dict[str, np.ndarray]  # a number from about 0 to 1 for each word, by the cue's name
 
@@ -74,7 +73,7 @@ class NoteCues:
         content = [number for number, own in enumerate(stems) if own]
         for one, later in pairwise(content):  # "chest pain", and not the two words far apart
             phrase[[one, later]] += np.minimum(stem[one], stem[later]) / 2
-        for quantity in find_quantities(claim.document.text):
+        for quantity in claim.quantities:
             amount[_within(extents, quantity.start, quantity.end)] = index.matches(quantity_keys(quantity))
         return {"word": written, "stem": stem, "synonym": synonym, "phrase": phrase, "amount": amount}
 

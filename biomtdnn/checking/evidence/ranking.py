@@ -69,7 +69,7 @@ class NoteIndex:
         They have up to `budget` characters in all. Each is chosen for the claim's words that the earlier
         ones lack, so that every fact gets its evidence.
         """
-        own = [*self.word_needs(claim).values(), *map(quantity_keys, find_quantities(claim.document.text))]
+        own = [*self.word_needs(claim).values(), *map(quantity_keys, claim.quantities)]
         context = [{stem: 1.0} for stem in dict.fromkeys(self._analyser.stems(statement))]
         context = [need for need in context if not any(need.keys() <= other.keys() for other in own)]
         matches = np.array([self.matches(need) for need in own + context or [{}]])  # [needs, passages]
@@ -149,8 +149,7 @@ class NoteIndex:
     def word_needs(self, claim: AnalysedText) -> dict[str, _Need]:
         """Give what would satisfy each of a claim's words outside its quantities, by the word's stem."""
         text, needs = claim.document.text, dict[str, _Need]()
-        quantities = find_quantities(text)
-        for stem in self._analyser.stems(_without(text, quantities)):
+        for stem in self._analyser.stems(_without(text, claim.quantities)):
             needs[stem] = dict.fromkeys(self._analyser.related.get(stem, ()), _RELATED) | {stem: 1.0}
         for found in claim.terms:
             others = sorted(self._meaning_keys(found), key=lambda pair: pair[1])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from biomtdnn.checking.claims import ClaimSplitter, ClaimText
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.conversions import with_conversions
 from biomtdnn.checking.evidence.cues import NoteCues
-from biomtdnn.checking.evidence.meanings import Likeness, NoteMeanings
+from biomtdnn.checking.evidence.meanings import Likeness, NoteMeanings, RememberingEncoder
 from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.findings import SUPPORTED, Location
+from biomtdnn.checking.memo import Memo
 from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.data.examples import Example
 from biomtdnn.errors import BiomtdnnError
-from biomtdnn.models.sentence_encoder import open_sentence_encoder
+from biomtdnn.models.sentence_encoder import TextVectors, open_sentence_encoder
 from biomtdnn.text.excerpts import Excerpt, ExcerptPart
 from biomtdnn.text.parts import Passage
 
@@ -100,6 +102,7 @@ class NoteEvidence:
         analyser: TextAnalyser,
         config: CheckerConfig | None = None,
         passages: Sequence[Passage] = (),
+        with_cues: bool = True,
     ) -> None:
         self.analyser, self._config = analyser, config or CheckerConfig()
         read = analyser.read(note) if isinstance(note, str) else note
@@ -108,17 +111,27 @@ class NoteEvidence:
         if not self.index.passages:
             raise BiomtdnnError("The note has no text.")
         name = self._config.sentence_encoder
-        self._meanings = NoteMeanings(self.index.passages, open_sentence_encoder(name)) if name else None
-        self._cues = NoteCues(self.index, self.mentions, analyser)
+        self.vectors = Memo[tuple[str, Any], TextVectors](lambda key: len(key[0]))  # of its summaries' texts
+        self._encoder = RememberingEncoder(open_sentence_encoder(name), self.vectors) if name else None
+        self._meanings = NoteMeanings(self.index.passages, self._encoder.encoder) if self._encoder else None
+        self._cues = NoteCues(self.index, self.mentions, analyser) if with_cues else None
         self.is_spoken = any(sentence.speaker for sentence in read.document.sentences)
         self._among: np.ndarray | None = None  # the passages that may be evidence, if not all
         self._splitter = ClaimSplitter(analyser)
         self._checks = [check(self.mentions, self.index.passages, analyser) for check in CHECKS]
 
+    def claims(self, statement: str, before: str = "") -> list[ClaimText]:
+        return self._splitter.claims(statement, before)
+
+    def expect(self, claims: Sequence[ClaimText]) -> None:
+        """Encode the next claims together, which takes a fraction of the time of one after another."""
+        if self._encoder:
+            self._encoder.read([claim.text for claim in claims])
+
     def windows(self, statement: str, before: str = "") -> list[Window]:
         """Gather each claim's evidence. `before` is the summary's previous sentence, which "it" refers to."""
         context = self._splitter.without_plain_heading(statement)
-        return [self.window(claim, context) for claim in self._splitter.claims(statement, before)]
+        return [self.window(claim, context) for claim in self.claims(statement, before)]
 
     def rests_on_speech(self, cited: Sequence[Passage]) -> bool:
         return self.is_spoken
@@ -150,7 +163,11 @@ class NoteEvidence:
 
     def window(self, claim: ClaimText, statement: str, hidden: Sequence[tuple[int, int]] = ()) -> Window:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
-        read, config, likeness = self.analyser.read(claim.text), self._config, self.likeness(claim.text)
+        read, config, likeness = (
+            self.analyser.read_sentence(claim.text),
+            self._config,
+            self.likeness(claim.text),
+        )
         chosen = self.gather(read, statement, hidden, self._among)
         passages = tuple(self.index.passages[number] for number in chosen)
         cited = tuple(self.index.passages[one] for one, gain in chosen.items() if gain >= config.cited_gain)
@@ -168,12 +185,14 @@ class NoteEvidence:
         return self.index.gather(claim, statement, budget, hidden, self.likeness(text), among)
 
     def likeness(self, claim: str) -> Likeness | None:
-        return self._meanings.compare(claim) if self._meanings else None
+        if not (self._meanings and self._encoder):
+            return None
+        return self._meanings.likeness(self._encoder.read([claim])[0])
 
     def example_with_cues(
         self, passages: Sequence[Passage], claim: AnalysedText, likeness: Likeness | None
     ) -> Example:
-        cues = self._cues.of(claim, passages, likeness)
+        cues = self._cues.of(claim, passages, likeness) if self._cues else None
         return replace(self.example(passages, claim.document.text), cues=cues)
 
     def example(self, passages: Sequence[Passage], claim: str) -> Example:

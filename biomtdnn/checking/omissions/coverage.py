@@ -6,7 +6,7 @@ import numpy as np
 
 from biomtdnn.checking.analysis import AnalysedText, TextAnalyser
 from biomtdnn.checking.evidence.cues import Cues, NoteCues
-from biomtdnn.checking.evidence.meanings import NoteMeanings
+from biomtdnn.checking.evidence.meanings import NoteMeanings, RememberingEncoder
 from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.checking.omissions.stretches import SourceWords, punctuation_cues, runs_of, with_gaps_filled
@@ -42,7 +42,9 @@ def read_wordings(
 class SummaryIndex:
     """A summary that has been read, so that any number of facts can be looked up in it."""
 
-    def __init__(self, statements: list[str], analyser: TextAnalyser, encoder: SentenceEncoder) -> None:
+    def __init__(
+        self, statements: list[str], analyser: TextAnalyser, encoder: SentenceEncoder | RememberingEncoder
+    ) -> None:
         read = analyser.read("\n\n".join(statements))
         self._index = NoteIndex(read, analyser, _LEAST_GAIN)
         self._meanings = NoteMeanings(self._index.passages, encoder)

@@ -1,12 +1,14 @@
 """Lists the important facts of a source, and finds those that a summary leaves out."""
 
+import hashlib
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from biomtdnn.checking.config import checker_settings
+from biomtdnn.checking.evidence.meanings import RememberingEncoder
 from biomtdnn.checking.findings import MAJOR, MINOR, Completeness, Omission
 from biomtdnn.checking.omissions.coverage import SummaryIndex, read_wordings
 from biomtdnn.checking.omissions.emptiness import NO_CONTENT
@@ -17,6 +19,7 @@ from biomtdnn.checking.omissions.stretches import SourceWords
 from biomtdnn.checking.omissions.synonyms import with_source_names
 from biomtdnn.checking.record.notes import RecordNote
 from biomtdnn.checking.record.record import Record
+from biomtdnn.data.examples import Example
 from biomtdnn.data.real_omissions import OMITTED, PARTLY_COVERED
 from biomtdnn.features.chunks import batched
 from biomtdnn.inference.engines import Engine
@@ -41,19 +44,18 @@ class OmissionFinder:
         self._caution = caution + self._config.caution_for_omissions
         self._encoder = open_sentence_encoder(self._config.sentence_encoder)
         self._labels = engine.manifest.head(COVERAGE_TASK).labels
-        self._facts = WeakKeyDictionary[Record, list[Fact]]()  # each lives only as long as its record
 
     def facts(self, record: Record) -> list[Fact]:
         """List a record's facts, which are worked out once for all of its summaries."""
-        if record not in self._facts:
+        if self._engine not in record.facts:
             is_short = sum(len(note.document.text) for note in record.notes) <= _SHORT_NOTE
             places = [place for note in record.notes for place in self._places(record, note)]
-            self._facts[record] = [
+            record.facts[self._engine] = [
                 fact
                 for fact in group_repeats(places, self._config.same_fact_above)
                 if is_short or self._severity(fact) == MAJOR or any(map(_is_spoken, fact))
             ]
-        return self._facts[record]
+        return record.facts[self._engine]
 
     def find(self, record: Record, summary: list[str]) -> Completeness:
         """Coverage is the share that is kept, of the facts that are plainly kept or are listed."""
@@ -101,18 +103,34 @@ class OmissionFinder:
             return np.tile([1.0, 0.0], (len(facts), 1))
         wordings = [place.wording for fact in facts for place in fact]
         summary = with_source_names(summary, [one.read for one in wordings], record.analyser)
-        rows = batched(
-            map(SummaryIndex(summary, record.analyser, self._encoder).row, wordings), _ROWS_AT_A_TIME
-        )
+        index = SummaryIndex(summary, record.analyser, RememberingEncoder(self._encoder, record.vectors))
+        rows = batched(map(index.row, wordings), _ROWS_AT_A_TIME)
         columns = [self._labels.index(label) for label in (OMITTED, PARTLY_COVERED)]
-        shares = np.exp(np.vstack([self._engine.score(COVERAGE_TASK, some).scores for some in rows]))
+        shares = np.exp(np.vstack([self._scores(record, some) for some in rows]))
         by_fact = np.split(shares[:, columns], np.cumsum([len(fact) for fact in facts])[:-1])
         return np.array([own.mean(0) for own in by_fact])
+
+    def _scores(self, record: Record, rows: list[Example]) -> np.ndarray:
+        """Put to the model only the rows that differ from those of the record's earlier summaries."""
+        keys = [(_digest(row), self._engine) for row in rows]
+        row_of = dict(zip(keys, rows, strict=True))
+
+        def score(new: list[tuple[bytes, Any]]) -> np.ndarray:
+            return self._engine.score(COVERAGE_TASK, [row_of[key] for key in new]).scores
+
+        return np.array(record.coverage.each(keys, score))
 
 
 def open_finder(engine: Engine) -> OmissionFinder | None:
     caution = checker_settings(engine.manifest).caution_for_omissions
     return OmissionFinder(engine.omissions, caution) if engine.omissions else None
+
+
+def _digest(row: Example) -> bytes:
+    """Hash all that the model reads of a row."""
+    digest = hashlib.sha256(ascii((row.first, row.second)).encode())
+    digest.update(np.array([values for _, values in sorted((row.cues or {}).items())], np.float32).tobytes())
+    return digest.digest()
 
 
 def _thoroughness_shift(omitted: np.ndarray, weights: list[float]) -> float:

@@ -16,7 +16,7 @@ def with_source_names(
                 said.setdefault(name, {})[found.stems] = fact.document.text[found.term.start : found.term.end]
     written = []
     for text in statements:
-        for found in reversed(analyser.read(text).terms):
+        for found in reversed(analyser.read_sentence(text).terms):
             others = {stems: words for name in _names(found) for stems, words in said.get(name, {}).items()}
             if new := [words for stems, words in sorted(others.items()) if not {*stems} <= {*found.stems}]:
                 text = f"{text[: found.term.end]} ({', '.join(new)}){text[found.term.end :]}"

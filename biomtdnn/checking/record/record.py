@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from biomtdnn.checking.checks.table import CHECKS
 from biomtdnn.checking.claims import ClaimText
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.windows import NoteEvidence, Window
-from biomtdnn.checking.findings import Location
+from biomtdnn.checking.findings import Location, Verdict
+from biomtdnn.checking.memo import Memo
 from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.checking.record.copies import mark_copies
 from biomtdnn.checking.record.joining import joined
@@ -27,6 +29,7 @@ from biomtdnn.data.examples import Example
 from biomtdnn.text.parts import Passage
 
 TIME = "time"  # the name of the comparison, where a claim's time decides
+_MOST_ROWS = 4_000  # in which a fact was read against a summary
 
 
 class Record(NoteEvidence):
@@ -35,7 +38,13 @@ class Record(NoteEvidence):
     The index counts offsets in the notes' joined text, in which each note begins at its `start`.
     """
 
-    def __init__(self, source: Source, analyser: TextAnalyser, config: CheckerConfig | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        analyser: TextAnalyser,
+        config: CheckerConfig | None = None,
+        with_cues: bool = True,
+    ) -> None:
         given = checked_notes(source)
         self.notes = [
             read_note(note, moment, analyser) for note, moment in zip(given, moments(given), strict=True)
@@ -43,9 +52,12 @@ class Record(NoteEvidence):
         if len(self.notes) > 1:
             mark_copies(self.notes)
         self._read = joined(self.notes)
-        super().__init__(
-            self._read, analyser, config, [one for n in self.notes for one in titled_passages(n)]
-        )
+        passages = [one for note in self.notes for one in titled_passages(note)]
+        super().__init__(self._read, analyser, config, passages, with_cues)
+        # What has been worked out against this record. Each key names the model that did it.
+        self.facts: dict[object, Any] = {}
+        self.verdicts = Memo[tuple[Any, ...], Verdict](lambda key: len(key[0]))  # a statement's text is first
+        self.coverage = Memo[tuple[bytes, object], np.ndarray](lambda _: 1, _MOST_ROWS)
         self._numbers = {passage: number for number, passage in enumerate(self.index.passages)}
         self._labels: dict[int, str] = {}
         self._timeline: Timeline | None = None
@@ -57,6 +69,11 @@ class Record(NoteEvidence):
     @property
     def missing_notes(self) -> tuple[str, ...]:
         return tuple(remark for note in self.notes for remark in note.remarks)
+
+    def forget_summaries(self) -> None:
+        """Make the next summary's answers independent of the earlier ones', even in their rounding."""
+        for memo in (self.vectors, self.verdicts, self.coverage):
+            memo.clear()
 
     def note_at(self, offset: int) -> RecordNote:
         """Return the note that holds a character of the joined text."""
@@ -102,7 +119,7 @@ class Record(NoteEvidence):
 
     def _settled(self, claim: ClaimText, scope: Scope, ruling: Ruling) -> Window:
         passages = tuple(self.index.passages[number] for number in dict.fromkeys(ruling.passages))
-        read = self.analyser.read(scope.claim)
+        read = self.analyser.read_sentence(scope.claim)
         example = self._view(scope.among).example_with_cues(passages, read, self.likeness(scope.claim))
         return Window(self, claim, read, passages, passages, example, _mismatch(ruling, passages[0]), True)
 
@@ -119,7 +136,7 @@ class Record(NoteEvidence):
         asked, notes = claim._replace(text=scope.claim), self._timeline.note_numbers
         context = statement.replace(claim.text, scope.claim)
         # The checks then read only the notes that have evidence, so their work does not grow with the record.
-        found = self.gather(self.analyser.read(scope.claim), context, hidden, among)
+        found = self.gather(self.analyser.read_sentence(scope.claim), context, hidden, among)
         view = self._view(among & np.isin(notes, notes[list(found)]))
         view._labels = scope.labels
         window = NoteEvidence.window(view, asked, context, hidden)
@@ -142,7 +159,7 @@ class Record(NoteEvidence):
         held = sorted({number for first, stop in edges for number in range(first, stop)})
         view = copy(self)
         view.mentions = NoteMentions(AnalysedText(self.document, [terms[number] for number in held]))
-        view._among, view._cues = among, self._cues.within(among, view.mentions)
+        view._among, view._cues = among, self._cues and self._cues.within(among, view.mentions)
         view._checks = [check(view.mentions, passages, self.analyser) for check in CHECKS]
         return view
 

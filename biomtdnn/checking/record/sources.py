@@ -26,10 +26,16 @@ YEARS = range(1800, 3000)  # record systems write 0001 and 9999 for "no date"
 _logger = logging.getLogger(__name__)
 
 
-def checked_notes(source: Source) -> list[Note]:
+class CheckedNotes(list[Note]):
+    """A source that `checked_notes` has been through."""
+
+
+def checked_notes(source: Source) -> CheckedNotes:
     """Return the source's notes, oldest first and the undated before them all. Only a bare text has no id."""
+    if isinstance(source, CheckedNotes):
+        return source
     if isinstance(source, str):
-        return [Note(_checked_length("The note", source))]
+        return CheckedNotes([Note(_checked_length("The note", source))])
     if isinstance(source, Note):
         source = [source]
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
@@ -45,7 +51,7 @@ def checked_notes(source: Source) -> list[Note]:
         raise BiomtdnnError("The notes are of several patients. Give those of one patient.")
     notes = _with_words(_with_ids(notes))
     timed = zip(moments(notes), notes, strict=True)
-    return [note for _, note in sorted(timed, key=lambda pair: _order(*pair))]
+    return CheckedNotes(note for _, note in sorted(timed, key=lambda pair: _order(*pair)))
 
 
 def moments(notes: Sequence[Note]) -> list[datetime.datetime | None]:

@@ -35,11 +35,19 @@ class Glossary:
     def meanings(self) -> list[Meanings]:
         return list(self.in_any_case.values() or self.as_written.values())
 
+    @functools.cached_property
+    def _openings(self) -> tuple[set[str], set[str]]:
+        """The first words of the terms, as keys and as written."""
+        return {key.partition(" ")[0] for key in self.in_any_case}, {words[0] for words in self.as_written}
+
     def find(self, tokens: Tokens, keys: Keys) -> Iterator[tuple[int, int, Meanings]]:
         """Yield each term's first token, stop token and meanings, in order. The longest match wins."""
         first, count = 0, len(tokens.words)
+        opening_keys, opening_words = self._openings
         while first < count:
-            for stop in range(min(first + self.max_term_tokens, count), first, -1):
+            key, is_whole, _ = keys[tokens.words[first]].partition(" ")  # a prefix joins the next word
+            may_open = not is_whole or key in opening_keys or tokens.words[first] in opening_words
+            for stop in range(min(first + self.max_term_tokens, count), first, -1) if may_open else ():
                 words = tokens.words[first:stop]
                 meanings = self.as_written.get(tuple(words)) or self.in_any_case.get(keys.join(words))
                 if meanings and tokens.stands_free(first, stop):

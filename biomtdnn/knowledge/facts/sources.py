@@ -24,9 +24,11 @@ class FactLists:
     ranges_text: str
 
     @classmethod
-    def read(cls, folder: Path = BUILT_IN) -> "FactLists":
-        """Read and check the two files in `folder`."""
-        glossary = _read_checked(folder / _GLOSSARY, parse_glossary)
+    def read(cls, folder: Path = BUILT_IN, rules: TextRules | None = None) -> "FactLists":
+        """Read and check the two files in `folder`. With `rules`, the glossary is then ready for them."""
+        glossary = _read_checked(
+            folder / _GLOSSARY, lambda text: parse_glossary(text, rules or TextRules.built_in())
+        )
         return cls(glossary, _read_checked(folder / _RANGES, parse_ranges))
 
     def write(self, folder: Path) -> None:

@@ -13,6 +13,7 @@ from biomtdnn.knowledge.facts.families import Families, is_implied
 from biomtdnn.knowledge.facts.sources import FactLists
 from biomtdnn.knowledge.facts.terms import Source, Term, TermFinder
 from biomtdnn.knowledge.facts.wording import Stems
+from biomtdnn.knowledge.linking.linker import mentions_in
 from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.text.document import Document
 from biomtdnn.text.excerpts import Excerpt
@@ -65,8 +66,9 @@ class FactWriter:
         rows = list(zip_longest(pairs, excerpts))
         notes = {excerpt.document for excerpt in excerpts if excerpt}.difference(self._notes)
         texts = [text for pair, excerpt in rows for text in (pair[1:] if excerpt else pair)]
-        texts = list(dict.fromkeys([*texts, *(note.text for note in notes)]))
+        texts = list(dict.fromkeys(texts))
         mentions = dict(zip(texts, self.linker.link(texts), strict=True))
+        mentions |= {note.text: mentions_in(note, self.linker) for note in notes}
 
         def read(document: Document) -> _Terms:
             tokens = Tokens(document.unwrapped)

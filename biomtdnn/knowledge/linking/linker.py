@@ -6,8 +6,9 @@ from functools import cache
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
-from biomtdnn.knowledge.concepts import Concept, Mention
+from biomtdnn.knowledge.concepts import Concept, Linker, Mention
 from biomtdnn.knowledge.linking.abbreviations import find_definitions
 from biomtdnn.knowledge.linking.categories import is_substance
 from biomtdnn.knowledge.linking.index import open_term_index
@@ -50,6 +51,7 @@ class DictionaryLinker:
         folder, fingerprint = terminology.folder, terminology.fingerprint
         self._index = open_term_index(folder, fingerprint, terminology.concepts, rules)
         self._shorthand = Shorthand(Matcher(self._index, rules), rules, shorthand)
+        self._linked = WeakKeyDictionary[Document, list[Mention]]()  # each goes with its document
 
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
         """Return each text's mentions in order, none overlapping."""
@@ -57,6 +59,15 @@ class DictionaryLinker:
             raise TypeError("link() takes a list of texts, not one text")
         matcher, look_up = Matcher(self._index, self._rules), cache(self._terminology.concept)
         return [self._link(Document.parse(text, self._rules), matcher, look_up) for text in texts]
+
+    def link_parsed(self, document: Document) -> list[Mention]:
+        """Do as `link` does for a text that has been parsed, and only once for all who ask about it."""
+        if not document.was_read_by(self._rules):
+            return self.link([document.text])[0]
+        if (mentions := self._linked.get(document)) is None:
+            mentions = self._link(document, Matcher(self._index, self._rules), self._terminology.concept)
+            self._linked[document] = mentions
+        return mentions
 
     def _link(self, document: Document, matcher: Matcher, look_up: Callable[[str], Concept]) -> list[Mention]:
         tokens = Tokens(document.unwrapped)
@@ -94,6 +105,13 @@ class DictionaryLinker:
         return [
             one._replace(concept=narrower[one.concept]) if one.concept in narrower else one for one in matches
         ]
+
+
+def mentions_in(document: Document, linker: Linker) -> list[Mention]:
+    """Link a parsed text with any linker."""
+    if isinstance(linker, DictionaryLinker):
+        return linker.link_parsed(document)
+    return linker.link([document.text])[0]
 
 
 def _defined_in_text(

@@ -49,7 +49,7 @@ class KnowledgeMethod:
     def lists(self) -> FactLists:
         """The glossary and the ranges. Every model saves them, since the checker reads a note by them."""
         own = self._saved and self._saved / IN_A_MODEL
-        return FactLists.read(own) if own and own.exists() else FactLists.read()
+        return FactLists.read(own, self.rules) if own and own.exists() else FactLists.read()
 
     @property
     def saved_shorthand(self) -> str | None:

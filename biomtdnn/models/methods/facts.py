@@ -25,7 +25,7 @@ class Facts(KnowledgeMethod):
 
     def __init__(self, settings: KnowledgeSettings, saved: Path | None = None) -> None:
         super().__init__(settings, saved)
-        self.lists = FactLists.read(saved / IN_A_MODEL) if saved else FactLists.read()
+        self.lists = FactLists.read(saved / IN_A_MODEL, self.rules) if saved else FactLists.read()
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"glossary and ranges": self.lists.fingerprint}

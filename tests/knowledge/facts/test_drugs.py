@@ -4,7 +4,9 @@ import networkx as nx
 import pytest
 
 from biomtdnn import BiomtdnnError, open_linker, open_terminology
+from biomtdnn.checking.analysis import open_analyser
 from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.evidence.windows import NoteEvidence
 from biomtdnn.inference import terminology_check
 from biomtdnn.inference.terminology_check import find_terminology, record_of
 from biomtdnn.knowledge.facts.sources import FactLists
@@ -87,7 +89,7 @@ def test_facts_join_a_brand_to_its_ingredient_and_no_further(linking, premise, h
 def test_the_other_name_is_found_as_evidence_and_shows_in_the_cues(linking, said, claimed):
     note = f"{FILLER[:1500]}. We began {said}. {FILLER[:1500]}."
     for own, is_known in ((linking, True), (Linking(findings("HPO"), open_linker(findings("HPO"))), False)):
-        [(_, [window])] = Checker(Believer(linking=own)).gather(note, [f"She is on {claimed}."])
+        [window] = NoteEvidence(note, open_analyser(linking=own)).windows(f"She is on {claimed}.")
         assert (said in window.example.first) == is_known
         for cue in ("synonym in evidence", "term alike"):
             assert (window.example.cues[cue][3] > 0.5) == is_known
