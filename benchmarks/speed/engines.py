@@ -7,7 +7,6 @@ import argparse
 import contextlib
 import importlib.metadata
 import json
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,11 +15,11 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 
 import biomtdnn
 from benchmarks.measuring import Pairs, median_speed_up, pairs_per_second
 from benchmarks.speed.export import Contender
+from benchmarks.speed.stock_openvino import StockOnOpenVino, import_quietly
 from biomtdnn.checking.training_data.pairs import claim_split
 from biomtdnn.cli.main import guarded
 from biomtdnn.inference.export.export import export_model
@@ -28,7 +27,6 @@ from biomtdnn.inference.options import Options
 from biomtdnn.models.kernels import cpu_has_bf16
 
 EXACT, BASELINE = "biomtdnn fp32", "OpenVINO defaults"
-_BATCH = 4  # pairs of like length, so that little is padded
 _CALIBRATION = 16  # pairs, none of which is timed
 
 
@@ -38,41 +36,20 @@ def biomtdnn_contender(model: str | Path, precision: str) -> Contender:
 
 
 def openvino_contenders(name: str, calibration: Pairs) -> Iterator[tuple[str, Contender]]:
-    os.environ["CI"] = os.environ["NNCF_CI"] = "true"  # or both libraries send usage statistics
-    nncf, openvino = map(importlib.import_module, ("nncf", "openvino"))
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    stock = transformers.AutoModelForSequenceClassification.from_pretrained(
-        name, dtype=torch.float32, trust_remote_code=False
-    ).eval()
-
-    def inputs(pairs: Pairs, kind: str = "np") -> dict[str, Any]:
-        options = {"padding": True, "truncation": "only_first", "return_token_type_ids": False}
-        return dict(tokenizer(pairs, max_length=512, return_tensors=kind, **options))
-
-    def contender(network: Any, config: dict[str, str]) -> Contender:
-        compiled = openvino.compile_model(network, "CPU", config)
-
-        def predict(pairs: Pairs) -> np.ndarray:
-            order = np.argsort([len(ids) for ids in tokenizer(pairs)["input_ids"]])
-            batches = ([pairs[row] for row in order[at : at + _BATCH]] for at in range(0, len(pairs), _BATCH))
-            logits = np.concatenate([compiled(inputs(batch))[0] for batch in batches])
-            return torch.from_numpy(logits).softmax(-1).numpy()[np.argsort(order)]
-
-        return predict
-
-    network = openvino.convert_model(stock, example_input=inputs(calibration[:2], "pt"))
-    yield BASELINE, contender(network, {})
-    yield "OpenVINO fp32", contender(network, {"INFERENCE_PRECISION_HINT": "f32"})
+    nncf, stock = import_quietly("nncf"), StockOnOpenVino(name)
+    network = stock.convert(calibration[:2])
+    yield BASELINE, stock.predictor(network, {})
+    yield "OpenVINO fp32", stock.predictor(network, {"INFERENCE_PRECISION_HINT": "f32"})
     smoothing = nncf.AdvancedQuantizationParameters(
         smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=0.7)
     )
-    samples = nncf.Dataset([inputs([pair]) for pair in calibration])
+    samples = nncf.Dataset([stock.inputs([pair]) for pair in calibration])
     options = {
         "model_type": nncf.ModelType.TRANSFORMER,
         "subset_size": len(calibration),
         "advanced_parameters": smoothing,
     }
-    yield "OpenVINO int8, SmoothQuant", contender(nncf.quantize(network, samples, **options), {})
+    yield "OpenVINO int8, SmoothQuant", stock.predictor(nncf.quantize(network, samples, **options), {})
 
 
 def benchmark(arguments: argparse.Namespace, scratch: Path) -> dict[str, Any]:

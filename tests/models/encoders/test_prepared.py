@@ -23,7 +23,20 @@ from biomtdnn.models.encoders.pretrained import load_pretrained
 from tests.mock_hub import NAME, NEW
 
 EXAMPLES = [Example("1", "She has a fever, na\u00efve [SEP] " * 5, "She is well."), Example("2", "No pain.")]
-NOT_FOR_CHECKING = ["accelerate", "datasets", "networkx", "numba", "pandas", "peft", "scipy.optimize", "scipy.stats", "sklearn", "sympy", "torch._dynamo", "transformers"]
+NOT_FOR_CHECKING = [
+    "accelerate",
+    "datasets",
+    "networkx",
+    "numba",
+    "pandas",
+    "peft",
+    "scipy.optimize",
+    "scipy.stats",
+    "sklearn",
+    "sympy",
+    "torch._dynamo",
+    "transformers",
+]
 
 
 @pytest.fixture

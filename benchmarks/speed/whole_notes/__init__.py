@@ -1,0 +1,1 @@
+"""The benchmark of the real job: whole machine-written notes against their transcripts."""
