@@ -42,7 +42,7 @@ class BatchingEngine:
         self._waiting: list[_Job] = []
         self._lock = threading.Lock()
         self.manifest, self.linking, self.second_reader = engine.manifest, engine.linking, None
-        self.method = engine.method
+        self.method, self.precision = engine.method, engine.precision
         self.omissions: BatchingEngine | None = None
         if engine.second_reader:
             # Both models use every core, so they share the thread.

@@ -21,6 +21,7 @@ class Reader:
 
     manifest = Manifest(encoder="fake", max_length=512, heads=(HEAD,), stages=(("nli",),), experiment="")
     method, second_reader, omissions = NoKnowledge(KnowledgeSettings()), None, None
+    precision = "fp32"
 
     def __init__(self, window=40, linking=None):
         self.window, self.linking, self.premises = window, linking, []

@@ -62,6 +62,7 @@ class Marker:
     head = HeadSpec(name="fact-coverage", type="single", labels=("omitted", "covered", "partly covered"))
     manifest = Manifest(encoder="fake", max_length=512, heads=(head,), stages=(), experiment="")
     method, linking, second_reader, omissions = Believer.method, None, None, None
+    precision = "fp32"
 
     def __init__(self):
         self.stretches = 0
