@@ -257,7 +257,7 @@ def test_only_loopback_names_or_the_key_get_answers(engine, model, capsys, monke
 class Held:
     """Waits to be released, fails on the text "bad", and otherwise scores each text with its length."""
 
-    linking = second_reader = omissions = None
+    linking = second_reader = omissions = precision = None
 
     def __init__(self, engine):
         self.manifest, self.method, self.sizes = engine.manifest, engine.method, []
