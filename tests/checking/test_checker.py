@@ -184,7 +184,7 @@ def test_a_model_keeps_its_answers_when_the_package_changes_its_lists(run, monke
         lists, glossary_text=lists.glossary_text.replace("Lasix", "Blorp").replace("lasix", "blorp")
     ).write(tmp_path / "edited/facts")
     monkeypatch.setattr("biomtdnn.text.rules.rule_set._BUILT_IN", tmp_path / "edited")
-    monkeypatch.setattr(FactLists.read.__func__, "__defaults__", (tmp_path / "edited/facts",))
+    monkeypatch.setattr(FactLists.read.__func__, "__defaults__", (tmp_path / "edited/facts", None))
     assert windows(folder) == before
 
     manifest = json.loads((folder / "biomtdnn.json").read_text())
