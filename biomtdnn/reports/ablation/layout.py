@@ -4,6 +4,7 @@ They are worked out afresh while the data is at hand, and stored without text fo
 """
 
 import json
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from biomtdnn.experiments.ablation.record import StudyTarget
 from biomtdnn.files.storage import read_versioned, write_text
 from biomtdnn.inference.slices import as_digits, slice_split, slicing_terminology
 from biomtdnn.splits import read_split
+
+log = logging.getLogger(__name__)
 
 LAYOUT_FORMAT = 1
 
@@ -49,6 +52,7 @@ def find_layout(folder: Path, target: StudyTarget, split: str, fingerprint: str)
         sliced = slice_split(spec, rows, slicing_terminology(target.terminology, target.data))
     except BiomtdnnError as error:
         if path.is_file():
+            log.warning("%s The slices in %s are used.", error.problem, path)
             return _stored_layout(path)
         loss = f"{target.name} has no slices on {split}, and its examples count as independent."
         return SplitLayout(None, {}, None, f"{loss} {error.problem}")
@@ -56,7 +60,9 @@ def find_layout(folder: Path, target: StudyTarget, split: str, fingerprint: str)
     groups = [numbers.setdefault(folded(example.first), len(numbers)) for example in rows.examples]
     masks = {name: as_digits(mask) for name, mask in sliced.masks.items()}
     record = {"format": LAYOUT_FORMAT, "terminology": sliced.terminology, "groups": groups, "slices": masks}
-    write_text(path, json.dumps(record) + "\n")
+    text = json.dumps(record) + "\n"
+    if not (path.is_file() and path.read_bytes() == text.encode()):  # the folder may be read-only
+        write_text(path, text)
     return SplitLayout(np.array(groups), sliced.masks, sliced.terminology)
 
 

@@ -30,7 +30,7 @@ def find_experiments(folder: Path) -> list[list[RunResults]]:
         try:
             run = read_results(path)
             data = tuple(parse_in_place(run))
-            run["folder"] = path.parent.relative_to(folder).as_posix()
+            run |= {"path": path.parent, "folder": path.parent.relative_to(folder).as_posix()}
             experiment, repeat = (run["experiment"], data), (run["seed"], run["settings"].get("init_from"))
         except ForeignFile as error:
             log.warning("%s It is left out.", error)

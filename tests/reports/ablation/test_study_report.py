@@ -156,6 +156,18 @@ def test_differences_names_a_mistake(study, capsys, words, message):
     assert message in capsys.readouterr().err
 
 
+def test_scores_are_averaged_over_seeds_and_the_widest_gap_comes_first(tmp_path, capsys):
+    write_study(tmp_path, PAIR, CONTRASTS[:1], seeds=(1, 2))
+    given = {"0/seed-1": (1, 2, 4), "0/seed-2": (3, 2, 5), "1/seed-1": (2, 3, 0), "1/seed-2": (2, 3, 1)}
+    for run, own in given.items():
+        lines = [json.dumps({"id": str(n), "gold": 3.0, "answer": float(x)}) for n, x in enumerate(own)]
+        (tmp_path / f"runs/nli/arm-{run}/predictions/dev.jsonl").write_text("\n".join(lines))
+    assert main(["differences", str(tmp_path), "with snli", "alone"]) == 0
+    lines = map(json.loads, capsys.readouterr().out.splitlines())
+    found = [(line["id"], *line["answers"].values(), line["better"]) for line in lines]
+    assert found == [("2", 4.5, 0.5, "with snli"), ("1", 2, 3, "alone")]
+
+
 def test_a_damaged_run_is_named(tmp_path, capsys):
     path = write_study(tmp_path, PAIR, CONTRASTS[:1]) / "runs/nli/arm-1/seed-2/results.json"
     path.write_text(path.read_text().replace('"right": "', '"right": "1'))

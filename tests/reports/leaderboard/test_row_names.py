@@ -72,3 +72,12 @@ def test_runs_are_compared_by_their_target(tmp_path):
     findings, tables = write_leaderboard(collect(tmp_path), tmp_path).split("## Measured")
     assert "nli, test: A is best" in findings and "wnli" not in findings
     assert "B (for nli)" in tables
+
+
+def test_a_parent_in_another_folder_is_known_by_the_config_that_its_child_stores(run, tmp_path):
+    for name, warmup in (("a", 0.1), ("b", 0.2)):
+        parent = run(f"first/{name}", epochs=0, warmup=warmup) / "model"
+        run(f"last/{name}", epochs=0, init_from=parent, encoder=None, name="Mine")
+    assert [row.name for row in collect(tmp_path / "last")] == [
+        f"Mine (earlier warmup={w})" for w in (0.1, 0.2)
+    ]
