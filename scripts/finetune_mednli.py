@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from biomtdnn.cli.main import guarded
@@ -10,7 +11,7 @@ from biomtdnn.cli.next_steps import after_training, command
 from biomtdnn.cli.training import add_dry_run, is_main_process, leaderboard, print_estimates, print_scores
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.plans import Plan
-from biomtdnn.experiments.recipes import clinical_runs, is_recipe, parse_recipe
+from biomtdnn.experiments.recipes import FIRST_STAGE, clinical_runs, is_recipe, parse_recipe
 from biomtdnn.models.settings import KnowledgeSettings
 from biomtdnn.training.config_files import merge, parse_overrides, read_config
 from biomtdnn.training.setup.task_data import read_tasks
@@ -34,7 +35,9 @@ def finetune(arguments: argparse.Namespace) -> None:
     usual = parse_recipe(values, arguments.recipe).finetune["init_from"]  # where `make pretrain` leaves it
     values = merge(values, parse_overrides(arguments.overrides))
     recipe = parse_recipe(values, arguments.recipe)
-    if recipe.pretrain and not Path(own := recipe.finetune["init_from"]).expanduser().exists():
+    own = recipe.finetune["init_from"]
+    lacks_stage = bool(recipe.pretrain) and not Path(own).expanduser().exists()
+    if lacks_stage and FIRST_STAGE not in recipe.sweep:  # a stage that is only an arm of a sweep is short
         if not (usual and Path(usual).expanduser().exists()):
             read_tasks(clinical_runs(recipe, Path(), "knowledge", {})[0])  # missing MedNLI is more pressing
             # That stage can take days, and settings meant for MedNLI must not shape a model that runs share.
@@ -52,6 +55,7 @@ def finetune(arguments: argparse.Namespace) -> None:
     knowledge += "-facts" * (settings.method == "facts") + "-shuffled" * settings.shuffled
     folder = Path(recipe.output) / "mednli"
     plan = Plan.clinical(recipe, folder / system, knowledge)
+    plan = plan if lacks_stage else replace(plan, earlier=[])
     if arguments.dry_run:
         return print_estimates(plan.check())
     results = plan.carry_out()

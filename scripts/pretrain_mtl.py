@@ -18,8 +18,6 @@ from biomtdnn.training.config_files import builtin_configs
 
 def pretrain(words: list[str], dry_run: bool) -> None:
     config = words.pop(0) if words and "=" not in words[0] else "paper"
-    if config == "best":
-        raise BiomtdnnError("best has no multi-task stage, as its encoder is trained for inference already.")
     is_recipe = f"pretrain-{config}" in builtin_configs()
 
     def fine_tuning(model: Path) -> dict[str, str]:

@@ -61,12 +61,13 @@ def require_comparable(runs: Sequence[Sequence[TaskData]]) -> None:
 
 
 def dev_score(results: dict[str, Any]) -> float:
-    """Give the target's first dev metric, or else the mean over tasks. A run that diverged comes last."""
+    """Give the target's first dev metric, or else the mean over tasks. A run that has none comes last."""
     if not results:
         return -math.inf
     deciding = [results["target"]] if results.get("target") else results["tasks"]
     records = [results["tasks"][name] for name in deciding if "dev" in results["tasks"][name]["splits"]]
-    return statistics.fmean(record["splits"]["dev"]["metrics"][record["metric"]] for record in records)
+    scores = [record["splits"]["dev"]["metrics"][record["metric"]] for record in records]
+    return statistics.fmean(scores) if scores else -math.inf
 
 
 def ranked(grid: Sequence[Point], results: Sequence[dict[str, Any]]) -> dict[str, list[int]]:

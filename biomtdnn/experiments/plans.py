@@ -2,8 +2,10 @@
 
 import json
 import logging
+import math
 import os
 import re
+import statistics
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,14 @@ from biomtdnn.data.tasks import load_task
 from biomtdnn.errors import BiomtdnnError, Diverged
 from biomtdnn.experiments import grids
 from biomtdnn.experiments.preflight import preflight
-from biomtdnn.experiments.recipes import Recipe, clinical_runs, is_recipe, parse_recipe
+from biomtdnn.experiments.recipes import (
+    FIRST_STAGE,
+    Recipe,
+    clinical_runs,
+    is_recipe,
+    parse_recipe,
+    without_unavailable_stage,
+)
 from biomtdnn.experiments.reruns import with_parents
 from biomtdnn.inference.options import Options
 from biomtdnn.inference.sharing import Workers
@@ -60,18 +69,21 @@ class Plan:
 
     earlier: list[TrainConfig]  # the multi-task stages that are to be run
     grid: list[grids.Point]  # one empty point if nothing is swept
-    runs: list[list[TrainConfig]]  # each point's runs, of which the first is tried to rank it
+    runs: list[list[TrainConfig]]  # each point's runs, of which the first of each arm is tried to rank it
     ensemble: bool = False
     recipe: Recipe | None = None
 
     @classmethod
     def clinical(cls, recipe: Recipe, folder: Path, with_knowledge: str = "knowledge") -> "Plan":
+        """Plan a recipe's clinical runs under a folder, and its multi-task stage if any of them needs it."""
+        recipe = without_unavailable_stage(recipe)
         grid = grids.points(recipe.sweep)
         runs = [clinical_runs(recipe, folder / grids.folder_name(one), with_knowledge, one) for one in grid]
         ensemble = recipe.ensemble and recipe.seeds > 1
         if ensemble and len(runs[0][0].tasks) > 1 and runs[0][0].target is None:
             raise BiomtdnnError("An ensemble is for one task. Name a target, or set ensemble=false.")
-        return cls([], grid, runs, ensemble, recipe)
+        stage = recipe.pretrain if any(point.get(FIRST_STAGE, True) for point in grid) else None
+        return cls([TrainConfig.parse(stage, "pretrain")] if stage else [], grid, runs, ensemble, recipe)
 
     @classmethod
     def of(
@@ -87,12 +99,21 @@ class Plan:
         plan = cls.clinical(recipe, Path(recipe.output))
         if not (recipe.sweep or recipe.ensemble):  # then the first clinical run is at the output itself
             plan.runs[0][0] = plan.runs[0][0].model_copy(update={"output": recipe.output})
-        earlier = [] if recipe.pretrain is None else [TrainConfig.parse(recipe.pretrain, "pretrain")]
-        return replace(plan, earlier=earlier)
+        return plan
+
+    def _arms(self) -> list["Plan"]:
+        """Split the runs with knowledge from those without, so that each kind gets the same sweep."""
+        arms = []
+        for has_knowledge in (True, False):
+            own = ([run for run in runs if bool(run.terminology) == has_knowledge] for runs in self.runs)
+            if points := [(point, runs) for point, runs in zip(self.grid, own, strict=True) if runs]:
+                arms.append(Plan([], [point for point, _ in points], [runs for _, runs in points]))
+        return arms
 
     def check(self) -> list[TrainConfig]:
         """Check all that can be checked before training. List the runs, as if the first point will win."""
-        expected = [*self.earlier, *(runs[0] for runs in self.runs), *self.runs[0][1:]]
+        tried = [runs[0] for arm in self._arms() for runs in arm.runs]
+        expected = [*self.earlier, *tried, *(run for run in self.runs[0] if run not in tried)]
         tasks = preflight(expected)  # with the test splits, whose absence should show now
         warn_of_uncut_rows(expected, tasks)
         if len(self.grid) > 1:
@@ -114,15 +135,31 @@ class Plan:
         ]
 
     def carry_out(self, linker: Linker | None = None) -> list[dict[str, Any]]:
-        """Return the results of the ensembles, and then those of the chosen point's runs."""
+        """Give the ensembles' results, then the runs'. After a choice, the best on dev comes first."""
         if len(self.grid) == 1 and not self.ensemble:
             return run_all([*self.earlier, *self.runs[0]], linker)[len(self.earlier) :]
-        best = self.rank(linker)[0]
-        if best.setting:
-            log.info("Dev chose %s.", best.setting)
-        run_all(without_test(best.runs), linker)
-        results = run_all(best.runs, linker)  # which only adds the test scores
-        return [*_ensembles(best.runs, linker), *results] if self.ensemble else results
+        self.check()
+        run_all(self.earlier, linker)
+        winners = [arm.rank(linker)[0] for arm in self._arms()]
+        winners = [replace(one, results=run_all(without_test(one.runs), linker)) for one in winners]
+        runs = [run for one in _best_first(winners) for run in one.runs]
+        results = run_all(runs, linker)  # which only adds the test scores
+        return [*_ensembles(runs, linker), *results] if self.ensemble else results
+
+
+def _best_first(arms: list[Candidate]) -> list[Candidate]:
+    """Order each arm's best setting by its mean over the seeds on dev. Knowledge loses a tie."""
+    means = {}
+    for arm in arms:
+        kind = "with knowledge" if arm.runs[0].terminology else "without knowledge"
+        if arm.setting:
+            log.info("Dev chose %s for the runs %s.", arm.setting, kind)
+        means[kind] = statistics.fmean(map(grids.dev_score, arm.results))
+    if len(arms) == 1 or not all(map(math.isfinite, means.values())):
+        return arms
+    better, worse = sorted(means, key=lambda kind: (-round(means[kind], 12), kind == "with knowledge"))
+    log.info("Dev prefers the runs %s: %.1f against %.1f.", better, 100 * means[better], 100 * means[worse])
+    return arms if better == "with knowledge" else arms[::-1]
 
 
 def run_all(

@@ -136,6 +136,7 @@ def finetune_mednli(tmp_path, monkeypatch):
 
     def call(*words):
         quick = [f"--mednli={write_mednli_zip(tmp_path)}", "epochs=1"]
+        quick.append("overlap=keep")  # the tiny tasks have the invented MedNLI's pairs
         monkeypatch.setattr(sys, "argv", ["finetune_mednli.py", *quick, *words])
         return runpy.run_path(str(ROOT / "scripts/finetune_mednli.py"))["main"]()
 

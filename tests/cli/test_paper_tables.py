@@ -33,6 +33,7 @@ def percent(values):
 def tiny(encoder, tiny_tasks, tmp_path):
     return [
         *(f"output={tmp_path / 'runs'}", f"encoder={encoder()}", "epochs=1", "hidden_size=8"),
+        "overlap=keep",  # the tiny tasks have the invented MedNLI's pairs
         *(f"pretrain.tasks={tiny_tasks['nli']}", f"mtdnn.pretrain.tasks={','.join(tiny_tasks.values())}"),
     ]
 

@@ -6,6 +6,8 @@ import pytest
 
 import biomtdnn
 from biomtdnn import BiomtdnnError
+from biomtdnn.experiments.plans import Plan
+from biomtdnn.training.config_files import merge, read_config
 from biomtdnn.training.run import Run
 from tests.cli.make import make
 from tests.data.invented import write_mednli_zip
@@ -19,13 +21,16 @@ def results_under(folder):
     }
 
 
-def test_make_finetune_mednli_prints_ensembles_and_controls_beside_the_records(encoder, snomed, tmp_path):
+def test_make_finetune_mednli_prints_ensembles_and_controls_beside_the_records(
+    encoder, tiny_tasks, snomed, tmp_path
+):
     settings = f"SET=output={tmp_path} encoder={encoder('deberta-v3', nli_head=True)} epochs=1"
+    settings += f" pretrain.tasks={tiny_tasks['topic']} sweep.learning_rate=null sweep.first_stage=true"
     mednli = write_mednli_zip(tmp_path)
     done = make("finetune-mednli", "RECIPE=best", f"MEDNLI={mednli}", f"SNOMED={snomed}", "SEEDS=2", settings)
     assert done.returncode == 0, done.stderr
     measured, published = done.stdout.split("## Published, not measured here")
-    assert "Ensemble (2 x Single-task + facts)" in measured and "Ensemble (2 x Single-task)" in measured
+    assert "Ensemble (2 x Transfer + facts)" in measured and "Ensemble (2 x Transfer)" in measured
     assert "90.0" in published and "GatorTron" not in measured
 
 
@@ -40,30 +45,33 @@ def test_only_the_point_that_dev_chose_meets_test_and_only_after_all_training(
             return original(self, *rest)
 
         monkeypatch.setattr(Run, name, watched)
-    rates = {"1e-07": 0.2, "0.001": 0.9, "0.002": 0.5}
+    # Knowledge does best without the first stage, and the runs without knowledge do better still with it.
+    scores = {(True, 1): 0.7, (True, 2): 0.6, (False, 1): 0.5, (False, 2): 0.9}
     monkeypatch.setattr(
-        "biomtdnn.experiments.grids.dev_score", lambda r: rates[str(r["settings"]["learning_rate"])]
+        "biomtdnn.experiments.grids.dev_score",
+        lambda run: scores[bool(run["terminology"]), len(run["stages"])],
     )
     settings = {"encoder": encoder(), "tasks": tiny_tasks["nli"], "terminology": snomed, "output": tmp_path}
-    settings |= {"sweep": {"learning_rate": "1e-7,1e-3,2e-3"}, "seeds": 2, "epochs": 1}
+    settings |= {"sweep": {"learning_rate": None}, "seeds": 2, "epochs": 1}
+    settings |= {"pretrain": {"tasks": [tiny_tasks["topic"], tiny_tasks["likeness"]]}}
     ensemble = biomtdnn.train("best", **settings)
 
-    assert events == [("_train", False)] * 6 + [("_add_test_scores", True)] * 4
+    assert events == [("_train", False)] * 7 + [("_add_test_scores", True)] * 4
     runs = results_under(tmp_path)
-    tested = {name for name, run in runs.items() if "test" in run["tasks"]["nli"]["splits"]}
+    tested = {name for name, run in runs.items() if "test" in run["tasks"].get("nli", {}).get("splits", ())}
     assert tested == {
-        f"learning_rate=0.001/{variant}/{run}"
-        for variant in ("knowledge", "no-knowledge")
+        f"{variant}/{run}"
+        for variant in ("first_stage=false/knowledge", "first_stage=true/no-knowledge")
         for run in ("seed-1", "seed-2", "ensemble-of-2")
     }
-    assert ensemble == runs["learning_rate=0.001/knowledge/ensemble-of-2"]
-    assert biomtdnn.load(tmp_path / "learning_rate=0.001/knowledge/ensemble-of-2/model").predict(TEXT_PAIRS)
-    assert biomtdnn.train("best", **settings) == ensemble and len(events) == 10
+    assert ensemble == runs["first_stage=true/no-knowledge/ensemble-of-2"]
+    assert biomtdnn.load(tmp_path / "first_stage=false/knowledge/ensemble-of-2/model").predict(TEXT_PAIRS)
+    assert biomtdnn.train("best", **settings) == ensemble and len(events) == 11
 
 
 def test_a_key_that_is_set_is_not_swept_and_test_can_wait(encoder, tiny_tasks, tmp_path, caplog):
     settings = {"encoder": encoder(), "tasks": tiny_tasks["nli"], "terminology": None, "output": tmp_path}
-    settings |= {"learning_rate": 1e-3, "seeds": 2, "epochs": 1}
+    settings |= {"learning_rate": 1e-3, "seeds": 2, "epochs": 1, "pretrain": None}
     for evaluate_test in (False, True):
         biomtdnn.train("best", **settings, evaluate_test=evaluate_test)
         runs = results_under(tmp_path)
@@ -79,12 +87,18 @@ def test_the_clinical_encoders_recipes_run_on_their_families(
     results = biomtdnn.train(
         f"best-{recipe}",
         encoder=encoder(family),
-        pretrain={"tasks": tiny_tasks["nli"]},
+        pretrain={"tasks": tiny_tasks["topic"]},
         locations={"mednli": write_mednli_zip(tmp_path)},
         **{"terminology": snomed, "seeds": 2, "epochs": 1, "control": False, "output": tmp_path},
     )
     assert results["system"] == "Ensemble (2 x Transfer + facts)"
     assert len(results_under(tmp_path)) == 1 + 3 + 1 + 1
+
+
+def test_the_sweep_says_so_and_goes_on_if_the_first_stage_lacks_its_data(caplog):
+    plan = Plan.of(merge(read_config("best"), {"pretrain": {"tasks": ["mednli"]}}), "best")
+    assert not plan.earlier and len(plan.runs) == 3 and not any(runs[0].init_from for runs in plan.runs)
+    assert "leaves out the multi-task stage" in caplog.text
 
 
 def test_a_recipe_does_not_sweep_seeds():
