@@ -12,7 +12,6 @@ from pathlib import Path
 
 from biomtdnn.cli.main import guarded
 from biomtdnn.cli.training import add_dry_run, train
-from biomtdnn.errors import BiomtdnnError
 from biomtdnn.training.config_files import builtin_configs
 
 
