@@ -32,7 +32,12 @@ def _near(program: str) -> str:
 
 def ending(model: Path, steps: dict[str, str]) -> str:
     """Say where the model is, and give each command under what it is for."""
-    lines = [f"{purpose}:\n  {line}" for purpose, line in steps.items()]
+    from biomtdnn.models.manifest import read_manifest
+    from biomtdnn.settings.entry_points import ALLOWING
+
+    packages = ",".join(dict.fromkeys(part.package for part in read_manifest(model).parts))
+    leave = f"{ALLOWING}={packages} " if packages else ""
+    lines = [f"{purpose}:\n  {leave}{line}" for purpose, line in steps.items()]
     return "\n".join([f"The model is in {model}.", *lines])
 
 

@@ -163,9 +163,24 @@ def _list(arguments: argparse.Namespace) -> None:
     print("Tasks")
     for task in map(load_task, builtin_tasks()):
         print(f"  {task.name:<18} {task.type:<11} {task.description}")
+    _list_parts()
     print("\nConfigs")
     folder = builtin_folder("configs")
     for name in builtin_configs():
         summary = (folder / f"{name}.yaml").read_text(encoding="utf-8").partition("\n")[0]
         print(f"  {name:<20} {summary.removeprefix('# ')}")
     print(f"\nThe configs are in {folder}, and those for `accelerate launch` in {folder / 'launch'}.")
+
+
+def _list_parts() -> None:
+    """List the installed parts of researchers' own, without importing any."""
+    from biomtdnn.data.task_types import TASK_TYPES
+    from biomtdnn.models.specs import METHOD_SPECS, method_settings
+    from biomtdnn.settings.entry_points import KNOWLEDGE_METHOD, PART_KINDS, TASK_TYPE, package_of
+
+    taken = {TASK_TYPE: [*TASK_TYPES], KNOWLEDGE_METHOD: [*METHOD_SPECS, *method_settings()]}
+    if entries := [(kind, entry) for kind in PART_KINDS for entry in kind.installed()]:
+        print("\nInstalled parts")
+    for kind, entry in entries:
+        hidden = " (never used: a built-in one has this name)" * (entry.name in taken.get(kind, ()))
+        print(f"  {entry.name:<18} {kind.noun:<17} {package_of(entry)}{hidden}")

@@ -68,6 +68,7 @@ def plain_task(
         "name": file.path.resolve().name if folder else file.stem,
         "type": kind,
         "labels": labels,
+        "options": next((head.options for head in heads if head.type == kind), {}),
         "texts": texts.get(kind),
         "metrics": TASK_TYPES[kind].scorer_class.usual_metrics,
         "skip_labels": ["-"] if "entailment" in labels else [],  # SNLI's mark for no majority

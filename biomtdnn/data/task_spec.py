@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from biomtdnn.data.tables.rows import Row
 from biomtdnn.data.targets import Target, TargetSpec
 from biomtdnn.data.task_types import TASK_TYPES, TaskType
 from biomtdnn.data.task_types.base import OneOrTwoTexts
-from biomtdnn.settings import Settings, one_of, suggestion
+from biomtdnn.settings import Settings, require_choice, suggestion
+from biomtdnn.settings.entry_points import TASK_TYPE, Options
 
 UNLABELLED = "unlabelled"  # the split that a teacher labels
 
@@ -79,15 +80,32 @@ class TypeAndLabels(Settings):
     """The settings that a task shares with a model's head for it."""
 
     name: str
-    type: Annotated[str, one_of(TASK_TYPES)]
+    type: str
+    options: Options = Field(default_factory=dict, validate_default=True)  # of a researcher's own type
     labels: tuple[_Label, ...] = ()  # of two labels, the second is the positive one
     texts: Literal[1, 2] | None = None  # in a row, for a type that takes either
     thresholds: dict[str, float] = Field(default_factory=dict)  # a run fits them on dev
     targets: dict[str, TargetSpec] = Field(default_factory=dict)  # further questions about each row
 
+    @field_validator("type")
+    @classmethod
+    def _require_known_type(cls, name: str) -> str:
+        """Import nothing here, since a saved model's heads are checked by this too."""
+        return name if TASK_TYPE.found(name) else require_choice(name, TASK_TYPES)
+
+    @field_validator("options")
+    @classmethod
+    def _check_options(cls, options: dict[str, Any], about: ValidationInfo) -> dict[str, Any]:
+        return TASK_TYPE.checked_options(about.data["type"], options) if "type" in about.data else {}
+
     @property
     def task_type(self) -> TaskType:
-        return TASK_TYPES[self.type](self.labels, {}, self.texts, self.thresholds)
+        return self._task_type({})
+
+    def _task_type(self, aliases: dict[str, str]) -> TaskType:
+        code = TASK_TYPES[self.type]
+        options = None if self.type in TASK_TYPES else code.Options(**self.options)
+        return code(self.labels, aliases, self.texts, self.thresholds, options)
 
     @property
     def other_targets(self) -> list[Target]:
@@ -106,7 +124,7 @@ class TypeAndLabels(Settings):
         """Say whether one head could serve both. Only a label's letter case and the order may differ."""
         own, others = ({label.lower() for label in one.labels} for one in (self, other))
         has_same_texts = self.task_type.reads_pairs == other.task_type.reads_pairs
-        return self.type == other.type and has_same_texts and own == others
+        return (self.type, self.options) == (other.type, other.options) and has_same_texts and own == others
 
 
 class TaskSpec(TypeAndLabels):
@@ -136,7 +154,7 @@ class TaskSpec(TypeAndLabels):
 
     @property
     def task_type(self) -> TaskType:
-        return TASK_TYPES[self.type](self.labels, self.aliases, self.texts, self.thresholds)
+        return self._task_type(self.aliases)
 
     @property
     def home(self) -> Path:
@@ -165,8 +183,12 @@ class TaskSpec(TypeAndLabels):
     @model_validator(mode="before")
     @classmethod
     def _fill_defaults(cls, values: Any) -> Any:
-        if not (isinstance(values, dict) and (kind := TASK_TYPES.get(str(values.get("type"))))):
+        if not (isinstance(values, dict) and isinstance(name := values.get("type"), str)):
             return values
+        try:
+            kind = TASK_TYPES.get(name) or TASK_TYPE.load(name, TASK_TYPES)
+        except ValueError as error:
+            raise ValueError(f"type: {error}") from None
         scorer = kind.scorer_class
         metrics = values.get("metrics") or scorer.default_metrics or list(scorer.formulas)[:1]
         metrics = [metrics] if isinstance(metrics, str) else metrics

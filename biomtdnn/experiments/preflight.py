@@ -12,6 +12,7 @@ from biomtdnn.splits import read_split
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.earlier_stages import require_no_overlap
 from biomtdnn.training.run_folder import RunFolder
+from biomtdnn.training.setup.own_loss import tasks_with_own_loss
 from biomtdnn.training.setup.task_data import TaskData, read_tasks
 from biomtdnn.training.setup.train_rows import with_train_rows
 
@@ -65,6 +66,8 @@ def preflight(configs: list[TrainConfig], reader: TaskReader | None = None) -> l
         raise BiomtdnnError(
             f"inherit_head: the first stage has no head '{last.inherit_head}', only {', '.join(heads)}."
         )
+    for config in (config for config in configs if config.loss):
+        tasks_with_own_loss(config, [task.spec for task in tasks(config)])
     for source, data in {(config.terminology, config.data) for config in configs if config.terminology}:
         open_terminology(source, data)
     for config in configs:

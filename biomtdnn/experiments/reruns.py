@@ -9,6 +9,7 @@ from pydantic import Field
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.models.manifest import MANIFEST, read_manifest
 from biomtdnn.settings import Settings
+from biomtdnn.settings.entry_points import allow
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.provenance import package_versions
 from biomtdnn.training.rerun_file import RERUN_FORMAT
@@ -51,6 +52,7 @@ def with_parents(values: dict[str, Any], origin: str | Path, has_linker: bool = 
     if record.linker and not has_linker:
         problem = f"{origin}: that run was given the linker {record.linker} in Python."
         raise BiomtdnnError(problem, "Repeat it with biomtdnn.train(FILE, linker=...).")
+    allow(*record.versions)  # the user has chosen this config, so its parent may use the same parts
     if (parent := record.parent) and "init_from" not in values:
         values["init_from"] = parent.model
         if not parent.is_here:
@@ -59,7 +61,7 @@ def with_parents(values: dict[str, Any], origin: str | Path, has_linker: bool = 
             local = {"data": values["data"]} if values.get("data") else {}
             earlier = with_parents(parent.config | local, f"{origin}: rerun.parent.config", has_linker)
             values["init_from"] = str(Path(earlier[-1].output) / "model")
-    now = package_versions()
+    config, now = TrainConfig.parse(values, origin), package_versions()
     changes = [
         f"{name} {old} (now {now[name]})"
         for name, old in record.versions.items()
@@ -67,7 +69,6 @@ def with_parents(values: dict[str, Any], origin: str | Path, has_linker: bool = 
     ]
     if changes:
         log.warning("%s was made with %s, so the weights may differ.", origin, ", ".join(changes))
-    config = TrainConfig.parse(values, origin)
     if record.tested_later:  # the test splits' word pieces would change how the embeddings' decay rounds
         earlier.append(config.model_copy(update={"evaluate_test": False}))
     return [*earlier, config]

@@ -56,7 +56,7 @@ class Model(nn.Module):
 
     def forward(self, task: str, batch: Batch) -> Tensor:
         """Compute the batch's summed loss."""
-        return self.head(task).loss(self.scores(task, batch), batch)
+        return self.head(task).training_loss(self.scores(task, batch), batch)
 
 
 def module_key(task: str) -> str:

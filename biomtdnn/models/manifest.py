@@ -12,6 +12,7 @@ from biomtdnn.files.locations import CHECKER
 from biomtdnn.files.packs import remember_pack
 from biomtdnn.files.storage import read_versioned
 from biomtdnn.models import specs
+from biomtdnn.models.own_parts import PartRecord, load_parts, parts_of
 from biomtdnn.models.specs import (
     KIND_SPECS,
     AdapterSpec,
@@ -27,7 +28,7 @@ MODEL_FORMAT = 3  # format 2 lacks the checker's settings and lists, and 1 the c
 MANIFEST = "biomtdnn.json"
 MODEL_CARD = "README.md"  # it has no checksum, so that it can be edited
 MEMBERS = "members"
-RECORDED_SETTINGS = {"method", "shuffled", "temperature", "width"}  # of the config's `knowledge`
+RECORDED_SETTINGS = {"method", "options", "shuffled", "temperature", "width"}  # of the config's `knowledge`
 
 
 class KnowledgeRecord(Settings):
@@ -41,6 +42,7 @@ class KnowledgeRecord(Settings):
     temperature: float
     width: int
     method: str = "paper"
+    options: dict[str, Any] = Field(default_factory=dict)  # of a researcher's own method
     shuffled: bool = False
     rules_version: int = 1  # of the code that read the training text
     for_checker_only: bool = False  # a stock model was not trained on facts, and predicts without them
@@ -79,6 +81,7 @@ class Manifest(Settings):
     checker: dict[str, Any] = Field(default_factory=dict)  # the values of a CheckerConfig
     members: int = 0  # an ensemble's, saved in members/1, members/2 and so on; it has no weights of its own
     onnx: Literal["fp32", "int8"] | None = None  # an export, whose weights are in model.onnx
+    parts: tuple[PartRecord, ...] = ()  # a researcher's own, which the model cannot do without
     stages: tuple[tuple[str, ...], ...]  # the tasks of each run behind these weights, oldest first
     experiment: str  # equal for models that differ by their seeds alone
     fingerprint: str = ""  # of the weights
@@ -125,7 +128,8 @@ class Manifest(Settings):
         """Write the manifest, after the other files. Each member of an ensemble answers for its own."""
         files = folder.glob(f"{MEMBERS}/*/{MANIFEST}" if self.members else "**/*")
         checksums = record_checksums(folder, set(files) - {folder / MANIFEST, folder / MODEL_CARD})
-        current = self.model_copy(update={"format": MODEL_FORMAT, "checksums": checksums})
+        parts = parts_of(self.model_dump(include={"heads", "knowledge"}))
+        current = self.model_copy(update={"format": MODEL_FORMAT, "checksums": checksums, "parts": parts})
         (folder / MANIFEST).write_text(current.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
     def require_intact(self, folder: Path) -> None:
@@ -143,4 +147,6 @@ def read_manifest(folder: Path) -> Manifest:
             hint += " This folder hides the checker that ships: rename it, or work in another folder."
         raise BiomtdnnError(f"{folder} is not a saved model: it has no {MANIFEST}.{hint}")
     remember_pack(folder, MANIFEST)  # every use of a saved model starts here
-    return Manifest.parse(read_versioned(folder / MANIFEST, MODEL_FORMAT), folder / MANIFEST)
+    values = read_versioned(folder / MANIFEST, MODEL_FORMAT)
+    load_parts(values, folder)
+    return Manifest.parse(values, folder / MANIFEST)

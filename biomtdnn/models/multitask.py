@@ -58,7 +58,7 @@ class MultiTaskModel(Model):
 
     def forward(self, task: str, batch: Any) -> Tensor:
         scores, others = self.answers(task, batch)
-        loss = self.head(task).loss(scores, batch)
+        loss = self.head(task).training_loss(scores, batch)
         for name, logits in others.items():
             if name in batch.other_targets:
                 loss = loss + self.target_head(task, name).loss(

@@ -5,7 +5,15 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from biomtdnn.files.locations import model_path
 from biomtdnn.models import specs
@@ -17,7 +25,8 @@ from biomtdnn.models.specs import (
     KindName,
     KindSpec,
 )
-from biomtdnn.settings import Settings, require_choice
+from biomtdnn.settings import Settings
+from biomtdnn.settings.entry_points import KNOWLEDGE_METHOD, Options
 from biomtdnn.vectors.sources import GLOVE, locate_vectors
 
 log = logging.getLogger(__name__)
@@ -33,6 +42,7 @@ class KnowledgeSettings(Settings):
     """The config keys under `knowledge`, which say how a terminology reaches the model."""
 
     method: str = "paper"
+    options: Options = Field(default_factory=dict, validate_default=True)  # of a researcher's own method
     shuffled: bool = False
     width: PositiveInt = 128
     temperature: float = Field(default=1.0, gt=0)
@@ -44,7 +54,14 @@ class KnowledgeSettings(Settings):
     @field_validator("method")
     @classmethod
     def _require_known_method(cls, value: str) -> str:
-        return require_choice(value, dict.fromkeys(row.setting for row in METHOD_SPECS.values()))
+        return specs.require_method(value)
+
+    @field_validator("options")
+    @classmethod
+    def _check_options(cls, options: dict[str, Any], about: ValidationInfo) -> dict[str, Any]:
+        return (
+            KNOWLEDGE_METHOD.checked_options(about.data["method"], options) if "method" in about.data else {}
+        )
 
     @model_validator(mode="after")
     def _require_one_linker(self) -> Self:

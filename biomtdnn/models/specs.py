@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from biomtdnn.data.task_spec import TypeAndLabels
-from biomtdnn.settings import Settings, one_of
+from biomtdnn.settings import Settings, one_of, require_choice
+from biomtdnn.settings.entry_points import KNOWLEDGE_METHOD, PartTable
 
 
 @dataclass(frozen=True)
@@ -47,24 +48,43 @@ KIND_SPECS = {
     "esim": KindSpec("ESIM", reads_word_vectors=True, has_hidden_size=True),
 }
 NO_KNOWLEDGE = "none"
-METHOD_SPECS = {
+_BUILT_IN_METHODS = {
     NO_KNOWLEDGE: MethodSpec("", "paper", kinds=()),
     "branch": MethodSpec(" + knowledge", "paper", ("mtdnn",), reads_word_vectors=True),
     "facts": MethodSpec(" + facts", "facts", ("mtdnn",)),
     "word-paths": MethodSpec(" + knowledge", "paper", ("infersent", "esim")),
     "definitions": MethodSpec(" + definitions", "paper", ("esim",), reads_definitions=True),
 }
+METHOD_SPECS = PartTable(
+    KNOWLEDGE_METHOD, lambda name, code: MethodSpec(f" + {name}", name, code.models), _BUILT_IN_METHODS
+)
 KindName = Annotated[str, one_of(KIND_SPECS)]
+
+
+def method_settings() -> list[str]:
+    """List the built-in values of `knowledge.method`."""
+    return list(dict.fromkeys(row.setting for row in METHOD_SPECS.values()))
+
+
+def require_method(setting: str) -> str:
+    """Check a config's `knowledge.method`, and import it if it is a researcher's own."""
+    if setting in METHOD_SPECS or setting in method_settings():
+        return require_choice(setting, method_settings())
+    KNOWLEDGE_METHOD.load(setting, method_settings())
+    return setting
 
 
 def method_name(kind: str, setting: str, has_definitions: bool) -> str:
     """Find the method that a config or a manifest asks for. Raise ValueError if this kind lacks it."""
     asked = (setting, has_definitions)
-    rows = {name: row for name, row in METHOD_SPECS.items() if (row.setting, row.reads_definitions) == asked}
+    table = {setting: METHOD_SPECS[setting]} if KNOWLEDGE_METHOD.found(setting) else METHOD_SPECS
+    if table is not METHOD_SPECS and has_definitions:
+        raise ValueError(f"definitions cannot go with knowledge.method={setting}.")
+    rows = {name: row for name, row in table.items() if (row.setting, row.reads_definitions) == asked}
     if found := next((name for name, row in rows.items() if kind in row.kinds), None):
         return found
     key = "definitions" if has_definitions and rows else f"knowledge.method={setting}"
-    kinds = [other for row in METHOD_SPECS.values() if row.setting == setting for other in row.kinds]
+    kinds = [other for row in table.values() if row.setting == setting for other in row.kinds]
     kinds = [other for row in rows.values() for other in row.kinds] or kinds
     raise ValueError(f"{key} needs model={' or '.join(dict.fromkeys(kinds))}, not {kind}.")
 

@@ -63,7 +63,7 @@ def _holders(schema: type[pydantic.BaseModel]) -> Iterator[tuple[str, bool]]:
         for kind in _alternatives(field.annotation):
             if typing.get_origin(kind) is dict:
                 yield key, any(map(_is_group, _alternatives(typing.get_args(kind)[1])))
-            elif _is_group(kind):
+            elif kind is not Any and _is_group(kind):
                 yield from _holders(kind)
 
 
@@ -78,4 +78,8 @@ def _alternatives(kind: Any) -> list[Any]:
 
 def _is_group(kind: Any) -> bool:
     origin = typing.get_origin(kind)
-    return origin is dict or (not origin and isinstance(kind, type) and issubclass(kind, pydantic.BaseModel))
+    return (
+        kind is Any
+        or origin is dict
+        or (not origin and isinstance(kind, type) and issubclass(kind, pydantic.BaseModel))
+    )

@@ -10,6 +10,8 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -19,6 +21,7 @@ from biomtdnn.files.locations import model_path
 from biomtdnn.models.manifest import MANIFEST, read_manifest
 from biomtdnn.models.settings import ModelSettings
 from biomtdnn.settings import Settings
+from biomtdnn.settings.entry_points import LOSS, SAMPLER, Options
 
 
 def _as_list(value: Any) -> Any:
@@ -71,6 +74,10 @@ class TrainConfig(ModelSettings):
     teacher_weight: PositiveFloat = 1.0  # of a row that the teacher labelled
     # For every task, or by label, or by task and then either of those.
     class_weights: Literal["balanced"] | dict[str, PositiveFloat | _ClassWeights] | None = None
+    loss: Annotated[str, AfterValidator(lambda name: LOSS.load(name) and name)] | None = None
+    loss_options: Options = Field(default_factory=dict, validate_default=True)
+    sampler: Annotated[str, AfterValidator(lambda name: SAMPLER.load(name) and name)] | None = None
+    sampler_options: Options = Field(default_factory=dict, validate_default=True)
     epochs: int = Field(default=5, ge=0)
     max_steps: PositiveInt | None = None
     eval_steps: PositiveInt | None = None
@@ -102,6 +109,18 @@ class TrainConfig(ModelSettings):
     slice_terminology: str | None = None  # `terminology`, unless given; "none" for no slices by concept
     checkpoint_steps: PositiveInt = 1000
     trackers: _Names = ()
+
+    @field_validator("loss_options", "sampler_options")
+    @classmethod
+    def _check_options(cls, options: dict[str, Any], about: ValidationInfo) -> dict[str, Any]:
+        kind = LOSS if about.field_name == "loss_options" else SAMPLER
+        return kind.checked_options(about.data.get(kind.noun), options) if kind.noun in about.data else {}
+
+    @model_validator(mode="after")
+    def _require_updates_for_own_parts(self) -> Self:
+        if (self.loss or self.sampler) and not self.kind.trains_by_gradient:
+            raise ValueError(f"the {self.model} model is fitted in one step, so it takes no loss or sampler.")
+        return self
 
     @model_validator(mode="after")
     def _require_fitting_savings(self) -> Self:

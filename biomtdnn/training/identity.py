@@ -45,6 +45,7 @@ def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None)
     for task in tasks:
         spec = task.spec
         identity[f"task {spec.name}"] = [spec.type, *spec.labels, *spec.metrics, spec.dropout]
+        identity |= flatten(spec.options, f"options of {spec.name}.")
         for name, target in spec.targets.items():
             identity[f"target {spec.name}/{name}"] = [target.type, *target.labels, target.weight]
         if task.unlabelled:

@@ -8,6 +8,7 @@ from pathlib import Path
 import huggingface_hub
 
 from biomtdnn.models.encoders.hub import is_pinned, split_revision
+from biomtdnn.settings.entry_points import loaded_packages
 from biomtdnn.training.config import TrainConfig
 
 # Those that can change what a run reads, learns or scores.
@@ -19,7 +20,11 @@ _version = functools.cache(importlib.metadata.version)
 
 
 def package_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: _version(name) for name in _PACKAGES}
+    return (
+        {"python": platform.python_version()}
+        | {name: _version(name) for name in _PACKAGES}
+        | loaded_packages()
+    )
 
 
 def with_pinned_models(config: TrainConfig) -> TrainConfig:

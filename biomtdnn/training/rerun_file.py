@@ -18,12 +18,19 @@ from biomtdnn.training.provenance import revision_of
 RERUN, RERUN_FORMAT = "rerun.yaml", 1
 _HEADING = "# To repeat this run in a new folder: biomtdnn train THIS-FILE\n"
 _LOCAL_KEYS = {"output", "keep_states", "trackers"}  # a colleague's run must not write to these
-_AS_TYPED = {"checker", "options"}  # whatever reads these may not know what ~ means
+_AS_TYPED = {
+    "checker",
+    "options",
+    "loss_options",
+    "sampler_options",
+}  # whatever reads these may not know what ~ means
 
 
 def write_rerun(folder: Path, config: TrainConfig, results: dict[str, Any], linker: str | None) -> None:
     """Write every key, so that a new default changes nothing. `linker` names one that came from Python."""
     values = config.model_dump(mode="json", exclude=_LOCAL_KEYS)
+    # A study may hold its test scores back, and the rerun must not show them.
+    values["evaluate_test"] = results["settings"].get("evaluate_test", config.evaluate_test)
     # The checker's other settings are inherited from init_from.
     values["checker"] = config.checker and config.checker.model_dump(mode="json", exclude_unset=True)
     about = {"format": RERUN_FORMAT, "encoder_revision": results["encoder_revision"], "linker": linker}

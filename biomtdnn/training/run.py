@@ -92,7 +92,7 @@ class Run:
             self.identity["the linker's links"] = recorded.fingerprint
         self.experiment = experiment(self.identity, self.parent.experiment if self.parent else None)
         self.stages = (*(self.parent.stages if self.parent else ()), tuple(task.spec.name for task in tasks))
-        self.name = system_name(config, self.stages)
+        self.name, self._pinned = system_name(config, self.stages), config
 
     def complete(self) -> dict[str, Any]:
         """Start or resume the run, unless it is finished. Return the content of results.json."""
@@ -159,15 +159,16 @@ class Run:
         )
         self.tasks = [self.taught(task) if task.unlabelled else task for task in self.tasks]
         system, features = self.prepare()
-        pinned = with_pinned_models(config)  # now, as the hub's cache may move on during a long run
+        self._pinned = with_pinned_models(config)  # now, as the hub's cache may move on during a long run
         scalars = {key: value for key, value in self.identity.items() if isinstance(value, str | int | float)}
         processes.accelerator.init_trackers("biomtdnn", scalars)
         try:
             fit = self._train_network if config.kind.trains_by_gradient else self._fit_in_one_step
             progress, scores = fit(system, features)
             results = processes.from_main(lambda: self._results(features, progress, scores))
-            results["encoder_revision"] = encoder_revision(pinned)
-            processes.from_main(lambda: write_rerun(self.folder.path, pinned, results, self._own_linker))
+            processes.from_main(
+                lambda: write_rerun(self.folder.path, self._pinned, results, self._own_linker)
+            )
             processes.from_main(lambda: self._save(system, results))
         finally:
             # Not end_training, which also ends the process group that a later run needs.
@@ -218,6 +219,7 @@ class Run:
         best = progress.history[progress.best_epoch - 1] if progress.best_epoch else {"epoch": 0, "step": 0}
         return {
             **results_heading(self.name, self.encoder, self.terminology),
+            "encoder_revision": encoder_revision(self._pinned),
             "seed": self.config.seed,
             "experiment": self.experiment,
             "stages": [list(stage) for stage in self.stages],

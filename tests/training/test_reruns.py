@@ -53,7 +53,14 @@ def test_a_colleague_repeats_both_stages_from_one_file(home, tmp_path, monkeypat
         "demo",
         **{"encoder": home / "bert", "terminology": home / "snomed.zip", "tasks": data / "nli.yaml"},
         **{"pretrain.tasks": [data / "topic.yaml", data / "likeness.yaml"], "pretrain.seed": 5},
-        **{"epochs": 1, "seed": 3, "control": False, "output": home / "work/runs", "checker.evidence": 99},
+        **{
+            "epochs": 1,
+            "seed": 3,
+            "freeze": 1,
+            "control": False,
+            "output": home / "work/runs",
+            "checker.evidence": 99,
+        },
     )
     text = Path("runs/rerun.yaml").read_text()
     assert TrainConfig.model_fields.keys() - yaml.safe_load(text).keys() == {
@@ -126,7 +133,7 @@ def paste(printed):
 
 def test_a_sweep_with_an_ensemble_suggests_the_ensemble(home, capsys):
     words = ["encoder=~/bert", "tasks=data/nli.yaml", "terminology=null", "init_from=null", "epochs=1"]
-    grid = ["sweep.learning_rate=1e-3,1e-2", "seeds=2", "ensemble=true", "output=my runs"]
+    grid = ["sweep.learning_rate=1e-3,1e-2", "seeds=2", "ensemble=true", "freeze=1", "output=my runs"]
     assert main(["train", "demo", *words, *grid]) == 0
     model, _ = paste(capsys.readouterr().out)
     assert model.parent.name == "ensemble-of-2"

@@ -8,8 +8,9 @@ from biomtdnn.data.task_types.regression import Regression
 from biomtdnn.data.task_types.similarity import Similarity
 from biomtdnn.data.task_types.span import SpanAnswering
 from biomtdnn.data.task_types.tagging import Tagging
+from biomtdnn.settings.entry_points import TASK_TYPE, PartTable
 
-TASK_TYPES: dict[str, type[TaskType]] = {
+_BUILT_IN: dict[str, type[TaskType]] = {
     "single": SingleClassification,
     "pair": PairClassification,
     "similarity": Similarity,
@@ -19,3 +20,4 @@ TASK_TYPES: dict[str, type[TaskType]] = {
     "tagging": Tagging,
     "span": SpanAnswering,
 }
+TASK_TYPES = PartTable(TASK_TYPE, lambda name, code: code, _BUILT_IN)

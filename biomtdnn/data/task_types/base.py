@@ -3,15 +3,16 @@
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from biomtdnn.data.task_types.reading import LabelReader
 from biomtdnn.data.task_types.scoring import Scorer
 from biomtdnn.data.task_types.writing import AnswerWriter
+from biomtdnn.settings.entry_points import TASK_TYPE, Part
 
 
 @dataclass(frozen=True)
-class TaskType:
+class TaskType(Part):
     """A type of task: the shape of its rows and its head, with a `reader`, a `scorer` and a `writer`.
 
     A subclass must name its `scorer_class`, and overrides whatever else differs.
@@ -21,7 +22,10 @@ class TaskType:
     aliases: Mapping[str, str] = field(default_factory=dict)  # each label's name, by its spelling in files
     texts: int | None = None  # how many a row has, in a type that takes either one or two
     thresholds: Mapping[str, float] = field(default_factory=dict)  # fitted on dev, by label
+    options: Any = None  # of a researcher's own type, as its `Options`; its reader and writer get them too
 
+    part_kind = TASK_TYPE
+    head_class: ClassVar[Any]  # of a researcher's own type; the built-in heads are in `models.heads`
     reader_class: ClassVar[type[LabelReader]] = LabelReader
     scorer_class: ClassVar[type[Scorer]]
     writer_class: ClassVar[type[AnswerWriter]] = AnswerWriter
@@ -35,7 +39,7 @@ class TaskType:
 
     @functools.cached_property
     def reader(self) -> LabelReader:
-        return self.reader_class(self.labels, self.aliases, self.reads_pairs)
+        return self.reader_class(self.labels, self.aliases, self.reads_pairs, options=self.options)
 
     @property
     def scorer(self) -> Scorer:
@@ -43,7 +47,7 @@ class TaskType:
 
     @property
     def writer(self) -> AnswerWriter:
-        return self.writer_class(self.labels, self.thresholds)
+        return self.writer_class(self.labels, self.thresholds, options=self.options)
 
     @property
     def outputs(self) -> tuple[str, ...]:

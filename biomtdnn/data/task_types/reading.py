@@ -5,7 +5,7 @@ import difflib
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,6 +22,7 @@ class LabelReader:
     labels: tuple[str, ...]
     aliases: Mapping[str, str]
     reads_pairs: bool
+    options: Any = field(default=None, kw_only=True)  # of a researcher's own type
 
     column_names: ClassVar[dict[str, tuple[str, ...]]] = {}  # by role, before the usual ones
     optional_columns: ClassVar[dict[str, tuple[str, ...]]] = {}  # by role; `parse_label` may use them

@@ -1,7 +1,7 @@
 """The part of a task type that writes answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ class AnswerWriter:
 
     labels: tuple[str, ...]
     thresholds: Mapping[str, float]
+    options: Any = field(default=None, kw_only=True)  # of a researcher's own type
 
     def abstaining(self, below: float) -> Self:
         """Raise the thresholds to `abstain_below`, in a type whose metrics count only the answers given."""

@@ -11,6 +11,7 @@ import numpy as np
 from biomtdnn.data.task_types.calibration import apply_temperature
 from biomtdnn.experiments.ablation.record import STUDY_FORMAT, predictions_file
 from biomtdnn.files.storage import read_versioned, write_text
+from biomtdnn.training.rerun_file import note_test_scores
 from biomtdnn.training.run_folder import RunFolder
 from biomtdnn.training.setup.task_data import TaskData
 
@@ -76,5 +77,6 @@ def open_test(folder: Path) -> None:
     if (path := folder / HELD).exists():
         held = read_versioned(path, STUDY_FORMAT)
         write_predictions(folder, held["predictions"])
+        note_test_scores(folder)
         RunFolder(folder).write_results(held["results"])
         path.unlink()

@@ -10,7 +10,7 @@ from biomtdnn.errors import BiomtdnnError
 from biomtdnn.experiments.ablation.record import ContrastKind
 from biomtdnn.experiments.ablation.settings import ALL, Ablation, NamedArm
 from biomtdnn.experiments.ablation.stages import Stages
-from biomtdnn.models.specs import METHOD_SPECS, method_name
+from biomtdnn.models.specs import method_name, method_settings, require_method
 from biomtdnn.settings import suggestion
 from biomtdnn.training.config_files import with_dotted_keys
 
@@ -70,8 +70,10 @@ class ArmList:
 
     def _usable_methods(self) -> list[str]:
         last, usable = self._base.last, []
-        for setting in dict.fromkeys(row.setting for row in METHOD_SPECS.values()):
+        own = [(last.get("knowledge") or {}).get("method"), *self._asked.knowledge]
+        for setting in dict.fromkeys([*method_settings(), *filter(None, own)]):
             with contextlib.suppress(ValueError):
+                require_method(setting)
                 method_name(last.get("model", "mtdnn"), setting, bool(last.get("definitions")))
                 usable.append(setting)
         return usable if self._terminology else []
@@ -84,6 +86,12 @@ class ArmList:
         if methods and not self._terminology:
             raise BiomtdnnError("ablate.knowledge needs a terminology.", "Set one, such as terminology=open.")
         for method in sorted(set(methods) - set(usable)):
+            try:
+                require_method(method)  # which says why a researcher's own is missing or broken
+            except ValueError as error:
+                raise BiomtdnnError(
+                    f"ablate.knowledge: this model has no method '{method}': {error}"
+                ) from None
             problem = f"ablate.knowledge: this model has no method '{method}'."
             raise BiomtdnnError(problem, f"It has: {', '.join(usable) or 'none'}.")
         return list(dict.fromkeys(methods))

@@ -71,7 +71,7 @@ class HeadTrainer:
 
     def train(self, examples: list[Example], name: str) -> Path:
         """Start or resume the run of that name, and return its model's folder."""
-        about = self.head.model_dump(include={"name", "type", "labels", "dropout", "targets"})
+        about = self.head.model_dump(include={"name", "type", "options", "labels", "dropout", "targets"})
         spec = TaskSpec.parse(about | {"splits": {"train": "rows"}}, "adapt")
         rows = Split(examples, "the rows given to adapt", fingerprint(examples))
         task = prepare_task(spec, {"train": rows})

@@ -6,8 +6,9 @@ from biomtdnn.models.heads.ranking import RankingHead
 from biomtdnn.models.heads.regression import RegressionHead, SimilarityHead
 from biomtdnn.models.heads.san import SanHead
 from biomtdnn.models.heads.tokens import SpanHead, TaggingHead
+from biomtdnn.settings.entry_points import TASK_TYPE, PartTable
 
-HEADS: dict[str, dict[str, type[Head]]] = {
+_BUILT_IN: dict[str, dict[str, type[Head]]] = {
     "single": {"linear": ClassificationHead},
     "pair": {"linear": ClassificationHead, "san": SanHead},
     "similarity": {"linear": SimilarityHead},
@@ -17,3 +18,4 @@ HEADS: dict[str, dict[str, type[Head]]] = {
     "tagging": {"linear": TaggingHead},
     "span": {"linear": SpanHead},
 }
+HEADS = PartTable(TASK_TYPE, lambda name, code: {"linear": code.head_class}, _BUILT_IN)

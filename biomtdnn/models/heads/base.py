@@ -1,5 +1,7 @@
 """The base class of task heads."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -21,6 +23,7 @@ class Head(nn.Module):
     stock_layout: tuple[str, str | None] = ("AutoModelForSequenceClassification", None)
     gives_every_output = True  # a stock tagger may lack a tag, and could never learn it
     class_weights: Tensor | None  # for the loss, by output
+    own_loss: Callable[[Tensor, Batch, "Head"], Tensor] | None = None  # a researcher's, during training
 
     def __init__(self, spec: HeadSpec, width: int, knowledge_width: int = 0) -> None:
         super().__init__()
@@ -61,3 +64,6 @@ class Head(nn.Module):
     def loss(self, scores: Tensor, batch: Batch) -> Tensor:
         """Sum the loss over the batch's training units, so that the parts of a batch add up."""
         raise NotImplementedError
+
+    def training_loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        return self.own_loss(scores, batch, self) if self.own_loss else self.loss(scores, batch)

@@ -90,7 +90,7 @@ def _asked_design(task: TaskSpec, settings: ModelSettings) -> str | None:
 def _head_spec(task: TaskSpec, donor: Head | None, settings: ModelSettings) -> HeadSpec:
     design = donor.spec.design if donor else _asked_design(task, settings) or "linear"
     dropout = task.dropout if settings.dropout is None else settings.dropout
-    about = task.model_dump(include={"name", "type", "labels", "texts", "targets"})
+    about = task.model_dump(include={"name", "type", "options", "labels", "texts", "targets"})
     return HeadSpec(**about, design=design, dropout=dropout, tags=donor.spec.tags if donor else ())
 
 

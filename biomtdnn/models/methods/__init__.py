@@ -10,17 +10,19 @@ from biomtdnn.models.methods.definitions import Definitions
 from biomtdnn.models.methods.facts import Facts
 from biomtdnn.models.methods.word_paths import WordPaths
 from biomtdnn.models.settings import KnowledgeSettings
+from biomtdnn.settings.entry_points import KNOWLEDGE_METHOD, PartTable
 from biomtdnn.text.rules.rule_set import RULES_VERSION
 
 log = logging.getLogger(__name__)
 
-METHODS: dict[str, type[KnowledgeMethod]] = {
+_BUILT_IN: dict[str, type[KnowledgeMethod]] = {
     "none": NoKnowledge,
     "branch": Branch,
     "facts": Facts,
     "word-paths": WordPaths,
     "definitions": Definitions,
 }
+METHODS = PartTable(KNOWLEDGE_METHOD, lambda name, code: code, _BUILT_IN)
 
 
 def load_method(manifest: Manifest, folder: Path) -> KnowledgeMethod:
@@ -31,5 +33,5 @@ def load_method(manifest: Manifest, folder: Path) -> KnowledgeMethod:
         message = "%s was trained under version %d of the rules for reading text, and now gets version %d."
         log.warning(message, folder, record.rules_version, RULES_VERSION)
     shorthand = record.shorthand and str(folder / record.shorthand)
-    settings = KnowledgeSettings(**record.settings, shorthand=shorthand)
+    settings = KnowledgeSettings.parse(record.settings | {"shorthand": shorthand}, f"{folder}: knowledge")
     return METHODS[manifest.method_name](settings, folder)

@@ -20,18 +20,21 @@ from biomtdnn.knowledge.terminology.terminology import Terminology
 from biomtdnn.models.attention_map import AttentionMap
 from biomtdnn.models.methods.linking import Linking
 from biomtdnn.models.settings import KnowledgeSettings, ModelSettings
+from biomtdnn.settings.entry_points import KNOWLEDGE_METHOD, Part
 from biomtdnn.text.rules.rule_set import RULES_VERSION, TextRules
 
 _RULES = "rules"
 
 
-class KnowledgeMethod:
+class KnowledgeMethod(Part):
     """One way to give a model knowledge, with the lists and vectors that it saves beside the model.
 
     A subclass gives `featurizer`, and overrides the rest where it has weights, files or more to show.
     `plain` is always the featurizer that the kind of model uses without knowledge.
     """
 
+    part_kind = KNOWLEDGE_METHOD
+    models: tuple[str, ...] = ("mtdnn",)  # that a researcher's own method fits; `METHOD_SPECS` has the rest
     description = ""  # of what another runtime would have to do, for an export's messages and its card
     # Weights that turn each example's knowledge input into a vector of `module.width` for the heads.
     module: Any = None
@@ -40,6 +43,7 @@ class KnowledgeMethod:
     def __init__(self, settings: KnowledgeSettings, saved: Path | None = None) -> None:
         """Read the method's files from the `saved` model's folder or, for a new run, from the package."""
         self.settings, self._saved = settings, saved
+        self.options: Any = self.Options(**settings.options)
         self.rules = TextRules.read(saved / _RULES) if saved else TextRules.built_in()
         if settings.rules:
             self.rules = self.rules.extended(settings.rules)

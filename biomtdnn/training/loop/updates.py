@@ -20,11 +20,13 @@ from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores
 from biomtdnn.training.loop.optimizers import build_optimizer, clip_within_step
+from biomtdnn.training.loop.own_sampler import SampledSchedule
 from biomtdnn.training.loop.schedule import Schedule, balance
 from biomtdnn.training.loop.sharding import prepare_sharded
 from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.class_weights import class_weights
+from biomtdnn.training.setup.own_loss import use_own_loss
 from biomtdnn.training.setup.preparation import with_other_targets, with_window_units
 from biomtdnn.training.setup.task_data import TaskData
 
@@ -51,6 +53,9 @@ class Updater:
             if task.spec.name in weights:
                 head.class_weights = torch.tensor(weights[task.spec.name], dtype=torch.float32)
         self.schedule = Schedule({task.spec.name: len(task.units) for task in tasks}, config)
+        if config.sampler:
+            self.schedule = SampledSchedule(tasks, features, config)
+        use_own_loss(model, config, [task.spec for task in tasks])
         self._embeddings: UsedEmbeddings | None = None
         self._lora = None
         if model.adapter and (config.freeze is not None or config.lora.rank):
