@@ -24,7 +24,8 @@ from biomtdnn.reports.ablation.summary import (
 
 
 def summarise(study: Study, targets: list[TargetRuns]) -> StudySummary:
-    statuses = {run.folder: run.status for arm in study.arms for run in arm.runs}  # arms may share a run
+    # By folder, since arms may share a run.
+    statuses: dict[str, str] = {run.folder: run.status for arm in study.arms for run in arm.runs}
     notes = [layout.note for runs in targets for layout in runs.layouts.values() if layout.note]
     return StudySummary(
         biomtdnn=study.biomtdnn,
@@ -68,7 +69,7 @@ class _SplitAnalysis:
         values = self._whole.values(records)
         slices = {name: fmean(sample.values(records)) for name, sample in self._slices.items()}
         return ArmScore(
-            mean=fmean(values), values=values, interval=self._whole.interval(records), slices=slices
+            mean=fmean(values), values=tuple(values), interval=self._whole.interval(records), slices=slices
         )
 
     def difference(self, contrast: Contrast, seeds: list[int]) -> Difference:
@@ -102,10 +103,10 @@ def _target_result(study: Study, runs: TargetRuns) -> TargetResult:
         slice_metric=next((one.slice_metric for one in splits.values()), target.metric),
         slice_terminology=next((layout.terminology for layout in runs.layouts.values()), None),
         splits={split: one.description() for split, one in splits.items()},
-        arms=arms,
-        contrasts=[
+        arms=tuple(arms),
+        contrasts=tuple(
             _contrast_result(runs, one, splits) for one in study.contrasts if one.target == target.name
-        ],
+        ),
     )
 
 
@@ -117,6 +118,6 @@ def _contrast_result(
         **contrast.model_dump(include={"kind", "question", "rows", "task"}),
         arm=runs.arms[contrast.arm].name,
         against=runs.arms[contrast.against].name,
-        seeds=seeds,
+        seeds=tuple(seeds),
         differences={split: one.difference(contrast, seeds) for split, one in splits.items() if seeds},
     )

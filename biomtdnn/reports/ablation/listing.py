@@ -29,7 +29,11 @@ def difference_lines(folder: Path, names: list[str], split: str, with_text: bool
     slices = find_layout(folder, target, split, fingerprint).slices
     examples = read_examples(target, split, fingerprint)[1].examples if with_text else None
     for one in found:
-        line = {"id": one.id, "gold": one.gold, "answers": dict(zip(names, one.answers, strict=True))}
+        line: dict[str, Any] = {
+            "id": one.id,
+            "gold": one.gold,
+            "answers": dict(zip(names, one.answers, strict=True)),
+        }
         line["seeds"] = one.seeds and dict(zip(names, one.seeds, strict=True))
         line["better"] = None if one.better is None else names[one.better]
         line["slices"] = [name for name, mask in slices.items() if mask[one.row]]

@@ -47,7 +47,7 @@ class Sample:
             return None
         estimate = Estimate.from_seeds(self.values(runs), self._resamples(runs), self._bootstrap.groups)
         ends = estimate.interval(self._lowest)
-        return ends and (ends.low, ends.high)
+        return (ends.low, ends.high) if ends else None
 
     def difference(self, runs: Sequence[SplitRecord], others: Sequence[SplitRecord]) -> Difference:
         """Test two arms' runs, given in the same order of seeds.
