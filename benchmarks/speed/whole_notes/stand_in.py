@@ -17,6 +17,7 @@ from scipy.special import softmax
 from benchmarks.speed.whole_notes.processes import Worker, run
 from benchmarks.speed.whole_notes.workload import NOTES, STOCK, whole_notes
 from biomtdnn.cli.main import guarded
+from biomtdnn.models.encoders.base_model import fetch
 
 _DOUBTFUL = (0.05, 0.85)  # the release's bounds on the first reader's support
 _ROWS = 8
@@ -27,10 +28,11 @@ def build(arguments: argparse.Namespace) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     rows = (release / "tasks/clinical-sample/train.jsonl").read_bytes().splitlines(keepends=True)
     (folder / "claims.jsonl").write_bytes(b"".join(rows[:_ROWS]))
-    settings = {"encoder": STOCK["base"], "second_reader": STOCK["large"], "tasks": folder / "claims.jsonl"}
+    base, large = (fetch(name, "encoder") for name in STOCK.values())  # the release reads no revision
+    settings: dict[str, object] = {"encoder": base, "second_reader": large, "tasks": folder / "claims.jsonl"}
     settings |= {
         "init_from": "null",
-        "inherit_head": "null",
+        "inherit_head": "auto",
         "batch_size": _ROWS // 2,
         "output": folder / "run",
     }
