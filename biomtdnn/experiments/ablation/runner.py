@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from biomtdnn.errors import BiomtdnnError, Diverged
@@ -76,8 +77,8 @@ class StudyRunner:
                 self._workers.from_main(lambda: write_text(first.folder.path / _TEMPORARY, ""))
             self._complete(first, StageRun(first.config, first.setup.tasks, self._links))
         if not job.has_diverged:
-            if job.folder.results.exists():  # it lacks the test scores or the weights that are now wanted
-                self._workers.from_main(lambda: shutil.rmtree(job.folder.path))
+            # A finished run is here only if it lacks the test scores or the weights that are now wanted.
+            self._workers.from_main(lambda: _remove(job.folder.path) if job.folder.results.exists() else None)
             keeps_model = design.asked.keep == "all"
             self._complete(
                 job, TargetRun(job.config, job.setup.tasks, self._links, keeps_model, design.shows_test)
@@ -103,7 +104,7 @@ class StudyRunner:
         unneeded = {job.first for job in self._dev} - {job.first for job in self.pending}
         for stage in filter(None, unneeded) if self._frees_stages else ():
             if (mark := stage.folder.path / _TEMPORARY).exists():
-                shutil.rmtree(stage.folder.model, ignore_errors=True)
+                _remove(stage.folder.model)
                 (stage.folder.path / SEEN_ROWS).unlink(missing_ok=True)
                 mark.unlink()
 
@@ -166,3 +167,11 @@ class StudyRunner:
         arms = {group.id_of(arm.name): arm for group in self.design.groups for arm in group.arms}
         for choice in self._study.choices:
             winners.write_config(choice, arms[choice.arm], self.folder)
+
+
+def _remove(folder: Path) -> None:
+    """Delete a folder so that a kill leaves no part of it under its name."""
+    doomed = folder.with_name(f".{folder.name}.removed")
+    shutil.rmtree(doomed, ignore_errors=True)
+    if folder.exists():
+        shutil.rmtree(folder.rename(doomed))
