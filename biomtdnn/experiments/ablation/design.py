@@ -77,7 +77,7 @@ class StudyDesign:
         keys = _StudyKeys.parse(own, origin)
         values = {key: value for key, value in values.items() if key not in _StudyKeys.model_fields}
         self.origin, self.folder, self.asked, self.notes = origin, folder, keys.ablate, list[str]()
-        self._read = TaskReader()
+        self._read, self._without_overlap = TaskReader(), set[tuple[object, ...]]()
         base = Stages.of(values | {"output": str(self.folder)}, origin)
         config = TrainConfig.parse(base.last | {"output": ""}, origin)
         self.seeds = tuple(range(config.seed, config.seed + keys.seeds))
@@ -168,12 +168,19 @@ class StudyDesign:
             config = config.model_copy(update={"encoder": own.encoder, "init_from": own.init_from})
         [tasks] = preflight([config], self._read)
         if earlier:
-            following = config.model_copy(update={"init_from": str(self.folder / "model")})
-            require_no_overlap([(earlier.config, earlier.tasks), (following, tasks)])
+            self._require_no_overlap(earlier, StageSetup(last, config, tasks))
         longer = self._least_updates(config, tasks)
         return ArmSetup(
             name, design, earlier, StageSetup(last | longer, config.model_copy(update=longer), tasks)
         )
+
+    def _require_no_overlap(self, first: StageSetup, last: StageSetup) -> None:
+        """Hash a first stage's rows once for each target, however many arms start from it."""
+        key = (id(first.tasks), first.config.init_from, last.target, last.config.overlap)
+        if key not in self._without_overlap:
+            following = last.config.model_copy(update={"init_from": str(self.folder / "model")})
+            require_no_overlap([(first.config, first.tasks), (following, last.tasks)])
+            self._without_overlap.add(key)
 
     def _least_updates(self, config: TrainConfig, tasks: list[TaskData]) -> dict[str, int]:
         """Lengthen a short run to `min_updates`, and score it on dev no more often than before."""
