@@ -42,7 +42,7 @@ class Worker:
         self._system, self._process = system, start(checkout, Path(__file__).with_name("worker.py"))
         self.ask(system, **settings)
 
-    def ask(self, method: str, **arguments: object) -> Any:
+    def ask(self, method: str, /, **arguments: object) -> Any:
         assert self._process.stdin and self._process.stdout
         print(json.dumps([method, arguments], default=str), file=self._process.stdin, flush=True)
         if not (line := self._process.stdout.readline()):
