@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,11 @@ def biomtdnn_contender(model: str | Path, precision: str) -> Contender:
 
 
 def openvino_contenders(name: str, calibration: Pairs) -> Iterator[tuple[str, Contender]]:
-    nncf, stock = import_quietly("nncf"), StockOnOpenVino(name)
+    stock = StockOnOpenVino(name)
     network = stock.convert(calibration[:2])
     yield BASELINE, stock.predictor(network, {})
     yield "OpenVINO fp32", stock.predictor(network, {"INFERENCE_PRECISION_HINT": "f32"})
+    nncf = import_quietly("nncf")
     smoothing = nncf.AdvancedQuantizationParameters(
         smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=0.7)
     )
@@ -55,11 +57,10 @@ def openvino_contenders(name: str, calibration: Pairs) -> Iterator[tuple[str, Co
 def benchmark(arguments: argparse.Namespace, scratch: Path) -> dict[str, Any]:
     every = [(one.first, one.second or "") for one in claim_split("dev", None).examples]
     pairs, calibration = every[::2][: arguments.pairs], every[1::2][:: len(every) // 2 // _CALIBRATION]
-    contenders = {
-        f"biomtdnn {one}": biomtdnn_contender(arguments.model, one) for one in ("fp32", "bf16", "auto")
-    }
-    contenders |= openvino_contenders(arguments.model, calibration)
-    for form in ("fp32", "int8"):
+    precisions = ["fp32", "int8", *(["bf16", "auto"] if cpu_has_bf16() else [])]
+    contenders = {f"biomtdnn {one}": biomtdnn_contender(arguments.model, one) for one in precisions}
+    contenders |= islice(openvino_contenders(arguments.model, calibration), None if arguments.others else 1)
+    for form in ("fp32", "int8") if arguments.others else ():
         export_model(
             arguments.model, scratch / form, "onnx", int8=form == "int8", options=Options(terminology="none")
         )
@@ -96,6 +97,7 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=200, help="on which the labels are compared")
     parser.add_argument("--timed", type=int, default=48, help="pairs in each timing")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--others", action="store_true", help="add OpenVINO's other settings and our exports")
     arguments = parser.parse_args()
 
     def run() -> None:

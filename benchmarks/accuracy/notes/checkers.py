@@ -15,7 +15,7 @@ Checker = Callable[[str, Sequence[str]], list[tuple[str, float]]]
 _WINDOW, _OVERLAP = 440, 40  # word pieces of the note
 
 
-def verify_checker(name: str, precision: str, **options: Any) -> Checker:
+def verify_checker(name: str, precision: str | None, **options: Any) -> Checker:
     model = biomtdnn.load(name, device="cpu", precision=precision, abstain_below=0, **options)
     model.verify("Fever.", ["Fever."])  # loads everything, so that loading is not timed
     return lambda note, statements: [
@@ -25,7 +25,7 @@ def verify_checker(name: str, precision: str, **options: Any) -> Checker:
     ]
 
 
-def window_checker(name: str, precision: str) -> Checker:
+def window_checker(name: str, precision: str | None) -> Checker:
     """Read the whole note in windows, with stock transformers. The least neutral window decides."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32

@@ -16,6 +16,7 @@ import biomtdnn
 from biomtdnn.checking.statements import read_summary
 from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import read_statements
+from biomtdnn.inference.precisions import PRECISIONS
 from biomtdnn.text.rules.rule_set import TextRules
 
 _WRITTEN = ("aci-note", "medec", "mts-note", "primock")
@@ -72,7 +73,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("--cases", type=Path, nargs="+")
-    parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
+    parser.add_argument("--precision", choices=PRECISIONS)
     return guarded(lambda: check(parser.parse_args()))
 
 

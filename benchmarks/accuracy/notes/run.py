@@ -20,6 +20,7 @@ from biomtdnn.cli.main import guarded
 from biomtdnn.data.note_statements import NoteStatement, read_statements
 from biomtdnn.files.locations import model_path
 from biomtdnn.files.storage import write_text
+from biomtdnn.inference.precisions import PRECISIONS
 from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.stock import is_stock
 from biomtdnn.text.document import Document
@@ -103,7 +104,7 @@ def main() -> int:
     parser.add_argument("--split", choices=("dev", "test", *SUMMARIES), default="test")
     parser.add_argument("--terminology")
     parser.add_argument("--second-reader")
-    parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
+    parser.add_argument("--precision", choices=PRECISIONS)
     parser.add_argument("--output", type=Path, default=Path("results/notes"))
     return guarded(lambda: run(parser.parse_args()))
 

@@ -21,6 +21,7 @@ from biomtdnn.data.real_errors import LabelledNote, read_labelled_notes
 from biomtdnn.files.storage import write_text
 from biomtdnn.inference.loading import load_engine
 from biomtdnn.inference.options import Options
+from biomtdnn.inference.precisions import PRECISIONS
 from biomtdnn.text.tokens import word_extents
 
 
@@ -62,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
     checker = Checker(load_engine(arguments.model, options))
     target = arguments.output / arguments.split / f"{arguments.name}.json"
     unfinished = target.with_suffix(".unfinished")
-    record = {"format": 1, "model": checker.model, "precision": arguments.precision}
+    record = {"format": 1, "model": checker.model}
     earlier = json.loads(unfinished.read_bytes()) if unfinished.exists() else {}
     done = earlier["notes"] if record.items() <= earlier.items() else []
     for note in tqdm(read_labelled_notes(arguments.split)[len(done) :], unit=" notes", disable=None):
@@ -79,7 +80,7 @@ def main() -> int:
     parser.add_argument("model", help="a saved or stock model")
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--second-reader")
-    parser.add_argument("--precision", choices=("fp32", "bf16"), default="fp32")
+    parser.add_argument("--precision", choices=PRECISIONS)
     parser.add_argument("--output", type=Path, default=Path("results/real-errors"))
     return guarded(lambda: run(parser.parse_args()))
 
