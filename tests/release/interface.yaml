@@ -1,11 +1,12 @@
 # The documented interface: that of the release at commit ee21e7a, and what was added since.
 # Take from it only with an upgrade step in CHANGELOG.md.
+# No `precision` means fp32 for every model that a release could make.
 exports: [BiomtdnnError, Explanation, Linker, Mention, Note, Prediction, Predictor, Review, Span, Verdict,
   build_terminology, load, open_linker, open_terminology, read_notes, train]
 
 functions:
   biomtdnn:load: >-
-    model, *, device=None, precision='fp32', terminology=None, accept_terminology=False, linker=None, data=None,
+    model, *, device=None, precision=None, terminology=None, accept_terminology=False, linker=None, data=None,
     abstain_below=None, packing='auto', labels=None, second_reader=None
   biomtdnn:train: config, *, linker=None, **overrides
   biomtdnn:open_terminology: source, data=None
@@ -57,32 +58,32 @@ commands:
     flags: [--task T, --earlier none, --premise-column C, --hypothesis-column C, --label-column C, --group-column C,
       --data D, --terminology T, '--labels A,B', --encoding cp1252]
   ensemble A B --output FOLDER:
-    defaults: {precision: fp32, device: null}
+    defaults: {precision: null, device: null}
     flags: [--task T, --location P, --device cpu, --precision bf16, --data D, --terminology T, --accept-terminology,
       --linker F, --packing false, '--labels A,B']
   leaderboard: {defaults: {runs: runs}, flags: [RUNS, --against S]}
   list: {}
   check TASK: {flags: [--terminology T, --data D, --location P, --json]}
   predict MODEL FILE:
-    defaults: {precision: fp32, abstain_below: null}
+    defaults: {precision: null, abstain_below: null}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --output F, --format jsonl, --format csv, --format mediqa, --format glue,
       --premise-column C, --hypothesis-column C, --id-column C, --split S, --location P, --packing false,
       '--labels A,B', --keep-columns all, --encoding cp1252]
   evaluate MODEL TASK:
-    defaults: {precision: fp32}
+    defaults: {precision: null}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --split S,
       --head H, --location P, --abstain-below 0.5, --packing false, '--labels A,B']
   explain MODEL PREMISE HYPOTHESIS:
-    defaults: {precision: fp32}
+    defaults: {precision: null}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --html F,
       --json, --task T, --abstain-below 0.5, --packing false, '--labels A,B']
   verify MODEL NOTE -:
-    defaults: {precision: fp32}
+    defaults: {precision: null}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --encoding cp1252]
   review MODEL FILE --output FOLDER:
-    defaults: {precision: fp32, flag_below: 0.5}
+    defaults: {precision: null, flag_below: 0.5}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --flag-below 0.8, --note-column C,
       --summary-column C, --id-column C, --label-column C, --encoding cp1252, --overwrite, --notes P,
@@ -90,7 +91,7 @@ commands:
       --faithful-label 1]
   compare A B: {flags: [--output F]}
   serve MODEL:
-    defaults: {precision: fp32, host: 127.0.0.1, port: 8000, max_requests: 64}
+    defaults: {precision: null, host: 127.0.0.1, port: 8000, max_requests: 64}
     flags: [--device cpu, --precision bf16, --data D, --terminology T, --accept-terminology, --linker F, --task T,
       --abstain-below 0.5, --packing false, '--labels A,B', --second-reader none, --host H, --port 0, --max-requests 8]
   export MODEL OUT --format hf: {flags: [--format onnx, --task T, --int8]}

@@ -146,6 +146,11 @@ class NoteIndex:
         for rarest in terms.keys() & {*stems, ""}:
             yield from (key for own, keys in terms[rarest].items() if stems.issuperset(own) for key in keys)
 
+    def share_held(self, claim: AnalysedText, passages: Sequence[Passage]) -> float:
+        """Say how much of a claim's words some passages hold, from 0 to 1. A synonym counts too."""
+        numbers, needs = list(map(self.passages.index, passages)), self.word_needs(claim).values()
+        return float(np.mean([self.matches(need)[numbers].max(initial=0) for need in needs] or [1]))
+
     def word_needs(self, claim: AnalysedText) -> dict[str, _Need]:
         """Give what would satisfy each of a claim's words outside its quantities, by the word's stem."""
         text, needs = claim.document.text, dict[str, _Need]()

@@ -164,9 +164,7 @@ def _with_passages(window: Window, pointed: Sequence[PointedPassage]) -> Window 
 
 def _seems_to_hold(window: Window, answer: ClaimAnswer) -> bool:
     """Guess whether the gathered passages say what a faithful claim does, or the search missed it."""
-    support, cues = answer.probabilities[SUPPORTED], window.example.cues
+    support = answer.probabilities[SUPPORTED]
     if not window.cited or support < _NO_SUPPORT:
         return False
-    assert cues is not None
-    shared = np.asarray(cues["synonym in evidence"])[np.asarray(cues["content word"]) > 0]
-    return support > 0.5 or bool(shared.sum() >= _LEAST_SHARED * len(shared))
+    return support > 0.5 or window.note.index.share_held(window.read, window.passages) >= _LEAST_SHARED
