@@ -19,6 +19,7 @@ from biomtdnn.inference.options import Options
 from biomtdnn.inference.terminology_check import find_terminology, open_embedded
 from biomtdnn.models import second_reader
 from biomtdnn.models.encoders.base_model import fetch
+from biomtdnn.models.encoders.prepared import prepare_in_pack
 from biomtdnn.models.manifest import MANIFEST, Manifest, read_manifest
 from biomtdnn.models.stock import is_stock
 
@@ -54,6 +55,9 @@ def pack_model(model: str | Path, folder: Path, options: Options) -> None:
         for name, path in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, draft / name)  # with no links, and none of a cache's private permissions
+        for one in models.values():
+            for name in filter(None, (one.base and one.base.name, checker_settings(one).sentence_encoder)):
+                prepare_in_pack(name, draft / PACKED / model_entry(name))
         _add_checksums(draft)
     size = sum(path.stat().st_size for path in files.values())
     log.info("Packed %s MB into %s. Give that folder as the model.", f"{size / 1e6:,.0f}", folder)
@@ -96,5 +100,5 @@ def _terminologies(manifest: Manifest, options: Options) -> Iterator[tuple[str, 
 def _add_checksums(folder: Path) -> None:
     """Have each load check the packed files too. The rest of the manifest stays as its release wrote it."""
     values = json.loads((folder / MANIFEST).read_bytes())
-    values["checksums"] = values.get("checksums", {}) | record_checksums(folder, folder.glob(f"{PACKED}/*/*"))
+    values["checksums"] = values.get("checksums", {}) | record_checksums(folder, (folder / PACKED).rglob("*"))
     (folder / MANIFEST).write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")

@@ -14,6 +14,7 @@ import biomtdnn
 from biomtdnn import BiomtdnnError
 from biomtdnn.cli.main import main
 from biomtdnn.files import packs
+from biomtdnn.models.encoders.bare import Bare
 from biomtdnn.models.manifest import read_manifest
 from biomtdnn.models.saved import load_model
 from biomtdnn.models.sentence_encoder import open_sentence_encoder
@@ -64,7 +65,9 @@ def site(hub, tmp_path, monkeypatch):
 
 def test_it_gives_the_same_review(packed):
     folder, review = packed
-    assert biomtdnn.load(folder).review(NOTE, SUMMARY) == review
+    model = biomtdnn.load(folder)
+    assert model.review(NOTE, SUMMARY) == review
+    assert isinstance(model._engine.system.model.encoder.transformer, Bare)  # so it starts quickly
     assert review.model["second_reader"]["encoder"] == f"{NAME}@{READER}"
     assert not any(path.is_symlink() for path in folder.rglob("*"))
 

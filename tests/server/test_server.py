@@ -270,7 +270,7 @@ class Held:
         if any(example.first == "bad" for example in examples):
             raise ValueError("bad zebra")
         scores = np.array([[-len(example.first)] * 3 for example in examples], float)
-        return Scored(scores, InputStats(np.zeros(len(examples), bool)))
+        return Scored(scores, InputStats(np.zeros(len(examples), bool)), vectors=-scores)
 
 
 @pytest.mark.parametrize(("last", "sizes"), [("cccc", [1, 3]), ("bad", [1, 3, 1, 1, 1])])
@@ -284,6 +284,7 @@ def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other(engine, las
             held.released.wait(0.01)
         held.released.set()
     assert [call.result().scores[0, 0] for call in calls[:3]] == [-1, -2, -3]
+    assert [call.result().vectors.tolist() for call in calls[:2]] == [[[1] * 3], [[2] * 3]]  # for corrections
     assert (calls[3].exception() is not None, held.sizes) == (last == "bad", sizes)
 
 

@@ -1,7 +1,8 @@
 """Opens a stock encoder for predicting without importing transformers, which has read it once before.
 
 The first load leaves in the cache the config and the tokenizer just as transformers built them, provided
-that the bare modules then give the stock ones' outputs. The weights are never copied there.
+that the bare modules then give the stock ones' outputs. The weights are never copied there. A pack,
+which needs no cache, holds that entry itself.
 """
 
 import importlib.metadata
@@ -24,6 +25,7 @@ from biomtdnn.features.pieces.packing import pack
 from biomtdnn.features.pieces.wordpieces import PAIR_TEMPLATE, WordPieces
 from biomtdnn.files.cache import ENCODERS, entry_folder, read_or_write
 from biomtdnn.files.checksums import new_checksum, record_checksums
+from biomtdnn.files.packs import find_packed, model_entry
 from biomtdnn.models.encoders.bare import BARE_FAMILIES
 from biomtdnn.models.encoders.encoder import Encoder
 from biomtdnn.models.encoders.hub import require_reachable
@@ -57,18 +59,26 @@ def load_to_predict(name: str) -> Pretrained:
     if folder and (folder / _WEIGHTS).is_file():
         # The cache may be read-only. A fault in the model itself shows again below.
         with suppress(BiomtdnnError, OSError):
-            read, entry = partial(_read, folder), entry_folder(ENCODERS, _identity(name, folder))
-            if bare := read_or_write(entry, read, lambda draft: _write(stock(), folder, draft)):
-                return bare
+            read, entry = partial(_read, folder), _entry(name, folder)
+            if folder == find_packed(model_entry(name)):
+                return read(folder / entry.name) or stock()
+            return read_or_write(entry, read, lambda draft: _write(stock(), folder, draft)) or stock()
     return stock()
 
 
-def _identity(name: str, folder: Path) -> str:
-    """Name all that decides what transformers makes of the model, but for the values of its weights."""
+def prepare_in_pack(name: str, folder: Path) -> None:
+    """Add its entry to a pack's copy of a stock model. Another release of transformers will not find it."""
+    if (folder / _WEIGHTS).is_file() and not (entry := folder / _entry(name, folder).name).exists():
+        entry.mkdir()
+        _write(load_pretrained(name), folder, entry)
+
+
+def _entry(name: str, folder: Path) -> Path:
+    """Name the entry by all that decides what transformers makes of the model, but its weights' values."""
     texts = [path for path in folder.iterdir() if path.suffix in (".json", ".txt", ".model")]
     versions = [importlib.metadata.version(one) for one in ("transformers", "tokenizers")]
     size = (folder / _WEIGHTS).stat().st_size
-    return repr((_FORMAT, name, versions, size, record_checksums(folder, texts)))
+    return entry_folder(ENCODERS, repr((_FORMAT, name, versions, size, record_checksums(folder, texts))))
 
 
 def _write(stock: Pretrained, folder: Path, entry: Path) -> None:
