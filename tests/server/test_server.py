@@ -322,7 +322,7 @@ def test_the_work_of_a_client_that_has_gone_is_dropped(engine, monkeypatch):
     app, queued = make_app(held := Held(engine)), threading.Semaphore(0)
     monkeypatch.setattr(batching, "Future", lambda: queued.release() or Future())
     monkeypatch.setattr(batching, "_MOST_EXAMPLES", 2)
-    long = {"note": "Has a fever.", "statements": ["She has a fever."] * 6}
+    long = {"note": "Has a fever.", "statements": ["She has a fever" + "!" * n for n in range(6)]}
 
     async def clients():
         leaves, stays, calls = asyncio.Event(), asyncio.Event(), []
