@@ -52,6 +52,7 @@ _BUILT_IN_METHODS = {
     NO_KNOWLEDGE: MethodSpec("", "paper", kinds=()),
     "branch": MethodSpec(" + knowledge", "paper", ("mtdnn",), reads_word_vectors=True),
     "facts": MethodSpec(" + facts", "facts", ("mtdnn",)),
+    "relations": MethodSpec(" + relations", "relations", ("mtdnn",)),
     "word-paths": MethodSpec(" + knowledge", "paper", ("infersent", "esim")),
     "definitions": MethodSpec(" + definitions", "paper", ("esim",), reads_definitions=True),
 }

@@ -8,6 +8,7 @@ from biomtdnn.models.methods.base import KnowledgeMethod, NoKnowledge
 from biomtdnn.models.methods.branch import Branch
 from biomtdnn.models.methods.definitions import Definitions
 from biomtdnn.models.methods.facts import Facts
+from biomtdnn.models.methods.relations import RelationFlags
 from biomtdnn.models.methods.word_paths import WordPaths
 from biomtdnn.models.settings import KnowledgeSettings
 from biomtdnn.settings.entry_points import KNOWLEDGE_METHOD, PartTable
@@ -19,6 +20,7 @@ _BUILT_IN: dict[str, type[KnowledgeMethod]] = {
     "none": NoKnowledge,
     "branch": Branch,
     "facts": Facts,
+    "relations": RelationFlags,
     "word-paths": WordPaths,
     "definitions": Definitions,
 }
