@@ -59,7 +59,7 @@ def test_a_plain_config_gets_every_method_and_its_control(design, encoder, tiny_
     plain = {"output": "out", "encoder": encoder(), "tasks": tiny_tasks["nli"], "terminology": snomed}
     arms = arms_of(design("seeds=2", plain=plain).groups[0])
     assert arms["alone"].last.config.terminology is None
-    for method in ("paper", "facts"):
+    for method in ("paper", "facts", "relations"):
         for ending in ("", " (shuffled)"):
             knowledge = arms[f"alone + {method}{ending}"].last.config.knowledge
             assert (knowledge.method, knowledge.shuffled) == (method, bool(ending))

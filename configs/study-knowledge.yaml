@@ -1,6 +1,6 @@
 # What knowledge adds where a label needs it, and what it costs elsewhere.
 # The encoder is frozen under an adapter, so that it reads each pair once for all arms and seeds.
-output: runs/knowledge-study
+output: runs/study-knowledge
 encoder: cross-encoder/nli-deberta-v3-xsmall
 adapter: {layers: [8, 12], depth: 1}
 keep_states: runs/knowledge-states.sqlite
