@@ -1,4 +1,4 @@
-# What knowledge adds where a label needs it, and what it costs elsewhere.
+# What each knowledge method adds where the label needs a path between two concepts.
 # The encoder is frozen under an adapter, so that it reads each pair once for all arms and seeds.
 output: runs/study-knowledge
 encoder: cross-encoder/nli-deberta-v3-xsmall
@@ -8,17 +8,14 @@ tasks: [term-swaps]
 terminology: open
 max_length: 192
 learning_rate: 1.0e-3
-batch_size: 16
-epochs: 3
+batch_size: 8
+epochs: 4
 calibrate: false
 seeds: 5
 ablate:
-  targets: [term-swaps, check-covid, mqp, healthver-sample, rqe]
   tasks: [alone]
   train_rows: [all]
   knowledge: [relations]
-  by_target:
-    term-swaps: {batch_size: 8, epochs: 4}
   arms:
-    published branch: {like: alone + paper, against: [alone], targets: [term-swaps], shuffled: false}
-    facts: {like: alone + facts, against: [alone], targets: [term-swaps], shuffled: false}
+    published branch: {like: alone + paper, against: [alone], shuffled: false}
+    facts: {like: alone + facts, against: [alone], shuffled: false}
