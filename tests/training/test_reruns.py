@@ -114,7 +114,11 @@ def test_a_linker_from_python_is_not_replaced_silently(settings, snomed, tmp_pat
     assert again["settings"] == first["settings"]
 
 
-@pytest.mark.parametrize("name", [one for one in builtin_configs() if not is_recipe(read_config(one))])
+def is_one_run(values):
+    return not (is_recipe(values) or "ablate" in values)
+
+
+@pytest.mark.parametrize("name", [one for one in builtin_configs() if is_one_run(read_config(one))])
 def test_every_built_in_config_is_read_back_as_it_was(name, tmp_path):
     config = TrainConfig.parse(read_config(name), name)
     write_rerun(tmp_path, config, {"settings": {}, "versions": {}, "encoder_revision": None}, None)
