@@ -124,11 +124,10 @@ def count_renamed(release: Path, data: Path, split: str) -> dict[str, Any]:
 
 
 def _as_read(engine: Engine, one: Gathered) -> list[object]:
-    """Give all that a verdict depends on: each claim's evidence, facts and cues, and what code found."""
+    """Give all that a verdict depends on: each claim's evidence and facts, and what code found."""
     examples = [window.example for window in one.windows]
-    cues = [{name: own.tolist() for name, own in (example.cues or {}).items()} for example in examples]
     mismatches = [window.mismatch for window in one.windows]
-    return [[example.first for example in examples], list(map(engine.facts, examples)), cues, mismatches]
+    return [[example.first for example in examples], list(map(engine.facts, examples)), mismatches]
 
 
 def measure_real(models: Models, data: Path) -> dict[str, Any]:

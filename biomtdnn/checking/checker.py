@@ -96,7 +96,7 @@ class Checker:
     def read(self, source: Source) -> Record:
         """Analyse a text, a Note or several Notes, which several summaries may then share."""
         analyser = open_analyser(self._engine.method, self._engine.linking)
-        return Record(source, analyser, self._config, _reads_cues(self._engine))
+        return Record(source, analyser, self._config)
 
     def gather(self, source: Source | Record, summary: Summary) -> Iterator[Gathered]:
         statements = self.statements(summary)  # first, since a long source takes seconds to analyse
@@ -149,10 +149,3 @@ def _gather(record: Record, statements: Iterable[Statement]) -> Iterator[Gathere
 
 def _placed(verdict: Verdict, statement: Statement) -> Verdict:
     return replace(verdict, start=statement.start, end=statement.end, section=statement.section)
-
-
-def _reads_cues(engine: Engine) -> bool:
-    """An ensemble's manifest does not say what its members read."""
-    manifest = engine.manifest
-    is_read = manifest.members or (manifest.adapter and manifest.adapter.cues)
-    return bool(is_read or (engine.second_reader and _reads_cues(engine.second_reader())))

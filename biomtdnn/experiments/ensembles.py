@@ -156,9 +156,7 @@ def _joint_manifest(members: list[Manifest], head: HeadSpec) -> Manifest:
         heads=(head,),
         members=len(members),
         stages=((head.name,),),
-        checker=for_other_weights(
-            max(members, key=lambda one: len(one.adapter.cues) if one.adapter else 0).checker
-        ),
+        checker=for_other_weights(max(members, key=lambda one: one.adapter is not None).checker),
         experiment=_digest(sorted(member.experiment for member in members)),
         fingerprint=_digest(sorted(member.fingerprint for member in members)),
     )

@@ -54,7 +54,7 @@ def with_further_heads(settings, stock, encoder, tmp_path_factory):
     task = spec.model_dump(mode="json", include={"type", "labels", "targets"})
     (folder / "task.yaml").write_text(json.dumps(task | {"splits": {"train": "train.jsonl"}}))
     changes = {"encoder": stock, "tasks": [folder / "task.yaml"], "checker": {"sentence_encoder": encoder()}}
-    changes["adapter"] = {"width": 8, "depth": 1, "cues": ["word in note", "meaning in note"]}
+    changes["adapter"] = {"width": 8, "depth": 1}
     biomtdnn.train("finetune-open", **settings | changes, output=folder)
     return str(folder / "model")
 

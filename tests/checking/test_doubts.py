@@ -1,4 +1,4 @@
-"""What a model's further heads add to a verdict, and the cues and labels that it learns them from."""
+"""What a model's further heads add to a verdict, and the labels that it learns them from."""
 
 import re
 from dataclasses import replace
@@ -104,18 +104,6 @@ def test_not_stated_shows_the_nearest_passages():
         "not stated",
         "The left knee is swollen.",
     )
-
-
-def test_cues_tell_of_the_whole_note_and_not_only_of_the_evidence():
-    note = NoteEvidence("No fever. Takes Tylenol 500 mg. Has a rash. Uses metfornin.", open_analyser())
-    [window] = note.windows("Fever rash acetaminophen 500 mg metformin zzz")
-    cues = window.narrowed(note.index.passages[:1]).example.cues
-    assert cues["word in note"].tolist() == [1, 1, 0, 1, 1, 0, 0]
-    assert cues["word in evidence"].tolist() == [1, 0, 0, 0, 0, 0, 0]
-    assert cues["synonym in note"][2] > cues["stem in note"][2] == 0
-    assert cues["amount in note"].tolist() == [0, 0, 0, 1, 1, 0, 0]
-    assert (cues["term opposite"][:2].tolist(), cues["term alike"][:2].tolist()) == ([1, 0], [0, 1])
-    assert cues["spelt alike"][5] > 0.7 > cues["spelt alike"][6]
 
 
 def test_a_sentence_encoder_finds_a_passage_that_shares_no_word(monkeypatch):

@@ -12,7 +12,10 @@ import biomtdnn
 from biomtdnn import Note
 from biomtdnn.checking.analysis import open_analyser
 from biomtdnn.checking.checker import Checker
+from biomtdnn.checking.evidence.ranking import NoteIndex
+from biomtdnn.checking.mentions import NoteMentions
 from biomtdnn.checking.omissions import emptiness
+from biomtdnn.checking.omissions.cues import NoteCues
 from biomtdnn.checking.omissions.heads import KINDS
 from biomtdnn.checking.omissions.stretches import SourceWords
 from biomtdnn.checking.omissions.synonyms import with_source_names
@@ -280,3 +283,19 @@ def test_a_planted_omission_leaves_no_mention_of_its_fact_and_keeps_the_others()
         assert statuses == {n: "covered" if drug in text else "omitted" for n, drug in enumerate(drugs)}
         seen.update(statuses.items())
     assert len(seen) == 6
+
+
+def test_cues_tell_of_the_whole_summary_and_not_only_of_the_passages_that_are_read():
+    analyser = open_analyser()
+    summary = analyser.read("No fever. Takes Tylenol 500 mg. Has a rash. Uses metfornin.")
+    index, fact = (
+        NoteIndex(summary, analyser, 0),
+        analyser.read("Fever rash acetaminophen 500 mg metformin zzz"),
+    )
+    cues = NoteCues(index, NoteMentions(summary), analyser).of(fact, index.passages[:1], None)
+    assert cues["word in note"].tolist() == [1, 1, 0, 1, 1, 0, 0]
+    assert cues["word in evidence"].tolist() == [1, 0, 0, 0, 0, 0, 0]
+    assert cues["synonym in note"][2] > cues["stem in note"][2] == 0
+    assert cues["amount in note"].tolist() == [0, 0, 0, 1, 1, 0, 0]
+    assert (cues["term opposite"][:2].tolist(), cues["term alike"][:2].tolist()) == ([1, 0], [0, 1])
+    assert cues["spelt alike"][5] > 0.7 > cues["spelt alike"][6]

@@ -14,7 +14,6 @@ from biomtdnn.checking.checks.table import CHECKS, first_mismatch
 from biomtdnn.checking.claims import ClaimSplitter, ClaimText
 from biomtdnn.checking.config import CheckerConfig
 from biomtdnn.checking.evidence.conversions import with_conversions
-from biomtdnn.checking.evidence.cues import NoteCues
 from biomtdnn.checking.evidence.meanings import Likeness, NoteMeanings, RememberingEncoder
 from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.findings import SUPPORTED, Location
@@ -68,9 +67,7 @@ class Window:
         return agreeing or [one for one in self.passages if (stance[one] or 0) > 0] or list(cited)
 
     def narrowed(self, passages: Sequence[Passage]) -> "Window":
-        example = self.note.example_with_cues(
-            passages, self.read, self.note.likeness(self.read.document.text)
-        )
+        example = self.note.example(passages, self.read.document.text)
         return replace(self, passages=tuple(passages), example=example)
 
     def opposed(self) -> list["Window"]:
@@ -102,7 +99,6 @@ class NoteEvidence:
         analyser: TextAnalyser,
         config: CheckerConfig | None = None,
         passages: Sequence[Passage] = (),
-        with_cues: bool = True,
     ) -> None:
         self.analyser, self._config = analyser, config or CheckerConfig()
         read = analyser.read(note) if isinstance(note, str) else note
@@ -114,7 +110,6 @@ class NoteEvidence:
         self.vectors = Memo[tuple[str, Any], TextVectors](lambda key: len(key[0]))  # of its summaries' texts
         self._encoder = RememberingEncoder(open_sentence_encoder(name), self.vectors) if name else None
         self._meanings = NoteMeanings(self.index.passages, self._encoder.encoder) if self._encoder else None
-        self._cues = NoteCues(self.index, self.mentions, analyser) if with_cues else None
         self.is_spoken = any(sentence.speaker for sentence in read.document.sentences)
         self._among: np.ndarray | None = None  # the passages that may be evidence, if not all
         self._splitter = ClaimSplitter(analyser)
@@ -163,15 +158,11 @@ class NoteEvidence:
 
     def window(self, claim: ClaimText, statement: str, hidden: Sequence[tuple[int, int]] = ()) -> Window:
         """Gather one claim's evidence, from outside the `hidden` parts of the note."""
-        read, config, likeness = (
-            self.analyser.read_sentence(claim.text),
-            self._config,
-            self.likeness(claim.text),
-        )
+        read, config = self.analyser.read_sentence(claim.text), self._config
         chosen = self.gather(read, statement, hidden, self._among)
         passages = tuple(self.index.passages[number] for number in chosen)
         cited = tuple(self.index.passages[one] for one, gain in chosen.items() if gain >= config.cited_gain)
-        example = self.example_with_cues(passages, read, likeness)
+        example = self.example(passages, read.document.text)
         mismatch = first_mismatch(self._checks, read, passages)
         return Window(self, claim, read, passages, cited, example, mismatch)
 
@@ -182,18 +173,12 @@ class NoteEvidence:
         budget = min(config.evidence + config.evidence_per_character * len(text), config.most_evidence)
         budget += self.is_spoken * config.evidence_for_speech
         hidden = [*hidden, *self._lists_of_another_time(text)]
-        return self.index.gather(claim, statement, budget, hidden, self.likeness(text), among)
+        return self.index.gather(claim, statement, budget, hidden, self._likeness(text), among)
 
-    def likeness(self, claim: str) -> Likeness | None:
+    def _likeness(self, claim: str) -> Likeness | None:
         if not (self._meanings and self._encoder):
             return None
         return self._meanings.likeness(self._encoder.read([claim])[0])
-
-    def example_with_cues(
-        self, passages: Sequence[Passage], claim: AnalysedText, likeness: Likeness | None
-    ) -> Example:
-        cues = self._cues.of(claim, passages, likeness) if self._cues else None
-        return replace(self.example(passages, claim.document.text), cues=cues)
 
     def example(self, passages: Sequence[Passage], claim: str) -> Example:
         """Join passages in the note's order. A heading or a speaker is given once, where it changes."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from biomtdnn.checking.analysis import AnalysedText, TextAnalyser
-from biomtdnn.checking.evidence.cues import Cues, NoteCues
 from biomtdnn.checking.evidence.meanings import NoteMeanings, RememberingEncoder
 from biomtdnn.checking.evidence.ranking import NoteIndex
 from biomtdnn.checking.mentions import NoteMentions
+from biomtdnn.checking.omissions.cues import Cues, NoteCues
 from biomtdnn.checking.omissions.stretches import SourceWords, punctuation_cues, runs_of, with_gaps_filled
 from biomtdnn.data.examples import Example
 from biomtdnn.models.sentence_encoder import SentenceEncoder, TextVectors

@@ -43,7 +43,6 @@ class Record(NoteEvidence):
         source: Source,
         analyser: TextAnalyser,
         config: CheckerConfig | None = None,
-        with_cues: bool = True,
     ) -> None:
         given = checked_notes(source)
         self.notes = [
@@ -53,7 +52,7 @@ class Record(NoteEvidence):
             mark_copies(self.notes)
         self._read = joined(self.notes)
         passages = [one for note in self.notes for one in titled_passages(note)]
-        super().__init__(self._read, analyser, config, passages, with_cues)
+        super().__init__(self._read, analyser, config, passages)
         # What has been worked out against this record. Each key names the model that did it.
         self.facts: dict[object, Any] = {}
         self.verdicts = Memo[tuple[Any, ...], Verdict](lambda key: len(key[0]))  # a statement's text is first
@@ -120,7 +119,7 @@ class Record(NoteEvidence):
     def _settled(self, claim: ClaimText, scope: Scope, ruling: Ruling) -> Window:
         passages = tuple(self.index.passages[number] for number in dict.fromkeys(ruling.passages))
         read = self.analyser.read_sentence(scope.claim)
-        example = self._view(scope.among).example_with_cues(passages, read, self.likeness(scope.claim))
+        example = self.example(passages, read.document.text)
         return Window(self, claim, read, passages, passages, example, _mismatch(ruling, passages[0]), True)
 
     def _window_among(
@@ -159,7 +158,7 @@ class Record(NoteEvidence):
         held = sorted({number for first, stop in edges for number in range(first, stop)})
         view = copy(self)
         view.mentions = NoteMentions(AnalysedText(self.document, [terms[number] for number in held]))
-        view._among, view._cues = among, self._cues and self._cues.within(among, view.mentions)
+        view._among = among
         view._checks = [check(view.mentions, passages, self.analyser) for check in CHECKS]
         return view
 

@@ -16,7 +16,7 @@ from biomtdnn.data.loading import fingerprint, load_split
 from biomtdnn.data.task_spec import UNLABELLED
 from biomtdnn.data.tasks import load_task
 
-_PLAIN_PAIRS = 900  # which have no cues, so that `predict` works too
+_PLAIN_PAIRS = 900  # as they are, so that `predict` works too
 _UNLABELLED = 400
 
 

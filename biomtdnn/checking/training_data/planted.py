@@ -37,12 +37,10 @@ def planted_claims(
                 if example := labelled_claim(judged, window, is_training=split == "train"):
                     yield example
                     if split == "train" and not wrong:
-                        yield from _generated(row, window, read, rng)
+                        yield from _generated(row, window, rng)
 
 
-def _generated(
-    row: NoteStatement, window: Window, read: Callable[[str], NoteEvidence], rng: random.Random
-) -> Iterator[Example]:
+def _generated(row: NoteStatement, window: Window, rng: random.Random) -> Iterator[Example]:
     note, claim, analyser = window.note, window.claim.text, window.note.analyser
     if rng.random() < _CHANGED and (changes := list(changed_claims(window, row.note, analyser, rng))):
         text, label, kind = rng.choice(changes)
@@ -55,6 +53,4 @@ def _generated(
         stems, left = set(analyser.stems(claim)), set(analyser.stems(emptied.first))
         found = [stem for stem in stems if stem in left or left & analyser.related.get(stem, set())]
         if emptied.first and len(found) <= _MOST_WORDS_LEFT * len(stems):  # notes often say a thing twice
-            rest = read(emptied.first)  # the whole note's cues would tell of the hidden evidence
-            cues = rest.example_with_cues(rest.index.passages, window.read, rest.likeness(claim)).cues
-            yield replace(emptied, label="neutral", targets={EVIDENCE: []}, cues=cues)
+            yield replace(emptied, label="neutral", targets={EVIDENCE: []})

@@ -1,11 +1,9 @@
-"""Tells a model what the whole note says of each word of a claim, since it reads only a few passages.
+"""Tells the omissions model what a whole summary says of each word of a fact, of which it reads only a part.
 
-A word that nobody said anywhere is the commonest sign of an invented detail. How far to trust each sign
-is left to training.
+Here the summary stands as the note, and the fact as the claim. Training decides how far to trust each sign.
 """
 
 from collections.abc import Sequence
-from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -32,13 +30,6 @@ class NoteCues:
             for word in WHOLE_WORD.findall(passage.text.lower()):
                 self._holders.setdefault(word, {})[number] = None
         self._vocabulary = list(self._holders)
-        self._among: np.ndarray | slice = slice(None)
-
-    def within(self, among: np.ndarray, mentions: NoteMentions) -> "NoteCues":
-        """Return the cues of some of the passages, as if the note had no others."""
-        part = copy(self)
-        part._among, part._mentions = among, mentions
-        return part
 
     def of(self, claim: AnalysedText, passages: Sequence[Passage], likeness: Likeness | None) -> Cues:
         text, shown = claim.document.text, [self._numbers[passage] for passage in passages]
@@ -48,14 +39,14 @@ class NoteCues:
         tables = self._match_tables(claim, extents, words, stems)
         cues = self._of_terms(claim, extents) | {
             "content word": np.array([bool(own) for own in stems], float),
-            "times said": np.log1p((tables["stem"][:, self._among] > 0).sum(1)) / 3,
+            "times said": np.log1p((tables["stem"] > 0).sum(1)) / 3,
             "spelt alike": np.array([self._likest_spelling(word) for word in words]),
         }
         if likeness is not None:
             tables["meaning"] = likeness.words
-            cues["claim's meaning"] = np.full(len(words), likeness.whole[self._among].max())
+            cues["claim's meaning"] = np.full(len(words), likeness.whole.max())
         for name, table in tables.items():
-            cues[f"{name} in note"] = table[:, self._among].max(1, initial=0)
+            cues[f"{name} in note"] = table.max(1, initial=0)
             cues[f"{name} in evidence"] = table[:, shown].max(1, initial=0)
         return cues
 
