@@ -26,13 +26,9 @@ class Adapter(nn.Module):
             raise BiomtdnnError(
                 "An adapter needs an encoder like BERT, which sums a row up in its first token."
             )
-        for key, layers in {"layers": spec.layers, "exits": spec.exits}.items():
-            if max(layers, default=top) > top:
-                raise BiomtdnnError(f"adapter.{key} has {max(layers)}, but this encoder has {top} layers.")
-        self.spec, self.layers = spec, sorted({*spec.layers, *spec.exits, top})
-        # How many of those layers a row has been through, at each place where it may leave.
-        self.depths = sorted({self.layers.index(layer) + 1 for layer in (*spec.exits, top)})
-        self.encoder_width = encoder.width
+        if max(spec.layers, default=top) > top:
+            raise BiomtdnnError(f"adapter.layers has {max(spec.layers)}, but this encoder has {top} layers.")
+        self.spec, self.layers = spec, sorted({*spec.layers, top})
         self.states = nn.Linear(len(self.layers) * encoder.width, width)
         self.roles = nn.Embedding(len(ROLES), width)
         nn.init.normal_(self.roles.weight, std=0.1)

@@ -7,8 +7,7 @@ from torch import Tensor, nn
 
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.features.pieces.batches import PieceBatch
-from biomtdnn.features.pieces.parts import WHOLE, PartBatch
-from biomtdnn.models import exits
+from biomtdnn.features.pieces.parts import WHOLE
 from biomtdnn.models.adapter import Adapter
 from biomtdnn.models.base import ROW_VECTORS, Model, module_key
 from biomtdnn.models.encoders.encoder import Encoder
@@ -36,8 +35,6 @@ class MultiTaskModel(Model):
                 raise BiomtdnnError(
                     f"An adapter cannot go with the {spec.name} head, which reads each token."
                 )
-            if adapter and adapter.spec.exits and not spec.task_type.picks_one_label:
-                raise BiomtdnnError(f"adapter.exits is for tasks that pick one label, unlike {spec.name}.")
         if adapter:
             encoder.requires_grad_(False)
 
@@ -69,7 +66,7 @@ class MultiTaskModel(Model):
     def _read(self, task: str, batch: PieceBatch) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """Give the task's own scores, and for its targets a vector for each row and each part."""
         head = self.head(task)
-        encoded, rows, parts = self._adapted(task, batch) if self.adapter else self._encoded(task, batch)
+        encoded, rows, parts = self._adapted(batch) if self.adapter else self._encoded(task, batch)
         joins = self.branch is not None and head.knowledge_columns is not None
         knowledge = self.branch(batch.knowledge) if self.branch and joins else None
         return head(encoded, batch.tokens, knowledge), rows, parts
@@ -86,28 +83,15 @@ class MultiTaskModel(Model):
         own = tokens if head.reads_tokens or rows is None else rows
         return own, rows, batch.parts.means(tokens) if batch.parts else None
 
-    def _adapted(self, task: str, batch: PieceBatch) -> tuple[Tensor, Tensor, Tensor]:
+    def _adapted(self, batch: PieceBatch) -> tuple[Tensor, Tensor, Tensor]:
         assert self.adapter and batch.parts
-        adapter, parts, encoder, states = self.adapter, batch.parts, self.encoder.eval(), batch.states
-
-        def is_sure(so_far: Tensor) -> Tensor:
-            logits = self.head(task).logits(self._adapt(so_far, parts)[0], None)
-            return logits.softmax(1).amax(1) >= adapter.spec.exit_above
-
-        if adapter.spec.exits and not self.training:
-            own = encoder.climb(batch.tokens, parts, adapter.layers) if states is None else states
-            return self._adapt(exits.until_sure(own, parts, adapter, is_sure), parts)
+        states, is_row = batch.states, batch.parts.roles == WHOLE
         if states is None:
-            states = encoder.part_states(batch.tokens, parts, adapter.layers)
-        if adapter.spec.exits:
-            states = exits.at_random(states, parts, adapter)
-        return self._adapt(states.float(), parts)
-
-    def _adapt(self, states: Tensor, parts: PartBatch) -> tuple[Tensor, Tensor, Tensor]:
-        assert self.adapter
-        vectors, is_row = self.adapter(states, parts), parts.roles == WHOLE
-        rows = vectors[is_row]
-        return self.encoder.pooler(states[is_row, -1]) + self.adapter.correction(rows), rows, vectors
+            states = self.encoder.eval().part_states(batch.tokens, batch.parts, self.adapter.layers)
+        states = states.float()
+        parts = self.adapter(states, batch.parts)
+        rows = parts[is_row]
+        return self.encoder.pooler(states[is_row, -1]) + self.adapter.correction(rows), rows, parts
 
 
 def _key(task: str, target: str) -> str:

@@ -118,8 +118,6 @@ class AdapterSpec(Settings):
     depth: int = Field(default=2, gt=0)
     dropout: float = Field(default=0.2, ge=0, lt=1)
     neighbours: int = Field(default=0, ge=0)  # the parts on each side that a convolution reads, in each layer
-    exits: tuple[PositiveInt, ...] = ()  # the layers after which a row may leave the encoder
-    exit_above: float = Field(default=0.95, gt=0, le=1)  # the probability of its label that a row then needs
     int8: bool = False  # whether the encoder runs in int8 on a CPU that can, in training and by default
     cues: tuple[str, ...] = ()  # the names of those that it reads, where a row has them
 

@@ -34,7 +34,7 @@ def test_it_marks_an_invented_item_in_a_denial():
     transcript, note = (
         (builtin_folder("example") / f"{name}.txt").read_text() for name in ("transcript", "note")
     )
-    model = biomtdnn.load("checker", second_reader="none")
+    model = biomtdnn.load("checker")
     review = model.review(transcript, note)
     assert any("numbness" in span.text for verdict in review.verdicts for span in verdict.spans)
     assert 0.5 < review.faithfulness < 1

@@ -54,13 +54,6 @@ class Packed(Movable):
         index = self.starts[:, None] + place * real
         return tokens.index_select(0, index.flatten()).view(*real.shape, -1), real
 
-    def only(self, sequences: Tensor) -> tuple["Packed", Tensor]:
-        """Pack the sequences of a mask again, and give a mask of their tokens."""
-        kept, device = sequences.repeat_interleave(self.lengths), self.ids.device
-        layout = _layout(self.lengths[sequences].cpu().numpy(), _slack(device))
-        own = Packed(self.ids[kept], self.token_types[kept], self.first_lengths[sequences], **layout)
-        return own.to(device), kept
-
     def apart(self) -> "Packed":
         """Give each sequence a block of its own, so that not even rounding depends on the others."""
         return replace(self, **_layout(self.lengths.numpy(), slack=-1))
@@ -71,11 +64,8 @@ def pack(pieces: Pieces, rows: np.ndarray, device: torch.device) -> Packed:
     places = pieces.ids.places(rows)
     own = (pieces.ids.values[places], pieces.token_types[places], pieces.first_lengths[rows])
     ids, token_types, first_lengths = map(_long, own)
-    return Packed(ids, token_types, first_lengths, **_layout(pieces.ids.lengths(rows), _slack(device)))
-
-
-def _slack(device: torch.device) -> int:
-    return _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK
+    slack = _CPU_SLACK if device.type == "cpu" else _DEVICE_SLACK
+    return Packed(ids, token_types, first_lengths, **_layout(pieces.ids.lengths(rows), slack))
 
 
 def _layout(lengths: np.ndarray, slack: int) -> dict[str, Any]:

@@ -34,11 +34,6 @@ class PartBatch(Movable):
     cues: Tensor  # [parts, cues]
     real: Tensor  # [rows, most parts] whether a row has a part in that place
 
-    @property
-    def rows(self) -> Tensor:
-        """Each part's row."""
-        return (self.roles == WHOLE).cumsum(0) - 1
-
     def pad(self, parts: Tensor) -> Tensor:
         """Turn [parts, ...] into [rows, most parts, ...], with zeros in the empty places."""
         return parts.new_zeros(*self.real.shape, *parts.shape[1:]).index_put((self.real,), parts)

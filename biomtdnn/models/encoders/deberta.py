@@ -47,23 +47,17 @@ class DebertaRoute(PackedRoute):
         self._distances = [DistanceAttention(one.attention.self, positions, buckets) for one in encoder.layer]
 
     def __call__(self, packed: Packed, first_only: bool) -> Tensor:
-        return self.through(self.embed(packed), packed, range(len(self.model.encoder.layer)), first_only)
-
-    def embed(self, packed: Packed) -> Tensor:
-        return self.model.embeddings(packed.ids[None]).squeeze(0)
-
-    def through(self, hidden: Tensor, packed: Packed, layers: range, first_only: bool = False) -> Tensor:
-        """Take [tokens, width] through some of the layers, which are numbered from 0."""
-        encoder, relative = self.model.encoder, {}
-        if not self._distances:
-            positions = encoder.get_rel_embedding()
-            relative["rel_embeddings"] = positions[_within_reach(len(positions), packed.longest)]
-            relative["relative_pos"] = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
-        for number in layers:
-            if self._distances:
-                relative["rel_embeddings"] = self._distances[number]
-            firsts = hidden.index_select(0, packed.starts) if first_only and number == layers[-1] else None
-            hidden, _ = encoder.layer[number](hidden, packed, query_states=firsts, **relative)
+        encoder, hidden = self.model.encoder, self.model.embeddings(packed.ids[None]).squeeze(0)
+        positions: Any = self._distances
+        buckets = None
+        if positions is None:
+            every = encoder.get_rel_embedding()
+            positions = [every[_within_reach(len(every), packed.longest)]] * len(encoder.layer)
+            buckets = encoder.get_rel_pos(hidden[None, : packed.longest])[0]
+        for layer, own in zip(encoder.layer, positions, strict=True):
+            is_cut = first_only and layer is encoder.layer[-1]
+            firsts = hidden.index_select(0, packed.starts) if is_cut else None
+            hidden, _ = layer(hidden, packed, query_states=firsts, relative_pos=buckets, rel_embeddings=own)
         return hidden
 
 

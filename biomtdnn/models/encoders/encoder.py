@@ -3,7 +3,7 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -32,8 +32,6 @@ _PACKED_ROUTES: dict[str, type[PackedRoute]] = {
     "modernbert": PackedRoute,
     "deberta-v2": DebertaRoute,
 }
-# Gives [parts, width] for the next of some layers, by its place among them, if only for the rows of a mask.
-Climb = Callable[[int, Tensor], Tensor]
 _HOOKING = threading.Lock()  # a layer's hook would also catch another thread's output
 _TOLERANCE = 1e-3  # of the largest output; rounding gives a hundredth of this, and a wrong route far more
 
@@ -177,21 +175,6 @@ class Encoder(nn.Module):
         is_packed = isinstance(self.route, PackedRoute)  # the other runs one padded block at a time
         lower = [own[0].reshape(top.shape) if is_packed else from_blocks(own, packed) for own in outputs]
         return torch.stack([parts.means(tokens.float()) for tokens in (*lower, top)], dim=1)
-
-    def climb(self, packed: Packed, parts: PartBatch, layers: Sequence[int]) -> Climb:
-        """Give `part_states` a layer at a time. DeBERTa-v3 then skips the rows that have left."""
-        if not isinstance(route := self.route, DebertaRoute):
-            states = self.part_states(packed, parts, layers)
-            return lambda place, rows: states[:, place]
-        hidden = route.embed(packed)
-
-        def step(place: int, rows: Tensor) -> Tensor:
-            own, tokens = packed.only(rows)
-            between = range(layers[place - 1] if place else 0, layers[place])
-            hidden[tokens] = route.through(hidden[tokens], own, between).to(hidden.dtype)
-            return parts.means(hidden.float())
-
-        return step
 
     def for_token_heads(self, tokens: Tensor) -> Tensor:
         """Follow the family's stock token heads. Only ModernBERT's have the pooler's layer below them."""
