@@ -56,8 +56,9 @@ def pack_model(model: str | Path, folder: Path, options: Options) -> None:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, draft / name)  # with no links, and none of a cache's private permissions
         for one in models.values():
-            for name in filter(None, (one.base and one.base.name, checker_settings(one).sentence_encoder)):
-                prepare_in_pack(name, draft / PACKED / model_entry(name))
+            base = one.base.name if one.base else None
+            for stock in filter(None, (base, checker_settings(one).sentence_encoder)):
+                prepare_in_pack(stock, draft / PACKED / model_entry(stock))
         _add_checksums(draft)
     size = sum(path.stat().st_size for path in files.values())
     log.info("Packed %s MB into %s. Give that folder as the model.", f"{size / 1e6:,.0f}", folder)

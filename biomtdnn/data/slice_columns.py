@@ -16,7 +16,7 @@ Slices = dict[str, np.ndarray]  # by the slice's name, whether each example is i
 
 def column_slices(examples: Examples) -> Slices:
     """Make a slice, named as in "site=north", for each value of each column that the examples carry."""
-    rows, slices = [dict(example.carried) for example in examples], {}
+    rows, slices = [dict(example.carried) for example in examples], Slices()
     for column in dict.fromkeys(name for row in rows for name in row):
         cells = [str(row.get(column, "")) or "(empty)" for row in rows]
         values = sorted(set(cells))

@@ -2,8 +2,8 @@
 
 python -m benchmarks.accuracy.real_errors.ablation [KEY=VALUE ...] > results/real-errors/ablation.jsonl
 
-With no KEY=VALUE, it reuses the rows that `make notes` encoded. The second reader and the comparisons
-in code are left out, so that only the trained part is measured.
+With no KEY=VALUE, it reuses the rows that `make notes` encoded. The comparisons in code are left
+out, so that only the trained part is measured.
 """
 
 import argparse
@@ -40,7 +40,6 @@ class Arm(NamedTuple):
 
     rows: tuple[str, ...] = ("unlabelled",)  # by the start of their ids
     targets: tuple[str, ...] = ()
-    cues: tuple[str, ...] = ()  # by a word of their names
     seed: int = 1
 
 
@@ -49,13 +48,10 @@ ARMS = {
     "without real errors": Arm(rows=("unlabelled", "real")),
     "with a teacher": Arm(rows=()),
     "without wrong words": Arm(targets=(WRONG_WORDS,)),
-    "without the sentence encoder's cues": Arm(cues=("meaning",)),
-    "without the terminology's cues": Arm(cues=("synonym", "term")),
     "without evidence": Arm(targets=(EVIDENCE,)),
     "without kind": Arm(targets=(KIND,)),
     "without severity": Arm(targets=(SEVERITY,)),
     "the checker, another seed": Arm(seed=2),
-    "without any cue": Arm(cues=("",)),
     "without any further head": Arm(targets=(WRONG_WORDS, EVIDENCE, KIND, SEVERITY)),
 }
 
@@ -77,21 +73,15 @@ def measure(config: TrainConfig, tasks: list[TaskData]) -> Iterator[dict[str, An
     run.tasks = [task] = [run.taught(one) for one in tasks]
     system, read = run.prepare()
     splits: Any = with_frozen_states(system, read, config.keep_states, run.processes)[task.spec.name]
-    assert config.adapter
     for name, arm in ARMS.items():
         own = config.model_copy(update={"seed": arm.seed})
         targets = {key: one for key, one in task.spec.targets.items() if key not in arm.targets}
         rows = np.flatnonzero([not one.id.startswith(arm.rows) for one in task.splits["train"].examples])
         spec, units = task.spec.model_copy(update={"targets": targets}), Ragged.of(rows, [1] * len(rows))
-        kept = np.array([not any(word in cue for word in arm.cues) for cue in config.adapter.cues])
-        features = {
-            key: replace(one, parts=replace(one.parts, cues=one.parts.cues * kept))
-            for key, one in splits.items()
-        }
         torch.manual_seed(arm.seed)
         model = KINDS[own.model].build(own, [spec], run.method, None).model
         updater = Updater(
-            model, [replace(task, spec=spec, units=units)], {spec.name: features}, own, run.processes
+            model, [replace(task, spec=spec, units=units)], {spec.name: splits}, own, run.processes
         )
         for step, (_, batch) in enumerate(updater.schedule.updates(0, updater.schedule.steps)):
             updater.update(step, updater.tasks[0], batch)

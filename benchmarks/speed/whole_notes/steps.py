@@ -90,7 +90,18 @@ def matrix_rates() -> dict[str, float]:
     if cpu_has_int8():
         rows = torch.ops.onednn.qlinear_prepack(square.to(torch.int8), [_SIDE, _SIDE])
         weights = (rows, torch.ones(_SIDE), torch.zeros(_SIDE, dtype=torch.long), None)
-        inputs = (square.abs().to(torch.uint8), 1.0, 0, *weights, 1.0, 0, torch.float32, "none", [], "")
+        inputs: tuple[object, ...] = (
+            square.abs().to(torch.uint8),
+            1.0,
+            0,
+            *weights,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
         products["int8"] = lambda: torch.ops.onednn.qlinear_pointwise(*inputs)
     return {
         name: 2 * _SIDE**3 / min(timeit.repeat(one, number=1, repeat=8)) for name, one in products.items()

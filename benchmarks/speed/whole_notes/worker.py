@@ -53,7 +53,7 @@ class Today(System):
         again = timed(lambda: self._check(source, edited))
         return times | found | {"seconds_again": again["seconds"]}
 
-    def short_rows(self, counts: list[int]) -> dict[int, float]:
+    def short_rows(self, counts: list[int]) -> dict[int, int]:
         """Give the memory that is held after so many rows, each with a source of its own."""
         held = {}
         for row in range(1, max(counts) + 1):

@@ -68,7 +68,8 @@ class _Builder:
         named = [id, *(other.id for other in site.others if split == "train")]
         if self._sentences[id, site.is_denied] == _MAX_SENTENCES or not self._are_free(named, split):
             return
-        follows, fails = ("parent", "child") if site.is_denied else ("child", "parent")
+        follows: SwapKind = "parent" if site.is_denied else "child"
+        fails: SwapKind = "child" if site.is_denied else "parent"
         entailing = self._draw(site, split, [follows, "synonym"])
         other = entailing and self._draw(site, split, [fails, "sibling"])
         if not (entailing and other):

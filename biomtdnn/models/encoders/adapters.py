@@ -49,8 +49,9 @@ def halve_frozen_weights(transformer: Any) -> None:
     """Hold the frozen matrices in bf16. Trained ones stay whole, or small updates would round away."""
     if transformer.config.model_type == "deberta":
         raise BiomtdnnError("The first DeBERTa always runs in fp32, so it cannot take weights=bf16.")
+    matrices: Any = (*_projections(), nn.Embedding)
     for layer in transformer.modules():
-        if isinstance(layer, (*_projections(), nn.Embedding)) and not layer.weight.requires_grad:
+        if isinstance(layer, matrices) and not layer.weight.requires_grad:
             layer.to(torch.bfloat16)
 
 

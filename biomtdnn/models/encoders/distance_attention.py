@@ -33,8 +33,10 @@ class DistanceAttention:
         """Turn one sequence's [length, heads, d] of each into [length, width]."""
         query, key, value = (part.transpose(0, 1) for part in (query, key, value))
         by_position = self._against(query, self._keys) + self._against(key, self._queries).mT
-        inputs = (part[None] for part in (query, key, value, by_position))
-        return F.scaled_dot_product_attention(*inputs, scale=self._scale)[0].transpose(0, 1).flatten(1)
+        context = F.scaled_dot_product_attention(
+            query[None], key[None], value[None], by_position[None], scale=self._scale
+        )
+        return context[0].transpose(0, 1).flatten(1)
 
     def _against(self, tokens: Tensor, table: Tensor) -> Tensor:
         """Score each token against its distance from every other, as [heads, length, length]."""

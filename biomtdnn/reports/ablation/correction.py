@@ -21,7 +21,7 @@ def corrected(targets: Sequence[TargetResult]) -> tuple[TargetResult, ...]:
             families[split, False].append(whole)
             families[split, True] += whole.slices.values()
     # A question that has no runs yet counts too, so that stopping early makes no finding easier to reach.
-    waiting, holm_p = [1.0 for contrast in contrasts if not contrast.seeds], {}
+    waiting, holm_p = [1.0 for contrast in contrasts if not contrast.seeds], dict[int, float]()
     for (_, is_of_slices), family in families.items():
         p_values = {id(one): one.p for one in family if one.p is not None}
         adjusted = holm_correction([*p_values.values(), *(() if is_of_slices else waiting)])
@@ -30,7 +30,7 @@ def corrected(targets: Sequence[TargetResult]) -> tuple[TargetResult, ...]:
     def graded(difference: Difference, seeds: int) -> Difference:
         p, slices = holm_p.get(id(difference)), {k: graded(v, seeds) for k, v in difference.slices.items()}
         changes = {"holm_p": p, "strength": _strength(difference, p, seeds), "slices": slices}
-        return Difference(**dict(difference) | changes)
+        return Difference.model_validate(dict(difference) | changes)
 
     def with_grades(contrast: ContrastResult) -> ContrastResult:
         differences = {split: graded(one, len(contrast.seeds)) for split, one in contrast.differences.items()}

@@ -27,7 +27,7 @@ def warn_of_uncut_rows(stages: list[TrainConfig], tasks: list[list[TaskData]]) -
     first, last = stages[0], stages[-1]
     target = target_name(last, [task.spec for task in tasks[-1]])
     is_uncut = first.init_from != last.init_from and last.train_rows and not first.train_rows
-    if is_uncut and target in (task.spec.name for task in tasks[0]):
+    if is_uncut and any(task.spec.name == target for task in tasks[0]):
         log.warning("The first stage trains on all the rows of %s, whatever train_rows says.", target)
 
 
