@@ -15,7 +15,7 @@ checker:
   most_evidence: 1000
   evidence_for_speech: 200
   least_gain: 0.16
-  caution_for_speech: 1.25
+  caution_for_speech: 0.55
 keep_states: runs/notes-states.sqlite
 learning_rate: 1.0e-3
 weight_decay: 0.05
