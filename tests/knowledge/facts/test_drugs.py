@@ -1,4 +1,4 @@
-"""What RxNorm adds to facts, evidence and cues, and how a user adds it to a model's own terminology."""
+"""What RxNorm adds to facts and evidence, and how a user adds it to a model's own terminology."""
 
 import networkx as nx
 import pytest
@@ -86,13 +86,12 @@ def test_facts_join_a_brand_to_its_ingredient_and_no_further(linking, premise, h
 
 
 @pytest.mark.parametrize(("said", "claimed"), [("Quillex", "zorbatinol"), ("zorbatinol", "Quillex")])
-def test_the_other_name_is_found_as_evidence_and_shows_in_the_cues(linking, said, claimed):
+def test_the_other_name_is_found_as_evidence_and_counts_as_the_claims_word(linking, said, claimed):
     note = f"{FILLER[:1500]}. We began {said}. {FILLER[:1500]}."
     for own, is_known in ((linking, True), (Linking(findings("HPO"), open_linker(findings("HPO"))), False)):
         [window] = NoteEvidence(note, open_analyser(linking=own)).windows(f"She is on {claimed}.")
         assert (said in window.example.first) == is_known
-        for cue in ("synonym in evidence", "term alike"):
-            assert (window.example.cues[cue][3] > 0.5) == is_known
+        assert (window.note.index.share_held(window.read, window.passages) > 0.5) == is_known
 
 
 @pytest.mark.parametrize(
