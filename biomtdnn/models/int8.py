@@ -5,7 +5,7 @@ Each token is rounded by a scale of its own, so no answer depends on the rows be
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -46,35 +46,21 @@ def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
     return (rows / scales[:, None]).round_().to(torch.int8), scales
 
 
-class EvenedLayer(NamedTuple):
-    """A linear layer in int8. Its input must be evened out first, as `(x - mean) * shrink`."""
-
-    mean: Tensor
-    shrink: Tensor
-    rows: Tensor
-    scales: Tensor
-    bias: Tensor
-
-
-def evened(layer: nn.Linear, typical: Tensor) -> EvenedLayer:
-    """Round a layer's weights, given some tokens' typical input to it.
-
-    A few channels are far larger than the rest, and would use up a token's 255 steps. Their mean moves into
-    the bias, and their size is shared with the weights, half each on a log scale.
-    """
-    mean, spread = typical.mean(0), typical.std(0)
-    spread = spread.clamp(min=_LEAST_SPREAD * float(spread.median()) + TINY)
-    excess = (spread / layer.weight.square().sum(0).sqrt().clamp(min=TINY)).sqrt()
-    bias = F.linear(mean, layer.weight, layer.bias)
-    return EvenedLayer(mean, 1 / excess, *rounded(layer.weight * excess), bias)
-
-
 class Int8Linear(nn.Module):
     """A linear layer that oneDNN computes in int8. It cannot be trained or saved."""
 
     def __init__(self, layer: nn.Linear, typical: Tensor) -> None:
+        """Round the layer's weights, given some tokens' typical input to it.
+
+        A few channels are far larger than the rest, and would use up a token's 255 steps. Their mean moves
+        into the bias, and their size is shared with the weights, half each on a log scale.
+        """
         super().__init__()
-        self._mean, self._shrink, rows, self._scales, self._bias = evened(layer, typical)
+        self._mean, spread = typical.mean(0), typical.std(0)
+        spread = spread.clamp(min=_LEAST_SPREAD * float(spread.median()) + TINY)
+        excess = (spread / layer.weight.square().sum(0).sqrt().clamp(min=TINY)).sqrt()
+        self._shrink, self._bias = 1 / excess, F.linear(self._mean, layer.weight, layer.bias)
+        rows, self._scales = rounded(layer.weight * excess)
         self._rows = torch.ops.onednn.qlinear_prepack(rows, [_TYPICAL_ROWS, layer.in_features])
         self._zeros = torch.zeros(layer.out_features, dtype=torch.long)
         # After a GELU nearly all of a token's range lies above zero, and so should its steps.
@@ -96,10 +82,8 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
-def replace_linear_layers(
-    transformer: Any, try_out: Callable[[], object], replacement: Callable[[nn.Linear, Tensor], nn.Module]
-) -> None:
-    """Replace each linear layer that `try_out` runs, given the layer and the last input that it got."""
+def round_linear_layers(transformer: Any, try_out: Callable[[], object]) -> None:
+    """Replace each linear layer that `try_out` runs by one in int8, fitted to the last input that it got."""
     layers = {layer: name for name, layer in transformer.named_modules() if isinstance(layer, nn.Linear)}
     seen: dict[Any, Tensor] = {}
 
@@ -112,4 +96,4 @@ def replace_linear_layers(
         try_out()
     while seen:  # one at a time, so that each old layer's memory is freed
         layer, typical = seen.popitem()
-        transformer.set_submodule(layers.pop(layer), replacement(layer, typical))
+        transformer.set_submodule(layers.pop(layer), Int8Linear(layer, typical))

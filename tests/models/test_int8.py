@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import biomtdnn
+from biomtdnn.data.examples import Example
 from biomtdnn.models import int8
 from biomtdnn.models.int8 import Int8Linear, rounded
 from tests.inference.test_auto_precision import shares
@@ -59,7 +60,9 @@ def test_int8_keeps_the_answers_and_none_depends_on_its_batch(encoder, family):
     assert 1e-5 < np.abs(together - shares(exact)).max() < 0.1
     alone = np.concatenate([shares(fast, [pair]) for pair in TEXT_PAIRS[:12]])
     np.testing.assert_allclose(alone, together, atol=1e-6)
-    assert fast.explain(*TEXT_PAIRS[0]).prediction.probabilities
+    own, expected = (one._engine.attention_maps(Example("1", *TEXT_PAIRS[0]))[0] for one in (fast, exact))
+    np.testing.assert_allclose(own.values, expected.values, atol=0.05)
+    np.testing.assert_array_equal(shares(fast), together)  # the maps took another route through the layers
 
 
 @pytest.mark.parametrize(

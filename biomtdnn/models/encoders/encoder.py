@@ -138,7 +138,7 @@ class Encoder(nn.Module):
         self.route.prepare_to_predict()
         pieces = WordPieces(tokenizer, self.max_length).encode([int8.TYPICAL_PAIR])
         typical = pack(pieces, np.arange(1), torch.device("cpu"))
-        int8.replace_linear_layers(self.eval().transformer, lambda: self.tokens(typical), int8.Int8Linear)
+        int8.round_linear_layers(self.eval().transformer, lambda: self.tokens(typical))
         self.is_int8 = True
 
     def set_dropout(self, rate: float) -> None:

@@ -21,6 +21,7 @@ from biomtdnn.models.encoders.base_model import weights_fingerprint
 from biomtdnn.models.encoders.prepared import load_to_predict
 from biomtdnn.models.encoders.pretrained import load_pretrained
 from tests.mock_hub import NAME, NEW
+from tests.models.test_int8 import needs_int8
 
 EXAMPLES = [Example("1", "She has a fever, na\u00efve [SEP] " * 5, "She is well."), Example("2", "No pain.")]
 NOT_FOR_CHECKING = [
@@ -67,6 +68,15 @@ def test_bare_modules_give_what_the_stock_ones_do_with_padding(encoder, cache, t
     assert is_bare(bare) and weights_fingerprint(bare.encoder) == weights_fingerprint(stock.encoder)
     for own, expected in zip(outputs(bare), outputs(stock), strict=True):
         np.testing.assert_allclose(own, expected, atol=1e-4)
+
+
+@needs_int8
+@pytest.mark.parametrize("family", ["bert", "deberta-v3"])
+def test_in_int8_they_give_the_very_states_on_which_an_adapter_was_trained(encoder, cache, family):
+    bare, stock = load_to_predict(encoder(family)), load_pretrained(encoder(family))
+    for parts in (bare, stock):
+        parts.encoder.use_int8(parts.tokenizer)
+    assert is_bare(bare) and torch.equal(outputs(bare)[1], outputs(stock)[1])
 
 
 @pytest.mark.parametrize("change", [{"hidden_act": "relu"}, {"norm_rel_ebd": "none"}])
