@@ -76,7 +76,9 @@ def _is_kindred(task: TaskSpec, donor: HeadSpec) -> bool:
         {"entailment", "not_entailment"},
         {"entailment", "neutral", "contradiction"},
     )
-    return task.type == donor.type == "pair" and (is_paraphrase or joins_labels)
+    labels_pairs = task.task_type.reads_pairs and task.task_type.picks_one_label
+    has_same_type = (task.type, task.options) == (donor.type, donor.options)
+    return labels_pairs and has_same_type and (is_paraphrase or joins_labels)
 
 
 def _meanings(labels: tuple[str, ...]) -> list[str]:
