@@ -96,7 +96,7 @@ def _defaults() -> dict[str, Any]:
 def require_same(stored: dict[str, Any], current: dict[str, Any], situation: str) -> None:
     """Refuse a run that differs from the stored one, and name what differs."""
     changed = [key for key in current | stored if stored.get(key) != current.get(key)]
-    changed = [key for key in changed if key in stored or key not in {*_RECORDED_LATER, "target"}]
+    changed = [key for key in changed if key in stored or key not in _RECORDED_LATER]
     if stored.get("evaluate_test") != current.get("evaluate_test"):  # scoring a test split trains nothing
         lone_splits = {key for key in stored.keys() ^ current.keys() if re.match(r"data .*/.*test", key)}
         changed = [key for key in changed if key not in {"evaluate_test", *lone_splits}]

@@ -29,7 +29,7 @@ from biomtdnn.models.stock import is_stock
 from biomtdnn.training.config import TrainConfig
 from biomtdnn.training.evaluation import shared_scores, split_figures, task_record
 from biomtdnn.training.identity import experiment, identify, identify_encoder
-from biomtdnn.training.loop.checkpoints import Checkpoints, Progress
+from biomtdnn.training.loop.checkpoints import Checkpoints, Progress, stored_identity
 from biomtdnn.training.loop.loop import Loop
 from biomtdnn.training.loop.updates import Updater
 from biomtdnn.training.names import encoder_name, system_name
@@ -90,9 +90,18 @@ class Run:
             self.linker = recorded = RecordedLinks(checked, tasks)
             self.identity["knowledge.linker"] = self._own_linker = type(linker).__name__
             self.identity["the linker's links"] = recorded.fingerprint
+        if config.target == "auto" and len(tasks) > 1 and self._began_without_a_target():
+            self.config = config.model_copy(update={"target": None})
+            del self.identity["target"]
         self.experiment = experiment(self.identity, self.parent.experiment if self.parent else None)
         self.stages = (*(self.parent.stages if self.parent else ()), tuple(task.spec.name for task in tasks))
         self.name, self._pinned = system_name(config, self.stages), config
+
+    def _began_without_a_target(self) -> bool:
+        """Say whether the folder's run is from a release in which the tasks' mean always chose the epoch."""
+        results = self.folder.stored_results()
+        stored = results["settings"] if results else stored_identity(self.folder.checkpoint)
+        return stored is not None and "target" not in stored
 
     def complete(self) -> dict[str, Any]:
         """Start or resume the run, unless it is finished. Return the content of results.json."""
@@ -166,9 +175,7 @@ class Run:
             fit = self._train_network if config.kind.trains_by_gradient else self._fit_in_one_step
             progress, scores = fit(system, features)
             results = processes.from_main(lambda: self._results(features, progress, scores))
-            processes.from_main(
-                lambda: write_rerun(self.folder.path, self._pinned, results, self._own_linker)
-            )
+            processes.from_main(lambda: self._write_rerun(results))
             processes.from_main(lambda: self._save(system, results))
         finally:
             # Not end_training, which also ends the process group that a later run needs.
@@ -237,6 +244,9 @@ class Run:
             },
             "settings": self.identity,
         }
+
+    def _write_rerun(self, results: dict[str, Any]) -> None:
+        write_rerun(self.folder.path, self._pinned, results, self._own_linker)
 
     def _save(self, system: ModelKind, results: dict[str, Any]) -> None:
         config, knowledge = self.config, None

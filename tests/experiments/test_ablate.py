@@ -88,7 +88,7 @@ def test_dev_chooses_and_train_repeats_the_winner_from_its_config(study, tmp_pat
     [choice] = record.choices
     means = {arm.id: statistics.fmean(run.dev for run in arm.runs) for arm in record.arms if not arm.shuffled}
     assert means[choice.arm] == pytest.approx(max(means.values()))
-    assert typed("train", folder / choice.config, f"output={tmp_path}")[0] == 0
+    assert typed("train", folder / choice.config, f"output={tmp_path}", "evaluate_test=true")[0] == 0
     [winner] = (arm for arm in record.arms if arm.id == choice.arm)
     ours = results(folder / winner.runs[0].folder)
     assert ours["history"] == results(tmp_path)["history"]
@@ -99,8 +99,15 @@ def test_dev_chooses_and_train_repeats_the_winner_from_its_config(study, tmp_pat
 def test_opening_test_trains_nothing_and_keeps_the_choice(copied, study):
     again, folder = copied
     assert not list(folder.rglob("test.jsonl")) and read_study(folder).targets[0].splits == ("dev",)
+    configs = [*folder.glob("best-*.yaml"), *folder.glob("runs/**/rerun.yaml")]
+
+    def scoring_test():
+        return [yaml.safe_load(path.read_text())["evaluate_test"] for path in configs]
+
+    assert scoring_test() == [False] * 9
     status, _, log = again("evaluate_test=true")
     record = read_study(folder)
+    assert scoring_test() == [True] * 9
     assert status == 0 and "Training " not in log and record.choices == read_study(study[1]).choices
     for run in (run for arm in record.arms for run in arm.runs):
         right = [line["gold"] == line["answer"] for line in read_predictions(folder, run, "test")]

@@ -56,6 +56,14 @@ def test_a_checkpoint_resumes_to_the_same_model(name, caplog):
     assert "Resuming after update" in caplog.text
     assert_holds(results["history"], run["history"], 5e-4)
     assert_answers(f"unfinished/{name}/model", run["answers"], 5e-4)
+    again = biomtdnn.train(run["config"], **run["settings"], output=f"unfinished/{name}")
+    assert again["training"] == results["training"]
+
+
+def test_a_run_that_chose_by_its_tasks_mean_does_not_pass_for_one_with_a_target():
+    run = EXPECTED["resumed"]["branch"]
+    with pytest.raises(biomtdnn.BiomtdnnError, match="target was null"):
+        biomtdnn.train(run["config"], **run["settings"], target="nli", output="unfinished/branch")
 
 
 @pytest.mark.parametrize("name", EXPECTED["runs"])

@@ -166,7 +166,7 @@ class StudyRunner:
     def _write_winners(self) -> None:
         arms = {group.id_of(arm.name): arm for group in self.design.groups for arm in group.arms}
         for choice in self._study.choices:
-            winners.write_config(choice, arms[choice.arm], self.folder)
+            winners.write_config(choice, arms[choice.arm], self.folder, self.design.shows_test)
 
 
 def _remove(folder: Path) -> None:

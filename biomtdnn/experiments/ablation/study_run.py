@@ -76,6 +76,10 @@ class TargetRun(StageRun):
         self._scores = scores[self._target]
         return super()._results(features, progress, scores)
 
+    def _write_rerun(self, results: dict[str, Any]) -> None:
+        shown = answers.without_test_data(results["settings"]) if self._holds_test else results["settings"]
+        super()._write_rerun(results | {"settings": shown})
+
     def _save(self, system: ModelKind, results: dict[str, Any]) -> None:
         [task] = deciding_tasks(self.config, self.tasks)
         predictions = {

@@ -45,11 +45,11 @@ def _folders(arms: list[Arm]) -> dict[str, list[str]]:
     return {arm.id: [run.folder for run in arm.runs] for arm in arms}
 
 
-def write_config(choice: DevChoice, arm: ArmSetup, folder: Path) -> None:
+def write_config(choice: DevChoice, arm: ArmSetup, folder: Path, shows_test: bool) -> None:
     """Write the arm as a config, or as a recipe if it has a first stage. It trains the first seed's run."""
     path = folder / choice.config
-    values: dict[str, Any] = {"output": str(path.with_suffix(""))}
-    last = arm.last.values
+    values: dict[str, Any] = {"output": str(path.with_suffix("")), "evaluate_test": shows_test}
+    last = {key: value for key, value in arm.last.values.items() if key != "evaluate_test"}
     values |= {"pretrain": arm.first.values, "finetune": last, "control": False} if arm.first else last
     heading = f"# Dev chose the arm {arm.name!r} for {choice.target} with {choice.rows:,} training rows.\n"
     write_text(path, heading + yaml.safe_dump(values, sort_keys=False, allow_unicode=True))

@@ -27,6 +27,7 @@ from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
 from biomtdnn.training.processes import Processes
 
 CHECKPOINT_FORMAT = 2  # format 1 has no checksums, and no ids for the embedding rows
+_STATE = "state.safetensors"
 _MODEL, _OPTIMIZER = "model/", "optimizer/"
 
 
@@ -47,7 +48,7 @@ class Checkpoints:
 
     def __init__(self, folder: Path, identity: dict[str, Any], processes: Processes) -> None:
         self.folder = folder
-        self.state_file = folder / "state.safetensors"
+        self.state_file = folder / _STATE
         self._identity, self._processes = identity, processes
 
     def exists(self) -> bool:
@@ -160,6 +161,15 @@ class SparingCheckpoints(Checkpoints):
             _load_weights(model, self._best[number])
         else:
             super().load_best(model, number)
+
+
+def stored_identity(folder: Path) -> dict[str, Any] | None:
+    """Read which run a checkpoint is of, and none of its weights. Loading it reports any damage."""
+    try:
+        with safe_open(folder / _STATE, "pt") as file:
+            return dict(json.loads(file.metadata()["biomtdnn"])["identity"])
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError):
+        return None
 
 
 def _weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:
