@@ -52,7 +52,7 @@ def finetune(arguments: argparse.Namespace) -> None:
     knowledge = "snomed" if arguments.snomed else "knowledge"
     settings = KnowledgeSettings.parse(recipe.finetune.get("knowledge") or {}, "knowledge")
     # Each method has a folder of its own, so that one leaderboard can compare them.
-    knowledge += "-facts" * (settings.method == "facts") + "-shuffled" * settings.shuffled
+    knowledge += f"-{settings.method}" * (settings.method != "paper") + "-shuffled" * settings.shuffled
     folder = Path(recipe.output) / "mednli"
     plan = Plan.clinical(recipe, folder / system, knowledge)
     plan = plan if lacks_stage else replace(plan, earlier=[])
