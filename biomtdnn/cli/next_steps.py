@@ -66,10 +66,11 @@ def _place_of(plan: "Plan", results: dict[str, Any]) -> tuple[Path, "TrainConfig
 
 
 def _predicting(folder: Path, config: "TrainConfig", results: dict[str, Any]) -> dict[str, str]:
-    from biomtdnn.data.tasks import builtin_tasks
+    from biomtdnn.data.tasks import builtin_tasks, load_task
 
-    names = results["settings"].get("tasks") or list(results["tasks"])  # an ensemble has the second only
-    name = results.get("target") or names[0]
+    # An ensemble's results name its one task alone, which need not be the config's first.
+    names = results["settings"].get("tasks") or [load_task(task).name for task in config.tasks]
+    name = results.get("target") or next(iter(results["tasks"]))
     task, splits = config.tasks[names.index(name)], results["tasks"][name]["splits"]
     split = next((one for one in ("dev", *splits) if one in splits), "train")
     options = {"data": config.data, "linker": config.terminology and config.knowledge.linker}

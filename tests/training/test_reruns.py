@@ -174,3 +174,10 @@ def test_the_program_is_named_as_the_users_shell_can_find_it(tmp_path, monkeypat
     assert next_steps.command("list") == ".venv/bin/biomtdnn list"
     monkeypatch.setenv("PATH", str(tmp_path / ".venv/bin"))
     assert next_steps.command("list") == "biomtdnn list"
+
+
+def test_an_ensemble_is_shown_at_work_on_its_target():
+    config = TrainConfig(output="", tasks=("mnli-small", "rqe"), target="rqe")
+    results = {"settings": {}, "tasks": {"rqe": {"splits": {"dev": {}}}}}
+    [line] = next_steps._predicting(Path("both"), config, results).values()
+    assert "rqe --split dev" in line and "mnli-small" not in line
