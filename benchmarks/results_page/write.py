@@ -15,6 +15,9 @@ from benchmarks.accuracy import comparison_records
 from biomtdnn.cli.main import guarded
 from biomtdnn.errors import BiomtdnnError
 from biomtdnn.files.storage import write_text
+from biomtdnn.knowledge.slices import RELATED
+from biomtdnn.reports.ablation.summary import Difference, StudySummary, TargetResult, read_summary
+from biomtdnn.reports.ablation.words import figures
 from biomtdnn.reports.leaderboard import notation
 from biomtdnn.reports.leaderboard.bootstrap import Bootstrap
 from biomtdnn.reports.leaderboard.leaderboard import collect
@@ -71,6 +74,16 @@ def read_record(name: str | Path) -> Any:
         raise BiomtdnnError(f"Cannot read {RESULTS / name}: {error}.") from None
 
 
+def read_study(name: str) -> StudySummary:
+    return read_summary(RESULTS / "studies" / f"{name}.json")
+
+
+def held_out_gain(target: TargetResult, arm: str, against: str = "alone") -> Difference | None:
+    """Return what one arm of a study gains over another on test, if the study compares them."""
+    found = (one for one in target.contrasts if (one.arm, one.against) == (arm, against))
+    return next((one.differences["test"] for one in found), None)
+
+
 def dev_scores(run: dict[str, Any]) -> Iterator[tuple[str, str, float, int]]:
     """Yield (task, metric, dev score, dev examples) for each task of a run."""
     for task, measured in run["tasks"].items():
@@ -100,7 +113,8 @@ def render_page() -> str:
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    environment.filters["median"] = statistics.median
+    environment.filters |= {"median": statistics.median, "figures": figures}
+    environment.globals["RELATED"] = RELATED
     for name in ("percent", "mean_and_spread", "interval", "difference", "p_value"):
         environment.filters[name] = getattr(notation, name)
     helpers = (
@@ -110,6 +124,8 @@ def render_page() -> str:
         accuracy_estimate,
         accuracy_difference,
         read_record,
+        read_study,
+        held_out_gain,
         dev_scores,
     )
     template = environment.from_string(TEMPLATE.read_text(encoding="utf-8"))

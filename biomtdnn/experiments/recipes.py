@@ -23,7 +23,7 @@ FIRST_STAGE = (
 # In a recipe, any other training key goes to both stages.
 _CLINICAL_KEYS = {
     *("tasks", "locations", "class_weights", "task_weights", "target_weights"),  # the data
-    *("target", "overlap", "train_rows", "teacher", "teacher_weight"),
+    *("target", "overlap", "task_balance", "train_rows", "teacher", "teacher_weight"),
     *("terminology", "accept_terminology", "knowledge"),
     *("slice_by", "slice_terminology"),
     *("inherit_head", "keep_heads"),

@@ -69,6 +69,7 @@ class TrainConfig(ModelSettings):
 
     mixing: Mixing = Mixing()
     task_weights: Annotated[dict[str, PositiveFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
+    task_balance: Literal["uncertainty", "surgery", "agreement"] | None = None
     target_weights: Annotated[dict[str, NonNegativeFloat], _NULL_IS_EMPTY] = Field(default_factory=dict)
     teacher: _StockOrSaved | None = None
     teacher_weight: PositiveFloat = 1.0  # of a row that the teacher labelled
@@ -141,6 +142,12 @@ class TrainConfig(ModelSettings):
             raise ValueError(
                 f"weights=bf16 computes in bf16, so it cannot go with precision={self.precision}."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _require_target_for_balance(self) -> Self:
+        if self.task_balance in ("surgery", "agreement") and self.target is None and len(self.tasks) > 1:
+            raise ValueError(f"task_balance={self.task_balance} protects one task, so it needs a target.")
         return self
 
     @property

@@ -57,6 +57,8 @@ def identify(config: TrainConfig, tasks: list[TaskData], **resolved: str | None)
 def _unused_keys(config: TrainConfig) -> set[str]:
     """List the keys that change nothing in this run."""
     unused = {"accept_terminology"}
+    if len(config.tasks) == 1:
+        unused.add("task_balance")
     if not config.terminology:
         unused |= {"knowledge", "definitions"}
     if not config.reads_word_vectors:

@@ -34,7 +34,16 @@ log = logging.getLogger(__name__)
 _TRAINING_KEYS = TrainConfig.model_fields.keys() - {
     *("output", "tasks", "model", "encoder", "init_from", "inherit_head", "keep_heads", "pair_head"),
     *("terminology", "knowledge", "hypothesis_only", "second_reader", "patience", "calibrate"),
-    *("adapter", "checker", "teacher", "teacher_weight", "target_weights", "target", "overlap"),
+    *(
+        "adapter",
+        "checker",
+        "teacher",
+        "teacher_weight",
+        "target_weights",
+        "target",
+        "overlap",
+        "task_balance",
+    ),
 }
 _ADAPTED = (
     b"> `biomtdnn adapt` corrected this copy. The scores below are those of the model that it began as.\n\n"

@@ -41,6 +41,7 @@ class Progress:
     losses: dict[str, float] = field(default_factory=dict)  # each task's sum since the last evaluation
     seconds: float = 0.0
     scaler: dict[str, Any] | None = None
+    log_variances: dict[str, float] = field(default_factory=dict)  # of task_balance=uncertainty
 
 
 class Checkpoints:

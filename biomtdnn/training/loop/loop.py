@@ -108,6 +108,7 @@ class Loop:
             self.processes.gather(None)  # one may have read it far more slowly
             if self.processes.accelerator.scaler and self.progress.scaler:
                 self.processes.accelerator.scaler.load_state_dict(self.progress.scaler)
+            self.updater.uncertainty.log_variances = self.progress.log_variances
             log.info("Resuming after update %d of %d.", self.progress.step, self.schedule.steps)
 
     def _finished(self) -> bool:
@@ -194,6 +195,7 @@ class Loop:
     def _save(self) -> None:
         scaler = self.processes.accelerator.scaler
         self.progress.scaler = scaler.state_dict() if scaler else None
+        self.progress.log_variances = self.updater.uncertainty.log_variances
         self.progress.seconds = time.monotonic() - self._clock
         self.checkpoints.save(self.model, self.updater.optimizer, self.progress)
 

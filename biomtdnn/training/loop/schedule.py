@@ -45,6 +45,12 @@ class Schedule:
         for epoch in range(start // length, math.ceil(stop / length)):
             yield from self.epoch(epoch)[max(start - epoch * length, 0) : stop - epoch * length]
 
+    def extra_batch(self, task: int, step: int) -> np.ndarray:
+        """Draw a batch of a task for a step that trains another, with no effect on the order of updates."""
+        size = self.sizes[task]
+        draw = np.random.default_rng([self._config.seed, 4, step])
+        return draw.choice(size, min(size, self._config.batch_size), replace=False)
+
     def epochs_after(self, steps: int) -> float:
         """Count the epochs that so many updates make. A whole number is an int."""
         whole, rest = divmod(steps, self.steps_per_epoch)

@@ -23,12 +23,13 @@ from biomtdnn.training.loop.optimizers import build_optimizer, clip_within_step
 from biomtdnn.training.loop.own_sampler import SampledSchedule
 from biomtdnn.training.loop.schedule import Schedule, balance
 from biomtdnn.training.loop.sharding import prepare_sharded
+from biomtdnn.training.loop.task_balance import UncertaintyWeights, reconcile, take_gradients
 from biomtdnn.training.loop.used_embeddings import UsedEmbeddings
 from biomtdnn.training.processes import Processes
 from biomtdnn.training.setup.class_weights import class_weights
 from biomtdnn.training.setup.own_loss import use_own_loss
 from biomtdnn.training.setup.preparation import with_other_targets, with_window_units
-from biomtdnn.training.setup.task_data import TaskData
+from biomtdnn.training.setup.task_data import TaskData, deciding_tasks
 
 
 class Updater:
@@ -56,6 +57,12 @@ class Updater:
         if config.sampler:
             self.schedule = SampledSchedule(tasks, features, config)
         use_own_loss(model, config, [task.spec for task in tasks])
+        self._target = [task.spec.name for task in tasks].index(deciding_tasks(config, tasks)[0].spec.name)
+        if config.task_balance in ("surgery", "agreement") and processes.shards:
+            raise BiomtdnnError(
+                f"task_balance={config.task_balance} cannot go with FSDP.", "Use multi-gpu.yaml."
+            )
+        self.uncertainty = UncertaintyWeights()
         self._embeddings: UsedEmbeddings | None = None
         self._lora = None
         if model.adapter and (config.freeze is not None or config.lora.rank):
@@ -103,8 +110,32 @@ class Updater:
         [seed] = np.random.SeedSequence([config.seed, 2, step, processes.index]).generate_state(1)
         torch.manual_seed(int(seed))
         self._wrapped.train()
-        total = torch.zeros((), device=processes.device)
-        shares, task_weight = self._shares(task, units), config.task_weights.get(task.spec.name, 1.0)
+        task_weight = config.task_weights.get(task.spec.name, 1.0)
+        if config.task_balance == "uncertainty" and len(self.tasks) > 1:
+            task_weight *= self.uncertainty.weight(task.spec.name)
+            total = self._add_gradient(task, units, task_weight)
+            self.uncertainty.learn(task.spec.name, float(accelerator.reduce(total, "sum")))
+        elif config.task_balance and task is not self.tasks[self._target]:
+            weights = list(self.model.parameters())
+            self._add_gradient(self.tasks[self._target], self.schedule.extra_batch(self._target, step), 1.0)
+            of_target = take_gradients(weights)
+            total = self._add_gradient(task, units, task_weight)
+            reconcile(config.task_balance, weights, of_target)
+        else:
+            total = self._add_gradient(task, units, task_weight)
+        # The limit follows the task's weight, or clipping would undo it.
+        norm = self._clip(task_weight * (config.clip or torch.inf))
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak_lr"] * self.schedule.rate_factor(step)
+        self._stepper.step()
+        self.optimizer.zero_grad(set_to_none=True)  # so that the next batch's idle heads are skipped
+        # In fp16 an overflow is routine: the scaler skips that update.
+        return torch.stack([total, torch.zeros_like(total) if accelerator.scaler else norm])
+
+    def _add_gradient(self, task: TaskData, units: np.ndarray, task_weight: float) -> Tensor:
+        """Give the weights the gradient of a batch's mean loss. Return this process's part of that loss."""
+        processes, accelerator = self.processes, self.processes.accelerator
+        total, shares = torch.zeros((), device=processes.device), self._shares(task, units)
         for number, (share, weight) in enumerate(shares, 1):
             # Sharded gradients are exchanged at once, since holding them back would keep them whole.
             exchanges = number == len(shares) or processes.shards
@@ -115,14 +146,7 @@ class Updater:
                 # The processes average their gradients, so each is scaled by their number.
                 accelerator.backward(loss * (task_weight * processes.count))
             total += loss.detach()
-        # The limit follows the task's weight, or clipping would undo it.
-        norm = self._clip(task_weight * (config.clip or torch.inf))
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["peak_lr"] * self.schedule.rate_factor(step)
-        self._stepper.step()
-        self.optimizer.zero_grad(set_to_none=True)  # so that the next batch's idle heads are skipped
-        # In fp16 an overflow is routine: the scaler skips that update.
-        return torch.stack([total, torch.zeros_like(total) if accelerator.scaler else norm])
+        return total
 
     def _clip(self, limit: float) -> Tensor:
         """Limit the gradient's norm for the coming step, and return the norm that it had."""
