@@ -30,7 +30,7 @@ def test_make_finetune_mednli_prints_ensembles_and_controls_beside_the_records(
     done = make("finetune-mednli", "RECIPE=best", f"MEDNLI={mednli}", f"SNOMED={snomed}", "SEEDS=2", settings)
     assert done.returncode == 0, done.stderr
     measured, published = done.stdout.split("## Published, not measured here")
-    assert "Ensemble (2 x Transfer + facts)" in measured and "Ensemble (2 x Transfer)" in measured
+    assert "Ensemble (2 x Transfer + relations)" in measured and "Ensemble (2 x Transfer)" in measured
     assert "90.0" in published and "GatorTron" not in measured
 
 
@@ -91,7 +91,7 @@ def test_the_clinical_encoders_recipes_run_on_their_families(
         locations={"mednli": write_mednli_zip(tmp_path)},
         **{"terminology": snomed, "seeds": 2, "epochs": 1, "control": False, "output": tmp_path},
     )
-    assert results["system"] == "Ensemble (2 x Transfer + facts)"
+    assert results["system"] == "Ensemble (2 x Transfer + relations)"
     assert len(results_under(tmp_path)) == 1 + 3 + 1 + 1
 
 
