@@ -22,8 +22,14 @@ def add_commands(commands: Any) -> None:
 
 def _ablate(arguments: argparse.Namespace) -> None:
     from biomtdnn.experiments.ablation.design import read_design
+    from biomtdnn.experiments.ablation.record import is_dev_only
 
     design = read_design(arguments.config, arguments.overrides, arguments.output)
+    is_typed = any(one.startswith("evaluate_test=") for one in arguments.overrides)
+    if arguments.report and not is_typed and is_dev_only(design.folder):  # a glance must not open the test
+        design = read_design(
+            arguments.config, [*arguments.overrides, "evaluate_test=false"], arguments.output
+        )
 
     from biomtdnn.experiments.ablation.costs import study_costs  # imports torch, which takes seconds
     from biomtdnn.experiments.ablation.runner import StudyRunner

@@ -142,6 +142,14 @@ def test_only_a_new_arm_trains_and_a_stopped_one_resumes_to_the_same_end(copied,
     assert (results(place)["history"], results(place)["tasks"]) == (whole["history"], whole["tasks"])
 
 
+def test_a_report_leaves_the_test_closed_unless_it_is_asked_for(study, copied):
+    command, folder = (*study[0][:2], "--report", "--output", copied[1]), copied[1]
+    assert typed(*command)[0] == 0 and not list(folder.rglob("test.jsonl"))
+    assert typed(*command[:2], "evaluate_test=true", *command[2:])[0] == 0 and list(
+        folder.rglob("test.jsonl")
+    )
+
+
 def test_test_scores_that_were_not_held_train_again_and_leave_the_choice(recipe, tmp_path, monkeypatch):
     own = {"ablate": {"hold_test": False, "keep": "stages"}, "output": str(tmp_path), "seeds": 1}
     command = ("ablate", write(tmp_path / "study.yaml", recipe | own), "finetune.epochs=1")

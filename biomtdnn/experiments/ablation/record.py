@@ -102,6 +102,13 @@ def read_study(folder: Path) -> Study:
     return Study.parse(read_versioned(path, STUDY_FORMAT), path)
 
 
+def is_dev_only(folder: Path) -> bool:
+    """Say whether a study has begun here, and shows no test score so far."""
+    if not (folder / STUDY).is_file():
+        return False
+    return not any("test" in split for target in read_study(folder).targets for split in target.splits)
+
+
 def predictions_file(run: Path, split: str) -> Path:
     return run / "predictions" / f"{split}.jsonl"
 
