@@ -17,6 +17,7 @@ EXAMPLES = {
     "side": ("Swollen left knee.", "The right knee is swollen.", "The left knee is swollen."),
     "assertion": ("Denies chest pain.", "She has chest pain.", "She has no chest pain."),
     "level": ("The infant's BP is 80/50.", "He has hypotension.", "His BP is 80/50."),
+    "reading": ("Potassium 6.8.", "The potassium is normal.", "The potassium is high."),
     "item": (
         "Takes aspirin, warfarin, digoxin, metformin, insulin, ramipril.",
         "Aspirin, warfarin, digoxin, zolpidem, metformin, insulin, ramipril",

@@ -10,6 +10,7 @@ from biomtdnn.checking.checks import (
     lists,
     pairs,
     quantities,
+    readings,
     refusals,
     regimens,
     sides,
@@ -31,6 +32,7 @@ CHECKS: list[type[Check]] = [
     suspicions.SuspicionCheck,
     refusals.RefusalCheck,
     levels.LevelCheck,
+    readings.ReadingCheck,
     lists.ListCheck,
 ]
 
