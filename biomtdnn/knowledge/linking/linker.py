@@ -53,6 +53,13 @@ class DictionaryLinker:
         self._shorthand = Shorthand(Matcher(self._index, rules), rules, shorthand)
         self._linked = WeakKeyDictionary[Document, list[Mention]]()  # each goes with its document
 
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out the mentions of the documents in use, which hold their words."""
+        return vars(self) | {"_linked": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _linked=WeakKeyDictionary())
+
     def link(self, texts: Sequence[str]) -> list[list[Mention]]:
         """Return each text's mentions in order, none overlapping."""
         if isinstance(texts, str):
