@@ -54,8 +54,8 @@ def cached(what: str, key: object, read: Callable[[Path], Opened], write: Callab
 
 def _remove_abandoned_drafts() -> None:
     """Remove what killed builds and downloads left. A draft that is in use, or not ours to remove, stays."""
-    downloads, builds = cache_folder() / DOWNLOADS, cache_folder() / TERMINOLOGIES
+    folders = [cache_folder() / kind for kind in (DOWNLOADS, TERMINOLOGIES, ENCODERS)]
     with suppress(OSError):
-        for draft in [*downloads.glob(".*.partial"), *builds.glob(".*.partial")]:
+        for draft in [draft for folder in folders for draft in folder.glob(".*.partial")]:
             with suppress(BiomtdnnError), replacing(draft.with_name(draft.name.split(".")[1])):
                 pass  # to become an entry's writer is to clear its drafts
