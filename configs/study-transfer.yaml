@@ -11,7 +11,7 @@ finetune:
   epochs: 4
   eval_steps: 10000  # only at the end
 ablate:
-  targets: [check-covid, mqp]
+  targets: [check-covid, healthver-sample]
   tasks: [alone]
   train_rows: [200]
   one_first_stage: true
