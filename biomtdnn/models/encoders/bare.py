@@ -157,7 +157,8 @@ def _linear(inputs: int, outputs: int) -> nn.Linear:
 
 
 def _table(config: SimpleNamespace, rows: int) -> nn.Embedding:
-    return nn.Embedding.from_pretrained(torch.empty(rows, config.hidden_size, device="meta"))
+    empty = torch.empty(rows, config.hidden_size, device="meta")
+    return nn.Embedding(rows, config.hidden_size, _weight=empty, _freeze=True)  # so nothing is drawn
 
 
 def _norm(config: SimpleNamespace) -> nn.LayerNorm:
