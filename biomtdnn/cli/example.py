@@ -26,6 +26,7 @@ def _example(arguments: argparse.Namespace) -> None:
     command = ["biomtdnn", "verify", arguments.model, "TRANSCRIPT.txt", "NOTE.txt"]
     command += ["--task", arguments.task] if arguments.task else []
     print("This is an invented visit, and a note of it with three errors of the kinds that summarisers make.")
+    print('They are "numbness", the vital signs and "as needed". A checker can miss any of them.')
     print(f"  Transcript: {files[0]}\n  Note:       {files[1]}\n")
     print(flags_as_text(review, note))
     print(f"\nTo check a note of your own:\n  {shlex.join(command)}")
